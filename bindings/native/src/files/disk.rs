@@ -1,0 +1,166 @@
+//! The real file system, beneath a root and through no symlink.
+
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, DirBuilder, OpenOptions};
+
+use super::disk_file::DiskFile;
+use super::fs::{Access, FileSystem, IoResult, Refused};
+
+#[derive(Debug)]
+pub(crate) struct Disk {
+    root: PathBuf,
+    /// Opened on first use, since the root need not exist until then.
+    opened: OnceLock<Dir>,
+}
+
+impl Disk {
+    pub(crate) fn new(root: &Path) -> Self {
+        // Fixed now, in case the working directory changes before the root is opened.
+        let root = std::path::absolute(root).unwrap_or_else(|_| root.into());
+        Self { root, opened: OnceLock::new() }
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn root_dir(&self) -> io::Result<&Dir> {
+        if let Some(dir) = self.opened.get() {
+            return Ok(dir);
+        }
+        let dir = Dir::open_ambient_dir(&self.root, cap_std::ambient_authority())
+            .map_err(|error| self.about_root(&error))?;
+        Ok(self.opened.get_or_init(|| dir))
+    }
+
+    fn about_root(&self, error: &io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("{}: {error}", self.root.display()))
+    }
+
+    /// Runs `work` in `folder`. It is opened a name at a time, since `cap_std` alone would follow
+    /// a symlink that stays beneath the root.
+    fn inside<T>(&self, folder: &Path, work: impl FnOnce(&Dir) -> io::Result<T>) -> io::Result<T> {
+        let (root, mut opened) = (self.root_dir()?, None);
+        for component in folder.components() {
+            let (dir, name) = match component {
+                Component::Normal(name) => (opened.as_ref().unwrap_or(root), name),
+                Component::CurDir => continue,
+                _ => return Err(refuse("the path", folder.as_os_str())),
+            };
+            opened = Some(dir.open_dir_nofollow(name).map_err(|error| explain(error, dir, name))?);
+        }
+        work(opened.as_ref().unwrap_or(root))
+    }
+
+    /// Runs `work` with the folder that holds `path`, and its name there.
+    fn beside<T>(
+        &self,
+        path: &Path,
+        work: impl FnOnce(&Dir, &OsStr) -> io::Result<T>,
+    ) -> io::Result<T> {
+        match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) => self.inside(folder, |dir| work(dir, name)),
+            _ => Err(refuse("the path", path.as_os_str())),
+        }
+    }
+
+    pub(crate) fn open_path(&self, path: &Path, access: Access) -> io::Result<DiskFile> {
+        let mut options = OpenOptions::new();
+        options.read(true).write(access != Access::Read).create(access == Access::Create);
+        // Without `nonblock`, opening a named pipe would wait for ever.
+        options.follow(FollowSymlinks::No).nonblock(true);
+        #[cfg(unix)]
+        cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        self.beside(path, |dir, name| {
+            let file = dir.open_with(name, &options).map_err(|error| explain(error, dir, name))?;
+            Ok(DiskFile(file.into_std()))
+        })
+    }
+
+    fn create_root(&self) -> io::Result<()> {
+        let missing: Vec<_> = self.root.ancestors().take_while(|path| !path.exists()).collect();
+        let mut builder = std::fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.root).map_err(|error| self.about_root(&error))?;
+        missing.iter().filter_map(|created| created.parent()).try_for_each(|parent| {
+            sync(&Dir::open_ambient_dir(parent, cap_std::ambient_authority())?)
+        })
+    }
+}
+
+fn refuse(what: &str, name: &OsStr) -> io::Error {
+    io::Error::other(Refused(format!("{what} {}", name.to_string_lossy().escape_debug())))
+}
+
+/// Says so if `name` couldn't be opened because it is a symlink, which each system reports its own way.
+fn explain(error: io::Error, dir: &Dir, name: &OsStr) -> io::Error {
+    let is_symlink = || dir.symlink_metadata(name).is_ok_and(|metadata| metadata.is_symlink());
+    if error.kind() != ErrorKind::NotFound && is_symlink() {
+        refuse("the symlink", name)
+    } else {
+        error
+    }
+}
+
+fn sync(dir: &Dir) -> io::Result<()> {
+    // Windows has no documented way to sync a folder. Elsewhere `dir` may be a handle that can't.
+    if cfg!(windows) { Ok(()) } else { dir.open(".")?.sync_all() }
+}
+
+impl FileSystem for Disk {
+    type File = DiskFile;
+
+    fn open(&self, path: &str, access: Access) -> io::Result<DiskFile> {
+        self.open_path(path.as_ref(), access)
+    }
+
+    fn create_folder(&self, path: &str) -> io::Result<()> {
+        if self.inside(path.as_ref(), |_| Ok(())).if_present()?.is_some() {
+            return Ok(());
+        }
+        if path.is_empty() {
+            return self.create_root();
+        }
+        self.create_folder(super::parent(path))?;
+        #[cfg_attr(not(unix), expect(unused_mut))]
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        cap_std::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        match self.beside(path.as_ref(), |dir, name| dir.create_dir_with(name, &builder)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+            result => result,
+        }
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        self.inside(folder.as_ref(), |dir| {
+            dir.entries()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into())).collect()
+        })
+    }
+
+    fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        self.beside(from.as_ref(), |from_dir, from| {
+            self.beside(to.as_ref(), |to_dir, to| from_dir.rename(from, to_dir, to))
+        })
+    }
+
+    fn remove(&self, path: &str) -> io::Result<()> {
+        self.beside(path.as_ref(), |dir, name| {
+            if dir.symlink_metadata(name)?.is_dir() {
+                dir.remove_dir_all(name)
+            } else {
+                dir.remove_file_or_symlink(name)
+            }
+        })
+    }
+
+    fn sync_folder(&self, path: &str) -> io::Result<()> {
+        self.inside(path.as_ref(), sync)
+    }
+}

@@ -1,0 +1,197 @@
+//! The intent: the record that makes a change to several files atomic.
+//!
+//! All new bytes are staged and synced first. Renaming the intent into place then commits the
+//! change: from there on readers see it as done, and if its writer dies, the next one finishes it.
+//! Every step can be repeated.
+
+use std::collections::BTreeSet;
+
+use logkeel_core::backend::Key;
+use logkeel_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::fs::{Access, File, FileSystem, IoResult};
+use super::{generations, parent};
+
+/// Holds the staged files of the one change under way.
+pub(super) const FOLDER: &str = ".pending";
+/// In the root, since every operation looks for it.
+const PATH: &str = ".intent";
+const COPY_BYTES: u64 = 1 << 20;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Intent {
+    pub(super) id: u64,
+    pub(super) steps: Vec<Step>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Step {
+    /// The file is cut to `keep` bytes, and those of `from` are added.
+    Extend {
+        path: String,
+        keep: u64,
+        from: String,
+    },
+    /// The file `from` is renamed to `path`.
+    Replace {
+        path: String,
+        from: String,
+    },
+    Remove {
+        path: String,
+    },
+}
+
+impl Step {
+    pub(super) fn path(&self) -> &str {
+        let (Self::Extend { path, .. } | Self::Replace { path, .. } | Self::Remove { path }) = self;
+        path
+    }
+
+    fn source(&self) -> Option<&str> {
+        match self {
+            Self::Extend { from, .. } | Self::Replace { from, .. } => Some(from),
+            Self::Remove { .. } => None,
+        }
+    }
+
+    /// What is no longer there after this step.
+    pub(super) fn removed(&self) -> Option<&str> {
+        match self {
+            Self::Extend { .. } => None,
+            Self::Replace { from: path, .. } | Self::Remove { path } => Some(path),
+        }
+    }
+
+    fn apply(&self, fs: &impl FileSystem) -> Result<()> {
+        match self {
+            Self::Extend { path, keep, from } => extend(fs, path, *keep, from),
+            Self::Replace { path, from } => {
+                // A folder made just before a power cut may be gone again.
+                fs.create_folder(parent(path)).context("create the folder of", path)?;
+                generations::renew(fs, path)?;
+                fs.rename(from, path).if_present().context("replace", path).map(drop)
+            }
+            Self::Remove { path } => fs.remove(path).if_present().context("remove", path).map(drop),
+        }
+    }
+}
+
+impl Intent {
+    /// Whether there is one, finished or not. This is all that a plain append needs to know.
+    pub(super) fn exists(fs: &impl FileSystem) -> Result<bool> {
+        Ok(fs.open(PATH, Access::Read).if_present().context("open", PATH)?.is_some())
+    }
+
+    /// The intent that is committed and not yet finished.
+    pub(super) fn load(fs: &impl FileSystem) -> Result<Option<Self>> {
+        let read = fs.open(PATH, Access::Read).and_then(|file| file.read_at(0, file.stat()?.len));
+        match read.if_present().context("read", PATH)? {
+            // It is emptied when finished, which may happen while it is being read.
+            Some(bytes) if bytes.ends_with(b"\n") => {
+                serde_json::from_slice(&bytes).map(Some).map_err(|_| Error::unreadable(PATH))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub(super) fn step_for(&self, key: &Key) -> Option<&Step> {
+        let is_removed = |step: &Step| {
+            step.removed().and_then(Key::new).is_some_and(|gone| key.is_within(&gone))
+        };
+        self.steps.iter().find(|step| step.path() == key.as_str() || is_removed(step))
+    }
+
+    /// Commits the change, once its files are staged. If this fails, it is not committed.
+    pub(super) fn publish(&self, fs: &impl FileSystem) -> Result<()> {
+        let mut bytes = serde_json::to_vec(self).expect("strings and numbers serialise");
+        bytes.push(b'\n');
+        let draft = stage(fs, "intent", &bytes)?;
+        // The staged files' names, and those of their folders, must be durable before it is.
+        sync_folders(fs, self.steps.iter().filter_map(Step::source))?;
+        fs.rename(&draft, PATH).context("write", PATH)
+    }
+
+    /// Carries out every step, however many were done before.
+    pub(super) fn carry_out(&self, fs: &impl FileSystem) -> Result<()> {
+        // No step may reach the disk before the intent has.
+        fs.sync_folder("").context("sync", PATH)?;
+        self.steps.iter().try_for_each(|step| step.apply(fs))?;
+        sync_folders(
+            fs,
+            self.steps.iter().flat_map(|step| [Some(step.path()), step.removed()]).flatten(),
+        )
+    }
+
+    /// Finishes what a writer that died has left. The caller holds the intent's lock.
+    pub(super) fn recover(fs: &impl FileSystem) -> Result<()> {
+        if let Some(intent) = Self::load(fs)? {
+            intent.carry_out(fs)?;
+        }
+        Self::retire(fs)
+    }
+
+    /// Removes the intent, if there is one, and all staged files.
+    pub(super) fn retire(fs: &impl FileSystem) -> Result<()> {
+        if let Some(file) = fs.open(PATH, Access::Write).if_present().context("open", PATH)? {
+            // Emptied durably while it still stops other writers. Were it only unlinked, a power cut
+            // could bring it back, to be repeated over later writes.
+            file.set_len(0)
+                .and_then(|()| file.sync())
+                .and_then(|()| fs.remove(PATH))
+                .context("remove", PATH)?;
+        }
+        for name in fs.list(FOLDER).if_present().context("list", FOLDER)?.unwrap_or_default() {
+            fs.remove(&format!("{FOLDER}/{name}")).context("clear", FOLDER)?;
+        }
+        Ok(())
+    }
+}
+
+/// Writes and syncs a file in the staging folder, and returns its path.
+pub(super) fn stage(fs: &impl FileSystem, name: &str, bytes: &[u8]) -> Result<String> {
+    let path = format!("{FOLDER}/{name}");
+    let write = || {
+        fs.create_folder(FOLDER)?;
+        let file = fs.open(&path, Access::Create)?;
+        file.write_at(0, bytes)?;
+        file.sync()
+    };
+    write().context("write", &path).map(|()| path)
+}
+
+fn extend(fs: &impl FileSystem, path: &str, keep: u64, from: &str) -> Result<()> {
+    let staged = fs.open(from, Access::Read).context("open", from)?;
+    // If someone removed the log meanwhile, there is nothing left to extend.
+    let Some(log) = fs.open(path, Access::Write).if_present().context("open", path)? else {
+        return Ok(());
+    };
+    if log.stat().context("open", path)?.len > keep {
+        generations::cut(fs, path, &log, keep)?;
+    }
+    let mut copied = 0;
+    loop {
+        let bytes = staged.read_at(copied, COPY_BYTES).context("read", from)?;
+        if bytes.is_empty() {
+            return log.sync().context("sync", path);
+        }
+        log.write_at(keep + copied, &bytes).context("write", path)?;
+        copied += bytes.len() as u64;
+    }
+}
+
+/// Syncs every folder above each path, the root too: a writer that died may have created one
+/// without syncing it.
+pub(super) fn sync_folders<'a>(
+    fs: &impl FileSystem,
+    paths: impl Iterator<Item = &'a str>,
+) -> Result<()> {
+    let above = |path: &&'a str| (!path.is_empty()).then(|| parent(path));
+    let folders: BTreeSet<_> =
+        paths.flat_map(|path| std::iter::successors(Some(parent(path)), above)).collect();
+    folders.into_iter().try_for_each(|folder| {
+        fs.sync_folder(folder).if_present().context("sync", folder).map(drop)
+    })
+}

@@ -1,0 +1,155 @@
+//! A backend in memory.
+
+use alloc::sync::{Arc, Weak};
+use alloc::{boxed::Box, collections::BTreeMap, string::String, vec::Vec};
+use core::fmt;
+
+use spin::Mutex;
+
+use super::{Backend, BoxFuture, Commit, Key, Outcome, Slice, Span, Turn, Version, Write};
+use crate::{Result, Timestamp};
+
+/// A backend that keeps everything in memory, for tests and passing sessions. Clones share it.
+#[derive(Clone)]
+pub struct Memory {
+    state: Arc<Mutex<State>>,
+    clock: fn() -> Timestamp,
+}
+
+#[derive(Default)]
+struct State {
+    objects: BTreeMap<Key, Object>,
+    counter: u64,
+    /// Alive while a writer holds the turn.
+    turn: Weak<()>,
+}
+
+struct Object {
+    bytes: Vec<u8>,
+    generation: u64,
+}
+
+impl Object {
+    fn version(&self) -> Version {
+        Version { generation: self.generation, len: self.bytes.len() as u64 }
+    }
+}
+
+impl Memory {
+    /// An empty backend whose clock stands at the epoch, since this crate has none.
+    pub fn new() -> Self {
+        Self::with_clock(Timestamp::default)
+    }
+
+    /// An empty backend that takes the time from `clock`.
+    pub fn with_clock(clock: fn() -> Timestamp) -> Self {
+        Self { state: Arc::default(), clock }
+    }
+}
+
+impl State {
+    fn read(&self, key: &Key, span: &Span) -> Option<Slice> {
+        let object = self.objects.get(key)?;
+        let version = object.version();
+        let range = span.within(version.len);
+        Some(Slice { bytes: object.bytes[index(range.start)..index(range.end)].to_vec(), version })
+    }
+
+    fn version(&self, key: &Key) -> Option<Version> {
+        self.objects.get(key).map(Object::version)
+    }
+
+    fn commit(&mut self, commit: Commit) -> Outcome {
+        let Commit { checks, writes, turn, .. } = commit;
+        drop(turn);
+        if self.turn.strong_count() > 0 {
+            return Outcome::Conflict(None);
+        }
+        if checks.iter().any(|(key, version)| self.version(key) != *version) {
+            let turn = Arc::new(());
+            self.turn = Arc::downgrade(&turn);
+            return Outcome::Conflict(Some(Turn::new(turn)));
+        }
+        let last = writes.last().map(|write| write.key().clone());
+        for write in writes {
+            self.apply(write);
+        }
+        Outcome::Applied(last.and_then(|key| self.version(&key)))
+    }
+
+    fn apply(&mut self, write: Write) {
+        let generation = self.next();
+        match write {
+            Write::Log { key, keep, bytes, .. } => {
+                let log =
+                    self.objects.entry(key).or_insert(Object { bytes: Vec::new(), generation });
+                if keep < log.version().len {
+                    log.bytes.truncate(index(keep));
+                    log.generation = generation;
+                }
+                log.bytes.extend(bytes);
+            }
+            Write::Blob { key, bytes } => {
+                self.objects.insert(key, Object { bytes, generation });
+            }
+            Write::Rename { from, to } => {
+                if let Some(object) = self.objects.remove(&from) {
+                    self.objects.insert(to, Object { generation, ..object });
+                }
+            }
+            Write::Remove(removed) => self.objects.retain(|key, _| !key.is_within(&removed)),
+        }
+    }
+
+    fn next(&mut self) -> u64 {
+        self.counter += 1;
+        self.counter
+    }
+}
+
+fn index(offset: u64) -> usize {
+    usize::try_from(offset).expect("the offset is within an object in memory")
+}
+
+impl Backend for Memory {
+    fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>> {
+        Box::pin(async move {
+            let state = self.state.lock();
+            Ok(reads.iter().map(|(key, span)| state.read(key, span)).collect())
+        })
+    }
+
+    fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
+        Box::pin(async move {
+            let state = self.state.lock();
+            let mut names: Vec<_> =
+                state.objects.keys().filter_map(|key| key.name_in(folder)).collect();
+            names.dedup();
+            Ok(names.into_iter().map(String::from).collect())
+        })
+    }
+
+    fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
+        Box::pin(async move { Ok(self.state.lock().commit(commit)) })
+    }
+
+    fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
+    fn unique(&self) -> u64 {
+        self.state.lock().next()
+    }
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Memory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Memory").finish_non_exhaustive()
+    }
+}

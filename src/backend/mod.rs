@@ -1,0 +1,218 @@
+//! The boundary between the store and whatever holds its bytes.
+//!
+//! A backend keeps named objects, each a string of bytes with a [`Version`]. An object is used
+//! either as a log, which grows at its end, or as a blob, which is replaced whole. A backend knows
+//! nothing of what the bytes mean. To test one, run the `conformance` suite on it.
+
+mod key;
+mod memory;
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+use core::{any::Any, fmt, ops::Range, pin::Pin};
+
+pub use key::Key;
+pub use memory::Memory;
+
+use crate::{Result, Timestamp};
+
+/// A boxed future, which is `Send` except in wasm.
+#[cfg(not(target_family = "wasm"))]
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+/// A boxed future, which is `Send` except in wasm.
+#[cfg(target_family = "wasm")]
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
+
+/// `Send + Sync`, except in wasm, where JavaScript's values are neither.
+#[cfg(not(target_family = "wasm"))]
+pub trait Shareable: Send + Sync {}
+#[cfg(not(target_family = "wasm"))]
+impl<T: Send + Sync + ?Sized> Shareable for T {}
+
+/// `Send + Sync`, except in wasm, where JavaScript's values are neither.
+#[cfg(target_family = "wasm")]
+pub trait Shareable {}
+#[cfg(target_family = "wasm")]
+impl<T: ?Sized> Shareable for T {}
+
+/// Storage for a [`Store`](crate::Store).
+pub trait Backend: Shareable + 'static {
+    /// Reads part of each object, in order, or gives `None` for one that is absent.
+    ///
+    /// The bytes of a slice belong to its version. Different slices may be of different moments.
+    /// Reading creates and changes nothing.
+    fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>>;
+
+    /// The names directly in `folder`, of objects and of folders, in any order.
+    ///
+    /// A missing folder has none. A folder that holds no object may be named or not.
+    fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>>;
+
+    /// Applies all of the writes if every check still holds, or none.
+    ///
+    /// An error means that none were applied, unless it is `OutcomeUnknown`. One exception keeps
+    /// appends cheap: if the only write is a [`Write::Log`] that cuts nothing, others may see a
+    /// start of its bytes, and a crash may leave one, or holes. The log format copes with that.
+    fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>>;
+
+    /// The time.
+    fn now(&self) -> Timestamp;
+
+    /// A number that no other call, in any process, is likely to return.
+    fn unique(&self) -> u64;
+
+    /// Runs a whole operation that was awaited. `.wait()` doesn't come through here.
+    ///
+    /// A backend whose other methods block moves the operation to another thread. A backend that
+    /// wraps another must pass this on.
+    fn drive(&self, operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
+        operation
+    }
+}
+
+/// The state of an object. Equal versions mean equal bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version {
+    /// A token that is never reused for the key. It changes on anything but an append, and may on
+    /// rare occasions change for no reason.
+    pub generation: u64,
+    /// The length in bytes.
+    pub len: u64,
+}
+
+/// Which bytes to read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Span {
+    /// As much of this range as exists.
+    Range(Range<u64>),
+    /// Up to this many last bytes.
+    Last(u64),
+}
+
+impl Span {
+    /// Every byte.
+    pub const ALL: Self = Self::Range(0..u64::MAX);
+
+    /// The bytes meant, in an object of `len` bytes.
+    pub fn within(&self, len: u64) -> Range<u64> {
+        match self {
+            Self::Range(range) => range.start.min(range.end).min(len)..range.end.min(len),
+            Self::Last(count) => len.saturating_sub(*count)..len,
+        }
+    }
+}
+
+/// The bytes of a [`Span`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Slice {
+    /// The bytes.
+    pub bytes: Vec<u8>,
+    /// The state of the whole object.
+    pub version: Version,
+}
+
+/// What an acknowledged write survives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Durability {
+    /// A power cut: it is on disk.
+    #[default]
+    Strict,
+    /// A killed process or tab. A power cut may lose recent writes, or leave holes among them, but
+    /// never harms older ones.
+    Relaxed,
+}
+
+/// Writes to apply together, and the state that they assume.
+///
+/// No two writes touch the same object, or an object and a folder above it.
+#[derive(Debug, Default)]
+pub struct Commit {
+    /// Objects, each with the version that it must have, or `None` if it must be absent.
+    pub checks: Vec<(Key, Option<Version>)>,
+    /// The changes.
+    pub writes: Vec<Write>,
+    /// What they must survive.
+    pub durability: Durability,
+    /// The turn that the last attempt's conflict gave. It ends with this commit.
+    pub turn: Option<Turn>,
+}
+
+/// One change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Write {
+    /// Cuts a log to `keep` bytes and adds `bytes`, creating it if absent. A check on the log always
+    /// comes with this, so `keep` is never past its end.
+    Log {
+        /// The log.
+        key: Key,
+        /// How many of its bytes stay. If all do, this is an append.
+        keep: u64,
+        /// What follows them.
+        bytes: Vec<u8>,
+        /// In a strict append that isn't atomic, this many of `bytes` must be durable before the
+        /// rest is written.
+        barrier: Option<usize>,
+    },
+    /// Creates or replaces a blob.
+    Blob {
+        /// The blob.
+        key: Key,
+        /// Its content.
+        bytes: Vec<u8>,
+    },
+    /// Publishes a staged object under another name, replacing what is there. A check on `from`
+    /// always comes with this. A strict commit makes its bytes durable.
+    Rename {
+        /// The object.
+        from: Key,
+        /// Its new name.
+        to: Key,
+    },
+    /// Removes an object, or a folder with all that is in it, if there is one.
+    Remove(Key),
+}
+
+impl Write {
+    /// The object or folder that it leaves changed.
+    pub fn key(&self) -> &Key {
+        match self {
+            Self::Log { key, .. }
+            | Self::Blob { key, .. }
+            | Self::Rename { to: key, .. }
+            | Self::Remove(key) => key,
+        }
+    }
+}
+
+/// How a commit ended.
+#[derive(Debug)]
+pub enum Outcome {
+    /// Everything was written. This is the version of the last write's object, if it has one.
+    Applied(Option<Version>),
+    /// Nothing was written: a check failed, or it is another writer's turn.
+    Conflict(Option<Turn>),
+}
+
+/// The right to commit next, which keeps a writer that lost a race from losing for ever to a busy
+/// one. The store reads again, then passes it back in its next commit, or drops it.
+pub struct Turn(Box<dyn Guard>);
+
+trait Guard: Any + Shareable {}
+impl<T: Any + Shareable> Guard for T {}
+
+impl Turn {
+    /// Wraps whatever keeps other writers waiting until it is dropped.
+    pub fn new<T: Shareable + 'static>(guard: T) -> Self {
+        Self(Box::new(guard))
+    }
+
+    /// Gives the guard back, if it is a `T`.
+    pub fn into_guard<T: 'static>(self) -> Option<T> {
+        (self.0 as Box<dyn Any>).downcast().ok().map(|guard| *guard)
+    }
+}
+
+impl fmt::Debug for Turn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Turn")
+    }
+}

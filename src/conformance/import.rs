@@ -1,0 +1,58 @@
+//! Importing JSON Lines.
+
+use alloc::format;
+
+use super::rig::{LOG, Rig, at, fails, numbered, raws};
+use crate::{Import, Imported, Result, Session};
+
+async fn push_all(session: &Session, file: &[u8]) -> Result<Import> {
+    let mut import = session.import();
+    for chunk in file.chunks(70_001) {
+        import = import.push(chunk).await?;
+    }
+    Ok(import)
+}
+
+async fn import(session: &Session, file: impl AsRef<[u8]>) -> Result<Imported> {
+    push_all(session, file.as_ref()).await?.finish().await
+}
+
+pub(super) async fn an_import_is_whole_or_absent(rig: &Rig) {
+    // The larger file is staged, and the smaller is not.
+    for count in [3, 3000] {
+        let chat = rig.chat().await;
+        let mut events = numbered(1..count, 1000);
+        events.insert(0, r#"{"seq":7,"ts":1.0}"#.into());
+        let file = format!("\u{feff}{}\r\n\n", events.join("\r\n"));
+
+        let error = fails(import(&chat, format!("{file}plain text\n")).await, "InvalidEvent");
+        assert_eq!(error.subject().line, Some(count + 2));
+        fails(import(&chat, format!("{file}{{oops")).await, "InvalidEvent");
+        push_all(&chat, file.as_bytes()).await.unwrap().abort().await.unwrap();
+        assert!(rig.names("sessions/chat").await.is_empty());
+
+        let underway = push_all(&chat, format!("{file}{{\"half").as_bytes()).await.unwrap();
+        assert!(!rig.chat().await.read().await.unwrap().exists);
+        assert!(rig.open().await.list().await.unwrap().items.is_empty());
+        let overtaken = push_all(&rig.chat().await, file.as_bytes()).await.unwrap();
+        let imported = underway.finish().await.unwrap();
+        assert_eq!((imported.cursor.seq(), imported.torn), (count, 6));
+        fails(overtaken.finish().await, "AlreadyExists");
+
+        assert!(raws(&rig.chat().await.read().await.unwrap()) == events);
+        assert_eq!(rig.names("sessions/chat").await, ["events.jsonl", "info.json"]);
+        chat.append(&0).expect(imported.cursor).await.unwrap();
+        chat.delete().await.unwrap();
+    }
+}
+
+pub(super) async fn an_imported_log_keeps_its_cursors(rig: &Rig) {
+    let (chat, copy) = (rig.chat().await, rig.session("copy").await);
+    chat.append(&[1, 2]).ts(at(1)).await.unwrap();
+    chat.append_all_raw(numbered(2..=4, 0)).ts(at(2)).await.unwrap();
+    let log = rig.text(LOG).await;
+
+    fails(import(&copy, log.replace(r#""n":2"#, r#""n":7"#)).await, "Damaged");
+    import(&copy, &log).await.unwrap();
+    assert_eq!(copy.read().await.unwrap().records, chat.read().await.unwrap().records);
+}

@@ -1,0 +1,106 @@
+//! The tests that every [`Backend`] must pass, written once.
+//!
+//! [`conformance_cases!`](crate::conformance_cases) hands the name of each case to a macro of yours,
+//! which makes a test that calls [`run`]. A case fails by panicking.
+//!
+//! ```no_run
+//! use logkeel_core::{backend::Memory, conformance, conformance_cases};
+//!
+//! macro_rules! tests {
+//!     ($($case:ident)*) => {$(
+//!         #[test]
+//!         fn $case() {
+//!             let storage = Memory::new();
+//!             pollster::block_on(conformance::run(stringify!($case), move || storage.clone()));
+//!         }
+//!     )*};
+//! }
+//! conformance_cases!(tests);
+//! ```
+
+mod append;
+mod backend;
+mod cost;
+mod damage;
+mod import;
+mod read;
+mod rig;
+mod sessions;
+
+use alloc::{boxed::Box, sync::Arc};
+
+use self::rig::Rig;
+#[allow(clippy::wildcard_imports, reason = "the cases are listed once, in the macro below")]
+use self::{append::*, backend::*, cost::*, damage::*, import::*, read::*, sessions::*};
+use crate::backend::Backend;
+
+/// Calls the given macro with the name of every [conformance](crate::conformance) case.
+#[macro_export]
+macro_rules! conformance_cases {
+    ($callback:ident) => {
+        $callback! {
+            spans_are_cut_to_the_object
+            a_commit_is_all_or_nothing
+            generations_are_never_reused
+            folders_list_and_remove_their_own_objects
+            a_rename_publishes_staged_bytes
+            a_large_log_reads_back_after_any_cut
+
+            numbering_goes_on_after_reopening
+            event_text_comes_back_unchanged
+            the_stored_bytes_are_the_documented_ones
+            bad_events_change_nothing
+            expect_guards_an_append
+            appends_that_share_a_commit_stay_separate
+            racing_writers_lose_nothing
+            one_of_several_racing_expects_wins
+            a_busy_writer_starves_no_other
+
+            a_missing_session_reads_as_empty
+            pages_join_without_gap_or_repeat
+            a_cursor_checks_its_history
+            a_stream_notices_a_rewritten_log
+            tails_are_exact
+            paging_backward_reaches_the_start
+            a_misfit_event_is_an_error_of_its_record
+
+            a_torn_tail_is_left_out_then_set_aside
+            a_whole_last_line_needs_no_newline
+            damage_fails_a_read_but_not_a_salvage
+            a_damaged_seq_is_never_reused
+            lines_of_other_programs_join_the_chain
+            a_newer_format_is_refused
+
+            ids_that_differ_only_in_case_stay_apart
+            the_list_is_newest_first_and_paged
+            one_damaged_session_hides_no_other
+            delete_removes_everything
+            a_late_append_cannot_revive_a_session
+            a_read_only_store_refuses_writes
+
+            an_import_is_whole_or_absent
+            an_imported_log_keeps_its_cursors
+
+            cost_does_not_grow_with_the_log
+        }
+    };
+}
+
+/// Runs one case. Each call of `connect` must give a new connection to the same storage, which
+/// starts empty.
+///
+/// # Panics
+///
+/// If the case fails, or there is none of that name.
+pub async fn run<B: Backend>(case: &str, connect: impl Fn() -> B + 'static) {
+    let rig = Rig::new(Box::new(move || Arc::new(connect())));
+    macro_rules! dispatch {
+        ($($name:ident)*) => {
+            match case {
+                $(stringify!($name) => Box::pin($name(&rig)).await,)*
+                _ => panic!("there is no conformance case named {case}"),
+            }
+        };
+    }
+    conformance_cases!(dispatch);
+}

@@ -1,0 +1,225 @@
+//! What the cases share.
+
+use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
+use core::fmt::Debug;
+use core::future::poll_fn;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::task::Poll;
+
+use crate::backend::{Backend, BoxFuture, Commit, Key, Outcome, Slice, Span, Version, Write};
+use crate::{Error, Page, Result, Session, Store, Timestamp};
+
+pub(super) const LOG: &str = "sessions/chat/events.jsonl";
+
+type Connect = Box<dyn Fn() -> Arc<dyn Backend>>;
+
+/// The storage under test. Its helpers reach past the store, as a crash or another program would.
+pub(super) struct Rig {
+    connect: Connect,
+    pub(super) backend: Arc<dyn Backend>,
+    traffic: Arc<AtomicUsize>,
+}
+
+impl Rig {
+    pub(super) fn new(connect: Connect) -> Self {
+        Self { backend: connect(), connect, traffic: Arc::default() }
+    }
+
+    pub(super) fn connect(&self) -> Arc<dyn Backend> {
+        Arc::new(Watched { inner: (self.connect)(), traffic: self.traffic.clone() })
+    }
+
+    /// A store on a new connection, as after a restart.
+    pub(super) async fn open(&self) -> Store {
+        Store::open_shared(self.connect()).await.unwrap()
+    }
+
+    pub(super) async fn session(&self, id: &str) -> Session {
+        self.open().await.session(id).unwrap()
+    }
+
+    /// The session whose log is [`LOG`], on a new connection.
+    pub(super) async fn chat(&self) -> Session {
+        self.session("chat").await
+    }
+
+    /// The bytes that stores have read and written since the last call.
+    pub(super) fn take_traffic(&self) -> usize {
+        self.traffic.swap(0, Relaxed)
+    }
+
+    pub(super) async fn slice(&self, path: &str, span: Span) -> Option<Slice> {
+        self.backend.read(&[(&key(path), span)]).await.unwrap().pop().unwrap()
+    }
+
+    pub(super) async fn bytes(&self, path: &str) -> Option<Vec<u8>> {
+        self.slice(path, Span::ALL).await.map(|slice| slice.bytes)
+    }
+
+    pub(super) async fn text(&self, path: &str) -> String {
+        String::from_utf8(self.bytes(path).await.unwrap()).unwrap()
+    }
+
+    pub(super) async fn version(&self, path: &str) -> Option<Version> {
+        self.slice(path, Span::Last(0)).await.map(|slice| slice.version)
+    }
+
+    pub(super) async fn names(&self, folder: &str) -> Vec<String> {
+        let mut names = self.backend.list(&key(folder)).await.unwrap();
+        names.sort();
+        names
+    }
+
+    pub(super) async fn commit(
+        &self,
+        checks: &[(&str, Option<Version>)],
+        writes: &[Write],
+    ) -> Outcome {
+        let checks = checks.iter().map(|&(path, version)| (key(path), version)).collect();
+        let commit = Commit { checks, writes: writes.into(), ..Commit::default() };
+        self.backend.commit(commit).await.unwrap()
+    }
+
+    /// Applies `write`, with the check that a store would send.
+    pub(super) async fn apply(&self, write: Write) -> Option<Version> {
+        let checked = match &write {
+            Write::Log { key, .. } | Write::Rename { from: key, .. } => Some(key.clone()),
+            Write::Blob { .. } | Write::Remove(_) => None,
+        };
+        let mut checks = Vec::new();
+        if let Some(key) = &checked {
+            checks.push((key.as_str(), self.version(key.as_str()).await));
+        }
+        match self.commit(&checks, &[write]).await {
+            Outcome::Applied(version) => version,
+            Outcome::Conflict(_) => panic!("a commit conflicted, though nothing else was writing"),
+        }
+    }
+
+    pub(super) async fn add_to_log(&self, bytes: impl AsRef<[u8]>) {
+        let len = self.version(LOG).await.map_or(0, |version| version.len);
+        self.apply(log(LOG, len, bytes)).await;
+    }
+
+    pub(super) async fn rewrite_log(&self, bytes: impl AsRef<[u8]>) {
+        self.apply(log(LOG, 0, bytes)).await;
+    }
+}
+
+pub(super) fn key(path: &str) -> Key {
+    Key::new(path).unwrap()
+}
+
+pub(super) fn log(path: &str, keep: u64, bytes: impl AsRef<[u8]>) -> Write {
+    Write::Log { key: key(path), keep, bytes: bytes.as_ref().into(), barrier: None }
+}
+
+pub(super) fn blob(path: &str, bytes: impl AsRef<[u8]>) -> Write {
+    Write::Blob { key: key(path), bytes: bytes.as_ref().into() }
+}
+
+pub(super) fn at(seconds: u64) -> Timestamp {
+    Timestamp::from_millis(seconds * 1000)
+}
+
+/// Events `{"n":1,…}` and so on, with `padding` bytes more in each.
+pub(super) fn numbered(numbers: impl IntoIterator<Item = u64>, padding: usize) -> Vec<String> {
+    numbers.into_iter().map(|n| format!(r#"{{"n":{n},"pad":"{}"}}"#, "x".repeat(padding))).collect()
+}
+
+pub(super) fn every(seqs: core::ops::RangeInclusive<u64>) -> Vec<u64> {
+    seqs.collect()
+}
+
+pub(super) fn seqs(page: &Page) -> Vec<u64> {
+    page.records.iter().map(|record| record.seq).collect()
+}
+
+pub(super) fn raws(page: &Page) -> Vec<&str> {
+    page.records.iter().map(|record| record.raw()).collect()
+}
+
+/// Asserts that `result` is an error with this code, and returns it.
+#[track_caller]
+pub(super) fn fails<T: Debug>(result: Result<T>, code: &str) -> Error {
+    let error = result.unwrap_err();
+    assert_eq!(error.code(), code, "{error}");
+    error
+}
+
+/// Runs the futures at once.
+pub(super) async fn join_all<F: Future>(futures: impl IntoIterator<Item = F>) -> Vec<F::Output> {
+    let mut running: Vec<_> = futures.into_iter().map(|future| (Box::pin(future), None)).collect();
+    poll_fn(|context| {
+        for (future, output) in running.iter_mut().filter(|(_, output)| output.is_none()) {
+            if let Poll::Ready(value) = future.as_mut().poll(context) {
+                *output = Some(value);
+            }
+        }
+        if running.iter().all(|(_, output)| output.is_some()) {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
+    })
+    .await;
+    running.into_iter().filter_map(|(_, output)| output).collect()
+}
+
+/// Counts bytes, and gives way before each call so that writers interleave even in memory.
+struct Watched {
+    inner: Arc<dyn Backend>,
+    traffic: Arc<AtomicUsize>,
+}
+
+async fn give_way() {
+    let mut has_waited = false;
+    poll_fn(|context| {
+        if core::mem::replace(&mut has_waited, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
+}
+
+impl Backend for Watched {
+    fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>> {
+        Box::pin(async move {
+            give_way().await;
+            let slices = self.inner.read(reads).await?;
+            self.traffic
+                .fetch_add(slices.iter().flatten().map(|slice| slice.bytes.len()).sum(), Relaxed);
+            Ok(slices)
+        })
+    }
+
+    fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
+        self.inner.list(folder)
+    }
+
+    fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
+        for write in &commit.writes {
+            if let Write::Log { bytes, .. } | Write::Blob { bytes, .. } = write {
+                self.traffic.fetch_add(bytes.len(), Relaxed);
+            }
+        }
+        Box::pin(async move {
+            give_way().await;
+            self.inner.commit(commit).await
+        })
+    }
+
+    fn now(&self) -> Timestamp {
+        self.inner.now()
+    }
+
+    fn unique(&self) -> u64 {
+        self.inner.unique()
+    }
+
+    fn drive(&self, operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
+        self.inner.drive(operation)
+    }
+}

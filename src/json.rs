@@ -1,0 +1,214 @@
+//! JSON as text. `serde_json` decides what is valid; the rest here walks valid text without
+//! decoding it, since decoding would change numbers and refuse lone surrogates.
+
+use alloc::{borrow::Cow, string::String};
+
+use serde::de::IgnoredAny;
+
+use crate::{Error, Result, limits};
+
+/// The members of a log line that are not the event's.
+const RESERVED_NAMES: [&str; 3] = ["seq", "ts", "_"];
+
+/// Valid JSON within the limits, with no white space between tokens.
+pub(crate) struct Compact<'a> {
+    pub(crate) text: Cow<'a, str>,
+    /// It is an object, and none of its own members has a reserved name.
+    pub(crate) can_flatten: bool,
+}
+
+pub(crate) fn validate(text: &str) -> Result<()> {
+    serde_json::from_str::<IgnoredAny>(text).map(drop).map_err(Error::invalid_event)
+}
+
+pub(crate) fn is_object(bytes: &[u8]) -> bool {
+    bytes.trim_ascii_start().starts_with(b"{")
+        && simdutf8::basic::from_utf8(bytes).is_ok_and(|text| validate(text).is_ok())
+}
+
+/// Whether `bytes` are the start of a JSON value, perhaps followed by the NULs that a crash leaves.
+pub(crate) fn is_cut_short(bytes: &[u8]) -> bool {
+    let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    serde_json::from_str::<IgnoredAny>(text.trim_end_matches('\0'))
+        .is_err_and(|error| error.is_eof())
+        && bytes.len() - text.len() < char::MAX.len_utf8()
+}
+
+pub(crate) fn compact(text: &str) -> Result<Compact<'_>> {
+    validate(text)?;
+    compact_valid(text)
+}
+
+/// [`compact`], for text that is known to be valid JSON.
+pub(crate) fn compact_valid(text: &str) -> Result<Compact<'_>> {
+    let bytes = text.as_bytes();
+    let mut can_flatten = bytes.trim_ascii_start().starts_with(b"{");
+    let (mut kept, mut copied_to) = (String::new(), 0);
+    let (mut at, mut depth, mut expects_name) = (0, 0, false);
+    while let Some(&byte) = bytes.get(at) {
+        let start = at;
+        at += 1;
+        match byte {
+            b'"' => {
+                at = string_end(bytes, at);
+                if expects_name && depth == 1 && can_flatten {
+                    let name = &text[start..at];
+                    can_flatten = !RESERVED_NAMES.iter().any(|reserved| spells(name, reserved));
+                }
+                expects_name = false;
+            }
+            b'{' | b'[' if depth == limits::EVENT_DEPTH => {
+                return Err(Error::over_limit(depth as u64, "levels of nesting in an event"));
+            }
+            b'{' | b'[' => (depth, expects_name) = (depth + 1, true),
+            b'}' | b']' => depth -= 1,
+            b',' => expects_name = true,
+            b' ' | b'\t' | b'\r' | b'\n' => {
+                kept.push_str(&text[copied_to..start]);
+                copied_to = at;
+            }
+            _ => {}
+        }
+    }
+    let rest = &text[copied_to..];
+    if kept.len() + rest.len() > limits::EVENT_BYTES {
+        return Err(too_large());
+    }
+    let text = if kept.is_empty() { Cow::Borrowed(rest) } else { Cow::Owned(kept + rest) };
+    Ok(Compact { text, can_flatten })
+}
+
+pub(crate) fn too_large() -> Error {
+    Error::over_limit(limits::EVENT_BYTES as u64, "bytes in an event")
+}
+
+/// The offset just past the closing quote of the string whose content starts at `at`.
+fn string_end(bytes: &[u8], mut at: usize) -> usize {
+    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        at += found + 1;
+        if bytes[at - 1] == b'"' {
+            return at;
+        }
+        at += 1;
+    }
+    bytes.len()
+}
+
+/// Whether the string literal `quoted` means `name`, which holds only letters and `_`.
+fn spells(quoted: &str, name: &str) -> bool {
+    let mut rest = &quoted.as_bytes()[1..];
+    for letter in name.bytes() {
+        rest = match rest {
+            [byte, after @ ..] if *byte == letter => after,
+            [b'\\', b'u', b'0', b'0', high, low, after @ ..]
+                if hex_digit(*high) == Some(letter >> 4)
+                    && hex_digit(*low) == Some(letter & 15) =>
+            {
+                after
+            }
+            _ => return false,
+        };
+    }
+    rest == b"\""
+}
+
+fn hex_digit(byte: u8) -> Option<u8> {
+    char::from(byte).to_digit(16).and_then(|digit| digit.try_into().ok())
+}
+
+/// One member of an object, as its text.
+pub(crate) struct Member<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) value: &'a str,
+}
+
+impl Member<'_> {
+    pub(crate) fn is(&self, name: &str) -> bool {
+        spells(self.name, name)
+    }
+}
+
+impl Compact<'_> {
+    /// The members of an object, in order. Any other value has none.
+    pub(crate) fn members(&self) -> impl Iterator<Item = Member<'_>> {
+        let mut rest = self.text.strip_prefix('{').unwrap_or_default();
+        core::iter::from_fn(move || {
+            let bytes = rest.as_bytes();
+            let colon = rest.starts_with('"').then(|| string_end(bytes, 1))?;
+            let (mut at, mut depth) = (colon + 1, 0);
+            loop {
+                match bytes[at] {
+                    b',' | b'}' if depth == 0 => break,
+                    b'"' => at = string_end(bytes, at + 1) - 1,
+                    b'{' | b'[' => depth += 1,
+                    b'}' | b']' => depth -= 1,
+                    _ => {}
+                }
+                at += 1;
+            }
+            let member = Member { name: &rest[..colon], value: &rest[colon + 1..at] };
+            rest = &rest[at + 1..];
+            Some(member)
+        })
+    }
+
+    /// The text of the value of the first member with this name.
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.members().find(|member| member.is(name)).map(|member| member.value)
+    }
+}
+
+/// Reads the unsigned integer that `bytes` start with, and returns what follows it.
+pub(crate) fn integer_prefix(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let (mut value, mut rest) = (0_u64, bytes);
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        value = value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
+        rest = after;
+    }
+    (rest.len() < bytes.len()).then_some((value, rest))
+}
+
+pub(crate) fn integer(bytes: &[u8]) -> Option<u64> {
+    integer_prefix(bytes).and_then(|(value, rest)| rest.is_empty().then_some(value))
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::{format, vec::Vec};
+
+    use super::*;
+
+    #[test]
+    fn only_white_space_between_tokens_is_dropped() {
+        let text = " {\r\n\t\"a b\" : [ 1.0 , \"\\\\\" , \" \\\" \\ud83d \" ] } ";
+        assert_eq!(compact(text).unwrap().text, r#"{"a b":[1.0,"\\"," \" \ud83d "]}"#);
+    }
+
+    #[test]
+    fn reserved_names_are_found_however_they_are_escaped() {
+        let flattens = |text| compact(text).unwrap().can_flatten;
+        for text in [r#"{"seq":1}"#, r#"{"a":{},"\u0074s":1}"#, r#"{"\u005F":1}"#, "[]", "1"] {
+            assert!(!flattens(text), "{text}");
+        }
+        for text in ["{}", r#"{"a":"seq"}"#, r#"{"a":{"ts":1},"seqs":["_","_"],"":1,"t":2}"#] {
+            assert!(flattens(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn nesting_is_limited() {
+        let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+        assert!(compact(&nested(120)).is_ok());
+        assert_eq!(compact(&nested(121)).err().unwrap().code(), "LimitExceeded");
+        assert_eq!(compact(&nested(100_000)).err().unwrap().code(), "LimitExceeded");
+    }
+
+    #[test]
+    fn members_are_split_at_the_top_level_only() {
+        let object = compact(r#"{"a":{"b":[1,"},"]},"c":"\"","d":2}"#).unwrap();
+        let members: Vec<_> = object.members().map(|member| (member.name, member.value)).collect();
+        assert_eq!(members, [("\"a\"", r#"{"b":[1,"},"]}"#), ("\"c\"", r#""\"""#), ("\"d\"", "2")]);
+        assert_eq!(compact("{}").unwrap().members().count(), 0);
+        assert_eq!(compact(r#"["a"]"#).unwrap().members().count(), 0);
+    }
+}

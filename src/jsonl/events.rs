@@ -1,0 +1,63 @@
+//! Lines as events to store.
+
+use alloc::vec::Vec;
+use core::ops::ControlFlow;
+
+use crate::log::{Line, Lines};
+use crate::{Event, Result, json};
+
+/// Turns each line of a stream into an [`Event`], unchanged.
+#[derive(Clone, Debug)]
+pub struct Events {
+    lines: Lines,
+    number: u64,
+}
+
+impl Events {
+    /// Starts at line 1.
+    pub fn new() -> Self {
+        Self { lines: Lines::at(0), number: 1 }
+    }
+
+    /// Adds the events that `chunk` completes to `out`, up to the first bad line. The error names
+    /// that line, and ends the stream.
+    pub fn push(&mut self, chunk: &[u8], out: &mut Vec<Event>) -> Result<()> {
+        let flow = self.lines.feed(chunk, |line| match add(line, self.number, out) {
+            Ok(()) => {
+                self.number += 1;
+                ControlFlow::Continue(())
+            }
+            Err(error) => ControlFlow::Break(error),
+        });
+        match flow {
+            ControlFlow::Break(error) => Err(error),
+            // No need to wait for the end of a line that is too long already.
+            _ if self.lines.unterminated().too_long => Err(json::too_large().on_line(self.number)),
+            ControlFlow::Continue(()) => Ok(()),
+        }
+    }
+
+    /// Adds the last line, if it had no newline.
+    pub fn finish(self, out: &mut Vec<Event>) -> Result<()> {
+        add(self.lines.unterminated(), self.number, out)
+    }
+
+    /// The length of the last line, if it has no newline and stops in the middle of its JSON.
+    pub(crate) fn torn(&self) -> Option<u64> {
+        let line = self.lines.unterminated();
+        (!line.is_blank() && json::is_cut_short(line.bytes)).then_some(line.end - line.start)
+    }
+}
+
+impl Default for Events {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+fn add(line: Line<'_>, number: u64, out: &mut Vec<Event>) -> Result<()> {
+    if !line.is_blank() {
+        out.push(line.text().and_then(Event::from_raw).map_err(|error| error.on_line(number))?);
+    }
+    Ok(())
+}

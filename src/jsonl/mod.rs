@@ -1,0 +1,15 @@
+//! Any JSON Lines, whoever wrote them, as pure functions over bytes.
+//!
+//! A byte order mark, CRLF and blank lines are accepted. A logkeel log is recognised by its first
+//! line, and is then verified like one.
+
+mod decode;
+mod events;
+mod sniff;
+mod tail;
+
+pub use decode::{Decoded, Decoder, Entry};
+pub use events::Events;
+pub use tail::{Tail, TailBounds};
+
+pub(crate) use sniff::{Format, Sniffer};

@@ -1,0 +1,68 @@
+//! The core of logkeel, a store for AI agents' sessions that works the same in a browser and on
+//! disk. It does no I/O and has no clock, randomness or runtime. Applications use it through
+//! `logkeel` (files) or `logkeel-web` (IndexedDB), which re-export it.
+//!
+//! ```
+//! use logkeel_core::{Store, backend::Memory};
+//! use serde_json::{Value, json};
+//!
+//! let store = Store::open(Memory::new()).wait()?;
+//! let chat = store.session("chat-1")?;
+//! let asked = chat.append(&json!({ "text": "hi" })).wait()?;
+//! chat.append(&json!({ "text": "hello" })).expect(asked.cursor).wait()?;
+//!
+//! let page = chat.read().after(asked.cursor).wait()?;
+//! assert_eq!(page.records.events::<Value>()?, [json!({ "text": "hello" })]);
+//! # Ok::<(), logkeel_core::Error>(())
+//! ```
+//!
+//! # The layers
+//!
+//! Each one uses only those above it.
+//!
+//! 1. [`log`] is the format, as pure functions over bytes. A session is JSON Lines, each line an
+//!    [`Event`] with a `seq`, a [`Timestamp`] and a checksum that is seeded with the one before.
+//!    So a [`Cursor`], which is a `seq` and a checksum, names a whole history. [`jsonl`] reads
+//!    other programs' JSON Lines in the same manner.
+//! 2. [`backend`] is the boundary: read byte ranges, list names, and commit writes if some checks
+//!    still hold. A backend knows nothing of the format.
+//! 3. [`Store`] and [`Session`] are the operations. Each reads, decides and commits, and starts
+//!    over if another writer came between. Each is an [operation](op) that runs on `.await` or
+//!    `.wait()`.
+//!
+//! Bad input and bad bytes give an [`Error`]. A panic marks a bug in this crate.
+
+#![no_std]
+
+extern crate alloc;
+
+pub mod backend;
+#[cfg(feature = "conformance")]
+pub mod conformance;
+mod error;
+mod id;
+mod json;
+pub mod jsonl;
+pub mod limits;
+pub mod log;
+mod store;
+mod time;
+
+pub use backend::Durability;
+pub use error::{Error, Result, Subject};
+pub use id::SessionId;
+pub use log::{Cursor, Damage, DamageKind, Event, Record, Records};
+pub use store::{
+    Batch, Import, Imported, Listing, Page, Reader, Receipt, Session, SessionSummary, SetAside,
+    Store,
+};
+pub use time::Timestamp;
+
+/// Operations: what a [`Store`] or [`Session`] method returns.
+///
+/// An operation takes its options through chained calls and does nothing until it is run, by
+/// `.await` or, natively, by `.wait()`. `.await` never blocks the executor; `.wait()` works on the
+/// calling thread. The two can be mixed. A write whose future is dropped is whole or absent.
+pub mod op {
+    pub use crate::store::{Append, List, NextPage, Open, Read, Tail, Task};
+}

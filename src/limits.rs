@@ -1,0 +1,20 @@
+//! The limits on input. Going past one gives [`Error::LimitExceeded`](crate::Error), or
+//! `InvalidId` for an ID.
+
+/// Bytes in one event's JSON text, without white space between tokens.
+pub const EVENT_BYTES: usize = 64 << 20;
+
+/// Levels of arrays and objects in one event. `serde_json` can read 127.
+pub const EVENT_DEPTH: usize = 120;
+
+/// Characters in a session ID.
+pub const ID_CHARS: usize = 200;
+
+/// The largest byte bound of a tail.
+pub const TAIL_BYTES: u64 = 16 << 20;
+
+/// The highest `seq`: the last integer that JavaScript holds exactly.
+pub const SEQ: u64 = (1 << 53) - 1;
+
+/// The longest line: an event and its envelope.
+pub(crate) const LINE_BYTES: usize = EVENT_BYTES + 1024;

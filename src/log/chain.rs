@@ -1,0 +1,173 @@
+//! Judging each line against the history before it.
+
+use super::line::{self, Body, Foreign, SEQ_OPENING, Sealed};
+use super::lines::Line;
+use super::seal::{self, Place, Role};
+use super::{Cursor, DamageKind};
+use crate::{Timestamp, json, limits};
+
+/// A good record, still inside its line.
+#[derive(Clone, Debug)]
+pub(crate) struct Good<'a> {
+    pub(crate) cursor: Cursor,
+    pub(super) ts: Timestamp,
+    pub(super) place: Place,
+    pub(super) body: Body<'a>,
+}
+
+/// A good record and any damage just before it, or why the line is bad.
+type Judged<'a> = Result<(Good<'a>, Option<DamageKind>), DamageKind>;
+
+/// What must be known of the lines so far to judge the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Chain {
+    /// The last good record. It lacks a checksum only if decoding began in the middle.
+    last: Cursor,
+    ts: Timestamp,
+    in_batch: bool,
+    /// Decoding began in the middle and has seen no record yet, so any `seq` may come.
+    adrift: bool,
+    /// The highest `seq` that a line so far, good or damaged, may have had.
+    highest: u64,
+    /// The latest line since `last` that was damaged but kept its envelope.
+    suspect: Option<Suspect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Suspect {
+    seq: u64,
+    /// Its checksum as stated and as computed. Which is right depends on where it was altered.
+    checksums: [u32; 2],
+}
+
+impl Chain {
+    pub(super) const fn after(last: Cursor) -> Self {
+        let ts = Timestamp::from_millis(0);
+        Self { last, ts, in_batch: false, adrift: false, highest: last.seq, suspect: None }
+    }
+
+    /// A chain for lines cut from the middle of a log, after one with checksum `seed` if known.
+    pub(super) const fn adrift(seed: Option<u32>) -> Self {
+        Self { adrift: true, ..Self::after(Cursor { seq: 0, checksum: seed }) }
+    }
+
+    pub(super) fn last(&self) -> Cursor {
+        self.last
+    }
+
+    pub(super) fn ts(&self) -> Timestamp {
+        self.ts
+    }
+
+    pub(super) fn highest(&self) -> u64 {
+        self.highest
+    }
+
+    /// Notes that every `seq` up to this one has been used.
+    pub(super) fn reserve_through(&mut self, seq: u64) {
+        self.highest = self.highest.max(seq);
+    }
+
+    /// The checksum that a record numbered `seq` is seeded with.
+    pub(super) fn seed_for(&self, seq: u64) -> Option<u32> {
+        self.suspect_before(seq).map(|suspect| suspect.checksums[0]).or(self.last.checksum)
+    }
+
+    fn suspect_before(&self, seq: u64) -> Option<Suspect> {
+        self.suspect.filter(|suspect| suspect.seq + 1 == seq)
+    }
+
+    pub(super) fn judge<'a>(&mut self, line: Line<'a>) -> Judged<'a> {
+        let judged = match Sealed::parse(line.bytes) {
+            Some(sealed) if !line.too_long => self.judge_sealed(&sealed, line),
+            _ => self.judge_foreign(line),
+        };
+        if let Ok((record, _)) = &judged {
+            let in_batch = record.place.role == Role::More;
+            *self = Self { ts: record.ts, in_batch, ..Self::after(record.cursor) };
+        } else {
+            self.highest = highest_claim(line.bytes).max(self.highest + 1);
+            self.in_batch = false;
+        }
+        judged
+    }
+
+    fn judge_sealed<'a>(&mut self, sealed: &Sealed<'a>, line: Line<'a>) -> Judged<'a> {
+        let (seq, expected) = (sealed.seq, self.last.seq + 1);
+        let is_next = seq == expected || self.adrift;
+        let mut damage = None;
+        if seq < expected {
+            return Err(DamageKind::Sequence { expected, found: seq });
+        } else if let Some(suspect) = self.suspect_before(seq) {
+            self.verify(sealed, &suspect.checksums)?;
+        } else if let Some(seed) = self.last.checksum.filter(|_| is_next) {
+            self.verify(sealed, &[seed])?;
+        } else if self.last.checksum.is_some_and(|seed| sealed.follows_as(seed, expected)) {
+            self.suspect = Some(Suspect { seq: expected, checksums: [sealed.seal.checksum; 2] });
+            return Err(DamageKind::Checksum);
+        } else {
+            // Its seed went with the line before it, so being well-formed is all it can show.
+            let validity = line.text().and_then(json::validate);
+            validity.map_err(|error| DamageKind::of_refusal(line, &error))?;
+            if !is_next && self.highest == self.last.seq {
+                damage = Some(DamageKind::Sequence { expected, found: seq });
+            }
+        }
+
+        let Some((nested, place)) = sealed.seal.marks else {
+            self.suspect = Some(Suspect { seq, checksums: [sealed.seal.checksum; 2] });
+            return Err(DamageKind::NewerFormat);
+        };
+        let body = sealed.body(nested).ok_or(DamageKind::NotJson)?;
+        let cursor = Cursor::checked(seq, sealed.seal.checksum);
+        let damage = damage.or_else(|| self.interruption(place));
+        Ok((Good { cursor, ts: sealed.ts, place, body }, damage))
+    }
+
+    /// Checks that `sealed` follows one of `seeds`, and makes it the suspect if not.
+    fn verify(&mut self, sealed: &Sealed<'_>, seeds: &[u32]) -> Result<(), DamageKind> {
+        if seeds.iter().any(|&seed| sealed.follows(seed)) {
+            return Ok(());
+        }
+        let checksums = [sealed.seal.checksum, sealed.checksum_after(seeds[0])];
+        // A garbled mark spoils both, since it moves the end of what the checksum covers.
+        self.suspect = sealed.seal.marks.map(|_| Suspect { seq: sealed.seq, checksums });
+        Err(DamageKind::Checksum)
+    }
+
+    fn judge_foreign<'a>(&mut self, line: Line<'a>) -> Judged<'a> {
+        let foreign = Foreign::parse(line).map_err(|error| DamageKind::of_refusal(line, &error))?;
+        let seq = foreign.seq.ok_or(DamageKind::NoSeq)?;
+        let seed = self.seed_for(seq);
+        if foreign.has_seal_member
+            || seed.is_some_and(|seed| line::is_sealed_under_another_name(line.bytes, seed))
+        {
+            return Err(DamageKind::Checksum);
+        }
+        let expected = self.last.seq + 1;
+        if !(seq == expected || seq == self.highest + 1 || self.adrift) {
+            return Err(DamageKind::Sequence { expected, found: seq });
+        }
+        let record = Good {
+            cursor: Cursor { seq, checksum: seed.map(|seed| seal::crc(seed, line.bytes)) },
+            ts: foreign.ts.unwrap_or(self.ts),
+            place: Place::ALONE,
+            body: Body::Whole(foreign.event),
+        };
+        Ok((record, self.interruption(Place::ALONE)))
+    }
+
+    fn interruption(&self, place: Place) -> Option<DamageKind> {
+        (self.in_batch && place.index == 0).then_some(DamageKind::UnfinishedBatch)
+    }
+}
+
+/// The highest `seq` written in a bad line, which may be several records run together.
+fn highest_claim(bytes: &[u8]) -> u64 {
+    let claims = memchr::memchr_iter(b'{', bytes).filter_map(|at| {
+        let value = bytes[at..].strip_prefix(SEQ_OPENING.as_bytes())?;
+        json::integer_prefix(value.trim_ascii_start()).map(|(seq, _)| seq)
+    });
+    // A wild claim must not use up the numbers.
+    claims.filter(|&seq| seq <= limits::SEQ / 2).max().unwrap_or(0)
+}

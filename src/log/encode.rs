@@ -1,0 +1,104 @@
+//! Numbering and encoding.
+
+use alloc::{string::String, vec::Vec};
+
+use super::line::{NESTED_OPENING, SEQ_OPENING, TS_OPENING};
+use super::seal::{self, Place, Role};
+use super::{Cursor, Event};
+use crate::{Error, Result, Timestamp, limits};
+
+/// The size above which a batch's last line vouches for the rest. It bounds how far back from the
+/// end of a log anyone must look.
+const LARGE_BATCH_BYTES: usize = 64 << 10;
+/// Room for the envelope of a usual line.
+const ENVELOPE_BYTES: usize = 64;
+
+/// Turns events into the next lines of a log.
+///
+/// For an existing log, get one from [`End::encoder`](super::End::encoder).
+#[derive(Clone, Debug)]
+pub struct Encoder {
+    seq: u64,
+    checksum: u32,
+    out: String,
+    barrier: Option<usize>,
+}
+
+impl Encoder {
+    /// An encoder for what follows `cursor`, which can't be a bare `seq`.
+    pub fn after(cursor: Cursor) -> Result<Self> {
+        let checksum = cursor.checksum.ok_or_else(|| {
+            Error::invalid_argument("encoding goes on from a whole cursor, not from a bare seq")
+        })?;
+        Ok(Self::resume(cursor.seq, checksum, false))
+    }
+
+    pub(crate) fn resume(seq: u64, checksum: u32, ends_open_line: bool) -> Self {
+        let out = if ends_open_line { "\n".into() } else { String::new() };
+        Self { seq, checksum, out, barrier: None }
+    }
+
+    /// Encodes `events` as one batch, which readers see whole or not at all, and returns the cursor
+    /// of its last record.
+    pub fn push(&mut self, events: &[Event], ts: Timestamp) -> Result<Cursor> {
+        let count = events.len() as u64;
+        if self.seq.saturating_add(count) > limits::SEQ {
+            return Err(Error::over_limit(limits::SEQ, "records in a session"));
+        }
+        self.out.reserve(events.iter().map(|event| event.text.len() + ENVELOPE_BYTES).sum());
+        let batch_start = self.out.len();
+        for (index, event) in (0..).zip(events) {
+            let role = if index + 1 < count {
+                Role::More
+            } else if self.out.len() - batch_start > LARGE_BATCH_BYTES {
+                self.barrier = Some(self.out.len());
+                Role::Vouching
+            } else {
+                Role::Last
+            };
+            self.write_line(event, ts, Place { index, role });
+        }
+        Ok(self.cursor())
+    }
+
+    fn write_line(&mut self, event: &Event, ts: Timestamp, place: Place) {
+        let out = &mut self.out;
+        let start = out.len();
+        self.seq += 1;
+        out.push_str(SEQ_OPENING);
+        out.push_str(itoa::Buffer::new().format(self.seq));
+        out.push_str(TS_OPENING);
+        ts.write(out);
+        if !event.can_flatten {
+            out.push_str(NESTED_OPENING);
+            out.push_str(&event.text);
+        } else if event.text != "{}" {
+            out.push(',');
+            out.push_str(&event.text[1..event.text.len() - 1]);
+        }
+        self.checksum = seal::write(out, start, self.checksum, !event.can_flatten, place);
+    }
+
+    /// The cursor that the next record will follow.
+    pub fn cursor(&self) -> Cursor {
+        Cursor::checked(self.seq, self.checksum)
+    }
+
+    /// How many of the waiting bytes must be durable before the rest is written, if it matters.
+    ///
+    /// Honouring this keeps a large batch whole or absent when the power fails. Storage that writes
+    /// atomically can ignore it.
+    pub fn barrier(&self) -> Option<usize> {
+        self.barrier
+    }
+
+    pub(crate) fn waiting_bytes(&self) -> usize {
+        self.out.len()
+    }
+
+    /// Takes the bytes encoded since the last call.
+    pub fn take(&mut self) -> Vec<u8> {
+        self.barrier = None;
+        core::mem::take(&mut self.out).into_bytes()
+    }
+}

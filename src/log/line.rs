@@ -1,0 +1,143 @@
+//! The two kinds of line: those we sealed, and those another program added.
+
+use alloc::{borrow::Cow, string::String};
+
+use super::lines::Line;
+use super::seal::{self, Place, Seal};
+use crate::{Error, Result, Timestamp, json, limits};
+
+pub(super) const SEQ_OPENING: &str = "{\"seq\":";
+pub(super) const TS_OPENING: &str = ",\"ts\":";
+pub(super) const NESTED_OPENING: &str = ",\"event\":";
+
+/// An event as its line holds it.
+#[derive(Clone, Debug)]
+pub(super) enum Body<'a> {
+    /// The members of a flattened object, without its braces.
+    Members(&'a str),
+    Whole(Cow<'a, str>),
+}
+
+/// A line with our envelope at both ends. Nothing between them has been looked at.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sealed<'a> {
+    pub(super) bytes: &'a [u8],
+    pub(super) seq: u64,
+    pub(super) ts: Timestamp,
+    pub(super) seal: Seal,
+    /// Where `,"ts":` starts.
+    after_seq: usize,
+    after_ts: usize,
+}
+
+impl<'a> Sealed<'a> {
+    pub(crate) fn parse(bytes: &'a [u8]) -> Option<Self> {
+        let (seq, rest) = json::integer_prefix(bytes.strip_prefix(SEQ_OPENING.as_bytes())?)?;
+        let after_seq = bytes.len() - rest.len();
+        let (ts, rest) = Timestamp::parse_prefix(rest.strip_prefix(TS_OPENING.as_bytes())?)?;
+        let after_ts = bytes.len() - rest.len();
+        let seal = Seal::parse(bytes)?;
+        (1..=limits::SEQ).contains(&seq).then_some(Self {
+            bytes,
+            seq,
+            ts,
+            seal,
+            after_seq,
+            after_ts,
+        })
+    }
+
+    /// The chain checksum that these bytes would have after `seed`.
+    pub(super) fn checksum_after(&self, seed: u32) -> u32 {
+        seal::crc(seed, &self.bytes[..self.seal.covered])
+    }
+
+    pub(super) fn follows(&self, seed: u32) -> bool {
+        self.checksum_after(seed) == self.seal.checksum
+    }
+
+    /// Whether it would follow `seed` if it were numbered `seq`: then only its number was altered.
+    pub(super) fn follows_as(&self, seed: u32, seq: u64) -> bool {
+        let mut digits = itoa::Buffer::new();
+        let rest = &self.bytes[self.after_seq..self.seal.covered];
+        let parts = [SEQ_OPENING.as_bytes(), digits.format(seq).as_bytes(), rest];
+        parts.into_iter().fold(seed, seal::crc) == self.seal.checksum
+    }
+
+    pub(super) fn place(&self) -> Option<Place> {
+        self.seal.marks.map(|(_, place)| place)
+    }
+
+    pub(super) fn body(&self, nested: bool) -> Option<Body<'a>> {
+        let text = simdutf8::basic::from_utf8(&self.bytes[self.after_ts..self.seal.start]).ok()?;
+        if nested {
+            text.strip_prefix(NESTED_OPENING).map(|event| Body::Whole(event.into()))
+        } else if text.is_empty() {
+            Some(Body::Members(text))
+        } else {
+            text.strip_prefix(',').map(Body::Members)
+        }
+    }
+}
+
+/// Whether `bytes` are a sealed line following `seed` but for the name of the `_` member. One changed
+/// byte there would otherwise make it pass for another program's line.
+pub(super) fn is_sealed_under_another_name(bytes: &[u8], seed: u32) -> bool {
+    let is_quote = |(_, byte): &(usize, &u8)| **byte == b'"';
+    let name_end = bytes.iter().enumerate().rev().take(seal::MAX_BYTES).filter(is_quote).nth(2);
+    let Some((name_end @ 2.., _)) = name_end else { return false };
+    if bytes[name_end - 2] != b'"' {
+        return false;
+    }
+    let mut mended = bytes.to_vec();
+    mended[name_end - 1] = b'_';
+    Sealed::parse(&mended).is_some_and(|sealed| sealed.follows(seed))
+}
+
+/// A line of JSON without our checksum.
+#[derive(Clone, Debug)]
+pub(crate) struct Foreign<'a> {
+    /// Its own `seq`, if it has a whole number there.
+    pub(crate) seq: Option<u64>,
+    /// Its own `ts`, if it has a `seq` and a time there.
+    pub(crate) ts: Option<Timestamp>,
+    /// The line without those two members.
+    pub(crate) event: Cow<'a, str>,
+    pub(super) has_seal_member: bool,
+}
+
+impl<'a> Foreign<'a> {
+    pub(crate) fn parse(line: Line<'a>) -> Result<Self> {
+        let object = json::compact(line.text()?)?;
+        let (mut seq, mut ts, mut has_seal_member) = (None, None, false);
+        let mut others = String::from("{");
+        for member in object.members().take_while(|_| !object.can_flatten) {
+            has_seal_member |= member.is("_");
+            if seq.is_none() && member.is("seq") {
+                seq = json::integer(member.value.as_bytes()).filter(|&seq| seq <= limits::SEQ);
+                if seq.is_some() {
+                    continue;
+                }
+            } else if ts.is_none() && member.is("ts") {
+                ts = Timestamp::parse(member.value);
+                if ts.is_some() {
+                    continue;
+                }
+            }
+            let separator = if others.len() > 1 { "," } else { "" };
+            others.extend([separator, member.name, ":", member.value]);
+        }
+        let (ts, event) =
+            if seq.is_some() { (ts, (others + "}").into()) } else { (None, object.text) };
+        Ok(Self { seq, ts, event, has_seal_member })
+    }
+}
+
+impl<'a> Line<'a> {
+    pub(crate) fn text(&self) -> Result<&'a str> {
+        if self.too_long {
+            return Err(json::too_large());
+        }
+        simdutf8::basic::from_utf8(self.bytes).map_err(|_| Error::invalid_event("it is not UTF-8"))
+    }
+}

@@ -1,0 +1,101 @@
+//! Splitting a stream of chunks into lines.
+
+use alloc::vec::Vec;
+use core::ops::ControlFlow;
+
+use crate::limits::LINE_BYTES;
+
+const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+/// One line. Only LF ends it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Line<'a> {
+    pub(crate) start: u64,
+    /// The offset past its newline, if it has one.
+    pub(crate) end: u64,
+    /// Its bytes without the white space around them, or only its start if it is too long.
+    pub(crate) bytes: &'a [u8],
+    pub(crate) too_long: bool,
+}
+
+impl<'a> Line<'a> {
+    pub(super) fn new(start: u64, end: u64, mut bytes: &'a [u8]) -> Self {
+        let too_long = bytes.len() > LINE_BYTES;
+        if start == 0 {
+            bytes = bytes.strip_prefix(BOM).unwrap_or(bytes);
+        }
+        Self { start, end, bytes: bytes.trim_ascii(), too_long }
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.bytes.is_empty() && !self.too_long
+    }
+}
+
+/// Holds at most one line, and no more of it than it takes to see that it is too long.
+#[derive(Clone, Debug)]
+pub(crate) struct Lines {
+    /// Where the line being gathered starts.
+    start: u64,
+    /// Where the next chunk starts.
+    offset: u64,
+    gathered: Vec<u8>,
+}
+
+impl Lines {
+    pub(crate) fn at(offset: u64) -> Self {
+        Self { start: offset, offset, gathered: Vec::new() }
+    }
+
+    pub(crate) fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// Visits each line that `chunk` completes. After a break, the rest of the chunk is dropped.
+    pub(crate) fn feed<B>(
+        &mut self,
+        chunk: &[u8],
+        mut visit: impl FnMut(Line<'_>) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let mut from = 0;
+        for newline in memchr::memchr_iter(b'\n', chunk) {
+            let mut bytes = &chunk[from..newline];
+            from = newline + 1;
+            self.offset += bytes.len() as u64 + 1;
+            if !self.gathered.is_empty() {
+                self.gather(bytes);
+                bytes = &self.gathered;
+            }
+            let flow = visit(Line::new(self.start, self.offset, bytes));
+            self.start = self.offset;
+            self.gathered.clear();
+            flow?;
+        }
+        self.offset += (chunk.len() - from) as u64;
+        self.gather(&chunk[from..]);
+        ControlFlow::Continue(())
+    }
+
+    /// Visits every line that `chunk` completes.
+    pub(crate) fn feed_all(&mut self, chunk: &[u8], mut visit: impl FnMut(Line<'_>)) {
+        let ControlFlow::Continue(()) = self.feed::<core::convert::Infallible>(chunk, |line| {
+            visit(line);
+            ControlFlow::Continue(())
+        });
+    }
+
+    fn gather(&mut self, bytes: &[u8]) {
+        let room = LINE_BYTES + 1 - self.gathered.len();
+        self.gathered.extend_from_slice(&bytes[..bytes.len().min(room)]);
+    }
+
+    /// The bytes after the last newline.
+    pub(crate) fn unterminated_bytes(&self) -> &[u8] {
+        &self.gathered
+    }
+
+    /// What follows the last newline, as a line. It is blank if nothing does.
+    pub(crate) fn unterminated(&self) -> Line<'_> {
+        Line::new(self.start, self.offset, &self.gathered)
+    }
+}

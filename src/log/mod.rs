@@ -1,0 +1,60 @@
+//! The log format, as pure functions over bytes. `docs/format.md` specifies it.
+//!
+//! ```
+//! use logkeel_core::log::{Cursor, Decoder, Encoder, Event};
+//! use logkeel_core::Timestamp;
+//!
+//! let mut encoder = Encoder::after(Cursor::START)?;
+//! encoder.push(&[Event::from_raw(r#"{ "text": "hi" }"#)?], Timestamp::from_millis(1500))?;
+//! let bytes = encoder.take();
+//! assert!(bytes.starts_with(br#"{"seq":1,"ts":1.5,"text":"hi","_":""#));
+//!
+//! let mut decoder = Decoder::new();
+//! assert!(decoder.push(&bytes[..20]).records.is_empty());
+//! let records = decoder.push(&bytes[20..]).records;
+//! assert_eq!(records.first().map(|record| record.raw()), Some(r#"{"text":"hi"}"#));
+//! # Ok::<(), logkeel_core::Error>(())
+//! ```
+//!
+//! | to | use |
+//! |---|---|
+//! | number, checksum and encode events | [`Encoder`] |
+//! | read a log as it arrives | [`Decoder`] |
+//! | read the last bytes of a log | [`decode_tail`] |
+//! | find where a log really ends, and how to go on | [`Recovery`] |
+//! | find a cursor without reading what is before it | [`Seek`] |
+//!
+//! The last two choose what to read, so they are [`Search`]es: they ask, and the caller fetches.
+
+mod chain;
+mod cursor;
+mod damage;
+mod decode;
+mod encode;
+mod event;
+mod frontier;
+mod line;
+mod lines;
+mod position;
+mod records;
+mod recover;
+mod seal;
+mod search;
+mod seek;
+
+pub use cursor::Cursor;
+pub use damage::{Damage, DamageKind};
+pub use decode::{Decoded, Decoder, Window, decode_tail};
+pub use encode::Encoder;
+pub use event::Event;
+pub use position::Position;
+pub use records::{Iter, Record, Records};
+pub use recover::{End, Recovery};
+pub use search::{Search, Step};
+pub use seek::Seek;
+
+pub(crate) use decode::first_line_len;
+pub(crate) use line::{Foreign, Sealed};
+pub(crate) use lines::{Line, Lines};
+pub(crate) use seal::MAX_BYTES as SEAL_BYTES;
+pub(crate) use seek::Bound;

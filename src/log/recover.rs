@@ -1,0 +1,127 @@
+//! Finding where a log really ends.
+
+use core::ops::Range;
+
+use super::chain::Chain;
+use super::frontier::Frontier;
+use super::lines::Lines;
+use super::position::Foothold;
+use super::search::{FIRST_READ, next_read};
+use super::{Cursor, Damage, Encoder, Position, Search, Step};
+use crate::{Result, Timestamp};
+
+/// The end of a log: what is committed, what is torn, and how to append.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct End {
+    committed: Position,
+    len: u64,
+    lacks_newline: bool,
+    newer: Option<Damage>,
+}
+
+impl End {
+    pub(crate) const EMPTY: Self =
+        Self { committed: Position::START, len: 0, lacks_newline: false, newer: None };
+
+    /// The end of a log of `len` bytes just after `cursor` was written.
+    pub(crate) fn written(cursor: Cursor, len: u64) -> Self {
+        let committed = Position { offset: len, line: None, chain: Chain::after(cursor) };
+        Self { committed, len, ..Self::EMPTY }
+    }
+
+    /// The cursor of the last good record.
+    pub fn cursor(&self) -> Cursor {
+        self.committed.cursor()
+    }
+
+    /// The bytes that a crash left after the last commit. The range is empty if there are none, and
+    /// starts at the committed length either way.
+    pub fn torn(&self) -> Range<u64> {
+        self.committed.offset..self.len
+    }
+
+    /// The encoder whose bytes go at the committed length, once the torn ones are out of the way.
+    ///
+    /// It ends an unterminated last record, and skips every `seq` that damaged lines at the end may
+    /// have had. It fails if a newer version wrote there.
+    pub fn encoder(&self) -> Result<Encoder> {
+        if let Some(newer) = self.newer {
+            return Err(newer.into());
+        }
+        let seq = self.highest_seq();
+        let seed = self.committed.chain.seed_for(seq + 1).unwrap_or_default();
+        Ok(Encoder::resume(seq, seed, self.lacks_newline))
+    }
+
+    pub(crate) fn highest_seq(&self) -> u64 {
+        self.committed.chain.highest()
+    }
+
+    /// The time of the last good record, in an end that [`Recovery`] found.
+    pub(crate) fn ts(&self) -> Timestamp {
+        self.committed.chain.ts()
+    }
+}
+
+/// The [`Search`] for the [`End`] of a log.
+///
+/// It verifies the last few kilobytes, and looks further back only until it has seen where the last
+/// write began.
+#[derive(Clone, Debug)]
+pub struct Recovery {
+    len: u64,
+    start: u64,
+    lines: Lines,
+    foothold: Foothold,
+    frontier: Option<Frontier>,
+}
+
+impl Recovery {
+    /// The search in a log of `len` bytes.
+    pub fn new(len: u64) -> Self {
+        Self::spanning(len, FIRST_READ)
+    }
+
+    fn spanning(len: u64, span: u64) -> Self {
+        let start = len.saturating_sub(span);
+        let frontier = (start == 0).then(|| Frontier::at(Position::START));
+        Self { len, start, lines: Lines::at(start), foothold: Foothold::default(), frontier }
+    }
+
+    fn scan(&mut self, bytes: &[u8]) {
+        self.lines.feed_all(bytes, |line| {
+            if self.frontier.is_none() {
+                self.frontier = self.foothold.find(line).map(Frontier::at);
+            }
+            if let Some(frontier) = &mut self.frontier {
+                frontier.pass(line);
+            }
+        });
+    }
+
+    fn conclude(&mut self) -> Option<End> {
+        let frontier = self.frontier.as_mut()?;
+        let counted = frontier.finish(&self.lines);
+        let committed = frontier.settled;
+        let lacks_newline = counted.is_some_and(|(line, _)| line.end == committed.offset);
+        // Of the record before a foothold only the checksum was seen, so it can't serve as the last.
+        let saw_last_record = self.start == 0 || committed.cursor() != frontier.origin;
+        let end = End { committed, len: self.len, lacks_newline, newer: frontier.newer };
+        ((frontier.is_anchored && saw_last_record) || end.newer.is_some()).then_some(end)
+    }
+}
+
+impl Search for Recovery {
+    type Output = End;
+
+    fn step(&mut self, bytes: &[u8]) -> Step<End> {
+        self.scan(bytes);
+        if self.lines.offset() >= self.len {
+            if let Some(end) = self.conclude() {
+                return Step::Done(end);
+            }
+            *self = Self::spanning(self.len, (self.len - self.start).saturating_mul(4));
+        }
+        Step::Read(next_read(self.start, self.lines.offset(), self.len))
+    }
+}

@@ -1,0 +1,158 @@
+//! The `_` member that ends a line: its marks and checksum.
+//!
+//! `"_":"N+3:1a2b3c4d"` holds content marks (`N`), a place (`+3`) and a checksum. The chain covers
+//! the line up to the place. The place is instead folded into the stored checksum, so that a cursor
+//! doesn't depend on how records were batched, and a batch can be cut without moving a cursor.
+
+use alloc::string::String;
+
+use crate::json;
+
+pub(super) const OPENING: &str = ",\"_\":\"";
+pub(super) const NESTED_MARK: &str = "N";
+const CHECKSUM_DIGITS: usize = 8;
+/// The most bytes that a seal takes, in this version or a later one.
+pub(crate) const MAX_BYTES: usize = 256;
+
+/// CRC-32 of `bytes`, continuing from `seed`.
+pub(super) fn crc(seed: u32, bytes: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new_with_initial(seed);
+    hasher.update(bytes);
+    hasher.finalize()
+}
+
+/// Turns a chain checksum into the stored one, or back.
+fn fold(checksum: u32, place: &[u8]) -> u32 {
+    if place.is_empty() { checksum } else { checksum ^ crc(0, place) }
+}
+
+/// Where a record stands in its batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Place {
+    /// How many records of the batch come before it.
+    pub(super) index: u64,
+    pub(super) role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// More of the batch follows.
+    More,
+    /// It ends the batch, which counts only if its other lines are there too.
+    Last,
+    /// It ends the batch and was written after the rest was stored, so it speaks for all of it.
+    Vouching,
+}
+
+impl Place {
+    pub(super) const ALONE: Self = Self { index: 0, role: Role::Last };
+
+    fn parse(mark: &[u8]) -> Option<Self> {
+        let (role, digits) = match mark {
+            [] => return Some(Self::ALONE),
+            [b'+', digits @ ..] => (Role::More, digits),
+            [b'=', digits @ ..] => (Role::Last, digits),
+            [b'!', digits @ ..] => (Role::Vouching, digits),
+            _ => return None,
+        };
+        Some(Self { index: json::integer(digits)?, role })
+    }
+
+    fn write(self, out: &mut String) {
+        if self != Self::ALONE {
+            out.push(match self.role {
+                Role::More => '+',
+                Role::Last => '=',
+                Role::Vouching => '!',
+            });
+            out.push_str(itoa::Buffer::new().format(self.index));
+        }
+    }
+}
+
+/// What the end of a line claims. None of it is verified yet.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Seal {
+    /// Where `,"_":"` starts in the line.
+    pub(super) start: usize,
+    /// How many of the line's bytes the chain covers.
+    pub(super) covered: usize,
+    /// The chain checksum.
+    pub(super) checksum: u32,
+    /// Whether the event is nested, and the place; `None` if a mark is unknown to this version.
+    pub(super) marks: Option<(bool, Place)>,
+}
+
+impl Seal {
+    /// Reads the seal that ends `line`, which may have lost its start.
+    pub(super) fn parse(line: &[u8]) -> Option<Self> {
+        let open = line.strip_suffix(b"\"}")?;
+        let (before, digits) = open.split_last_chunk::<CHECKSUM_DIGITS>()?;
+        let stored = parse_checksum(digits)?;
+        let longest = MAX_BYTES - OPENING.len() - CHECKSUM_DIGITS - 2;
+        let marks_len = before.iter().rev().take(longest + 1).position(|&byte| byte == b'"')?;
+        let (lead, marks) = before.split_at(before.len() - marks_len);
+        let start = lead.strip_suffix(OPENING.as_bytes())?.len();
+        let marks = if marks.is_empty() { marks } else { marks.strip_suffix(b":")? };
+        let content_len = marks.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        let (content, place) = marks.split_at(content_len);
+        let nested = content == NESTED_MARK.as_bytes();
+        Some(Self {
+            start,
+            covered: lead.len() + content_len,
+            checksum: fold(stored, place),
+            marks: Place::parse(place)
+                .filter(|_| nested || content.is_empty())
+                .map(|place| (nested, place)),
+        })
+    }
+}
+
+/// Ends the line that starts at `line_start` in `out`, and returns its chain checksum.
+pub(super) fn write(
+    out: &mut String,
+    line_start: usize,
+    seed: u32,
+    nested: bool,
+    place: Place,
+) -> u32 {
+    out.push_str(OPENING);
+    if nested {
+        out.push_str(NESTED_MARK);
+    }
+    let covered = out.len();
+    let checksum = crc(seed, &out.as_bytes()[line_start..]);
+    place.write(out);
+    let stored = fold(checksum, &out.as_bytes()[covered..]);
+    if nested || out.len() > covered {
+        out.push(':');
+    }
+    write_checksum(stored, out);
+    out.push_str("\"}\n");
+    checksum
+}
+
+pub(super) fn write_checksum(checksum: u32, out: &mut String) {
+    for shift in (0..CHECKSUM_DIGITS).rev() {
+        out.push(char::from(b"0123456789abcdef"[(checksum >> (4 * shift)) as usize & 15]));
+    }
+}
+
+pub(super) fn parse_checksum(digits: &[u8]) -> Option<u32> {
+    // A table, since a checksum's digits defeat the branch predictor.
+    const VALUES: [u8; 256] = {
+        let (mut values, mut value) = ([u8::MAX; 256], 0);
+        while value < 16 {
+            values[b"0123456789abcdef"[value as usize] as usize] = value;
+            value += 1;
+        }
+        values
+    };
+    let (mut checksum, mut all_bits) = (0, 0);
+    for &digit in <&[u8; CHECKSUM_DIGITS]>::try_from(digits).ok()? {
+        let value = VALUES[usize::from(digit)];
+        all_bits |= value;
+        checksum = checksum << 4 | u32::from(value);
+    }
+    (all_bits < 16).then_some(checksum)
+}

@@ -1,0 +1,75 @@
+//! Opening a store, and its format version.
+
+use alloc::{boxed::Box, format};
+
+use super::task::{Task, runnable};
+use super::{Store, layout};
+use crate::backend::{Commit, Durability, Span, Write};
+use crate::{Error, Result, json};
+
+const FORMAT_VERSION: u64 = 1;
+
+/// Opens a [`Store`].
+#[derive(Debug)]
+#[must_use = "an operation does nothing until `.await` or `.wait()`"]
+pub struct Open {
+    store: Store,
+}
+
+impl Open {
+    pub(super) fn new(store: Store) -> Self {
+        Self { store }
+    }
+
+    /// What an acknowledged write survives. The default is [`Durability::Strict`].
+    pub fn durability(mut self, durability: Durability) -> Self {
+        self.store.durability = durability;
+        self
+    }
+
+    /// Makes every write fail with `ReadOnly`.
+    pub fn read_only(mut self) -> Self {
+        self.store.read_only = true;
+        self
+    }
+
+    fn into_task(self) -> Task<Store> {
+        let Self { store } = self;
+        Task::on(
+            store.backend.clone(),
+            Box::pin(async move { store.is_marked().await.map(|_| store.clone()) }),
+        )
+    }
+}
+
+runnable!(Open => Store);
+
+impl Store {
+    /// Whether the store states its format. It fails if that is not one this version knows.
+    async fn is_marked(&self) -> Result<bool> {
+        let key = layout::format_marker();
+        let [Some(marker)] = self.read([(&key, Span::ALL)]).await? else { return Ok(false) };
+        match stated_version(&marker.bytes) {
+            Some(FORMAT_VERSION) => Ok(true),
+            Some(version) if version > FORMAT_VERSION => Err(Error::newer_format(format!(
+                "the store (format {version}; this version reads {FORMAT_VERSION})"
+            ))),
+            _ => Err(Error::unreadable(key)),
+        }
+    }
+
+    /// Adds the format marker to `commit`, if the store has none yet.
+    pub(super) async fn mark(&self, commit: &mut Commit) -> Result<()> {
+        if !self.is_marked().await? {
+            let bytes = format!("{{\"logkeel\":{FORMAT_VERSION}}}\n").into();
+            commit.checks.push((layout::format_marker(), None));
+            commit.writes.push(Write::Blob { key: layout::format_marker(), bytes });
+        }
+        Ok(())
+    }
+}
+
+fn stated_version(marker: &[u8]) -> Option<u64> {
+    let object = json::compact(simdutf8::basic::from_utf8(marker).ok()?).ok()?;
+    json::integer(object.get("logkeel")?.as_bytes())
+}

@@ -1,0 +1,102 @@
+//! Pages of records, and decoding one from a stretch of the log.
+
+use alloc::vec::Vec;
+use core::ops::ControlFlow;
+
+use super::Session;
+use super::session::View;
+use super::source::{Attempt, Source};
+use crate::log::{Line, Lines, Position};
+use crate::{Cursor, Damage, DamageKind, Records};
+
+/// The most bytes asked of the backend at once, and about the size of a streamed page.
+pub(super) const PAGE_BYTES: u64 = 256 << 10;
+/// A guess, to size the first read of a page that has a limit.
+const USUAL_RECORD_BYTES: u64 = 512;
+
+/// The result of a read or a tail.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Page {
+    /// The records, oldest first.
+    pub records: Records,
+    /// Where to read on from: the last record's cursor, or the place reached if there is none.
+    pub cursor: Cursor,
+    /// Whether the session exists. A missing one reads as empty.
+    pub exists: bool,
+    /// Whether a bound or a torn tail left something out.
+    pub truncated: bool,
+    /// How many bytes of torn tail follow the log's last record. A crash leaves those, and so, for
+    /// a moment, does a write that is under way.
+    pub torn: u64,
+    /// The damage that a salvage read passed over.
+    pub damage: Vec<Damage>,
+}
+
+impl Page {
+    pub(super) fn new(session: &Session, view: &View) -> Self {
+        let mut records = Records::default();
+        records.session = Some(session.id().clone());
+        let torn = view.end.torn();
+        let (exists, torn) = (view.exists(), torn.end - torn.start);
+        Self { records, cursor: Cursor::START, exists, truncated: false, torn, damage: Vec::new() }
+    }
+}
+
+/// A stretch of committed lines to decode, and when to stop early.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stretch {
+    pub(super) position: Position,
+    pub(super) end: u64,
+    /// How many more records are wanted.
+    pub(super) limit: usize,
+    pub(super) salvage: bool,
+}
+
+impl Stretch {
+    pub(super) fn is_over(&self) -> bool {
+        self.limit == 0 || self.position.offset() >= self.end
+    }
+
+    /// Adds records to `page` until the stretch is over or about `budget` bytes are decoded. Damage
+    /// that it may not pass stops it short of the bad line, and is returned.
+    pub(super) async fn decode(
+        &mut self,
+        log: &mut Source,
+        budget: u64,
+        page: &mut Page,
+    ) -> Attempt<Option<Damage>> {
+        let start = self.position.offset();
+        let mut lines = Lines::at(start);
+        let mut size =
+            (self.limit as u64).saturating_mul(USUAL_RECORD_BYTES).clamp(4 << 10, PAGE_BYTES);
+        let mut flow = ControlFlow::Continue(());
+        while flow.is_continue() && !self.is_over() && self.position.offset() - start < budget {
+            let bytes = log.bytes(lines.offset()..self.end.min(lines.offset() + size)).await?;
+            flow = lines.feed(bytes, |line| self.take(line, page));
+            if flow.is_continue() && lines.offset() == self.end {
+                flow = self.take(lines.unterminated(), page);
+            }
+            size = PAGE_BYTES.min(size * 4);
+        }
+        page.cursor = self.position.cursor();
+        Ok(flow.break_value().flatten())
+    }
+
+    fn take(&mut self, line: Line<'_>, page: &mut Page) -> ControlFlow<Option<Damage>> {
+        let before = self.position;
+        let verdict = self.position.pass(line);
+        if let Some(damage) = verdict.damage {
+            if !self.salvage || damage.kind == DamageKind::NewerFormat {
+                self.position = before;
+                return ControlFlow::Break(Some(damage));
+            }
+            page.damage.push(damage);
+        }
+        if let Some(record) = &verdict.record {
+            page.records.push(record);
+            self.limit -= 1;
+        }
+        if self.limit == 0 { ControlFlow::Break(None) } else { ControlFlow::Continue(()) }
+    }
+}

@@ -1,0 +1,94 @@
+//! Running an operation, by `.await` or `.wait()`.
+
+use alloc::{boxed::Box, sync::Arc};
+use core::fmt;
+
+use spin::Mutex;
+
+use crate::Result;
+use crate::backend::{Backend, BoxFuture, Shareable};
+
+/// An operation with no options. Run it with `.await` or `.wait()`.
+#[must_use = "an operation does nothing until `.await` or `.wait()`"]
+pub struct Task<T> {
+    work: BoxFuture<'static, Result<T>>,
+    driver: Driver,
+}
+
+/// What decides where an awaited operation runs.
+enum Driver {
+    Backend(Arc<dyn Backend>),
+    Function(fn(BoxFuture<'static, ()>) -> BoxFuture<'static, ()>),
+}
+
+impl<T> Task<T> {
+    /// Makes an operation that needs no store. `drive` does what [`Backend::drive`] does.
+    pub fn new(
+        work: BoxFuture<'static, Result<T>>,
+        drive: fn(BoxFuture<'static, ()>) -> BoxFuture<'static, ()>,
+    ) -> Self {
+        Self { work, driver: Driver::Function(drive) }
+    }
+
+    pub(super) fn on(backend: Arc<dyn Backend>, work: BoxFuture<'static, Result<T>>) -> Self {
+        Self { work, driver: Driver::Backend(backend) }
+    }
+
+    /// Runs the operation on this thread.
+    #[cfg(all(feature = "std", not(target_family = "wasm")))]
+    pub fn wait(self) -> Result<T> {
+        pollster::block_on(self.work)
+    }
+}
+
+impl<T: Shareable + 'static> IntoFuture for Task<T> {
+    type Output = Result<T>;
+    type IntoFuture = BoxFuture<'static, Result<T>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        // `drive` is object-safe, so it can't carry a `T` back itself.
+        let slot = Arc::new(Mutex::new(None));
+        let filled = Arc::clone(&slot);
+        Box::pin(async move {
+            let work = Box::pin(async move {
+                let result = self.work.await;
+                *filled.lock() = Some(result);
+            });
+            match self.driver {
+                Driver::Backend(backend) => backend.drive(work).await,
+                Driver::Function(drive) => drive(work).await,
+            }
+            slot.lock().take().expect("`Backend::drive` runs the operation to its end")
+        })
+    }
+}
+
+impl<T> fmt::Debug for Task<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Task").finish_non_exhaustive()
+    }
+}
+
+/// Gives `.await` and `.wait()` to an operation that has `fn into_task(self) -> Task<Output>`.
+macro_rules! runnable {
+    ($operation:ty => $output:ty) => {
+        impl $operation {
+            /// Runs the operation on this thread.
+            #[cfg(all(feature = "std", not(target_family = "wasm")))]
+            pub fn wait(self) -> $crate::Result<$output> {
+                self.into_task().wait()
+            }
+        }
+
+        impl IntoFuture for $operation {
+            type Output = $crate::Result<$output>;
+            type IntoFuture = $crate::backend::BoxFuture<'static, Self::Output>;
+
+            fn into_future(self) -> Self::IntoFuture {
+                self.into_task().into_future()
+            }
+        }
+    };
+}
+
+pub(super) use runnable;
