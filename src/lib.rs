@@ -47,6 +47,8 @@ pub mod limits;
 pub mod log;
 mod store;
 mod time;
+#[doc(hidden)]
+pub mod wire;
 
 pub use backend::Durability;
 pub use error::{Error, Result, Subject};

@@ -31,7 +31,7 @@ mod in_place;
 use std::path::Path;
 
 pub use files::Files;
-pub use in_place::{FileReader, JsonLinesFile};
+pub use in_place::JsonLinesFile;
 pub use logkeel_core::*;
 
 /// Opens the store in the folder `root`. Nothing is created until the first write.

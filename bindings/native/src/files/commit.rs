@@ -4,9 +4,9 @@ use logkeel_core::backend::{Commit, Durability, Key, Outcome, Turn, Version, Wri
 use logkeel_core::{Error, Result};
 
 use super::fs::{Access, File, FileSystem, IoResult};
-use super::intent::{self, Intent, Step};
+use super::intent::Intent;
 use super::locks::{Held, LockId};
-use super::{Volume, generations, parent};
+use super::{Volume, generations};
 
 impl<F: FileSystem> Volume<F> {
     pub(super) fn apply_commit(&self, mut commit: Commit) -> Result<Outcome> {
@@ -93,95 +93,12 @@ impl<F: FileSystem> Volume<F> {
         Ok(Version { len, ..before })
     }
 
-    fn undo_append(&self, path: &str, log: &F::File, len: u64) -> Result<()> {
+    pub(super) fn undo_append(&self, path: &str, log: &F::File, len: u64) -> Result<()> {
         if log.stat().context("open", path)?.len > len {
             generations::cut(&self.fs, path, log, len)?;
             log.sync().context("sync", path)?;
         }
         Ok(())
-    }
-
-    /// Makes any other change. It is always synced: what it replaces may be a strict write.
-    fn change(&self, commit: &Commit) -> Result<Option<Version>> {
-        let intent = match self.prepare(commit) {
-            Ok(intent) => intent,
-            Err(error) => {
-                // The first error is the one to report, and the next change clears up again.
-                Intent::retire(&self.fs).and_then(|()| self.prune(commit)).ok();
-                return match (&error, &commit.writes[..]) {
-                    (Error::StorageFull { .. }, [Write::Remove(key)]) => {
-                        self.remove_without_space(key)
-                    }
-                    _ => Err(error),
-                };
-            }
-        };
-        let finish = || {
-            intent.carry_out(&self.fs)?;
-            Intent::retire(&self.fs)?;
-            self.prune(commit)?;
-            let Some(last) = commit.writes.last().map(Write::key) else { return Ok(None) };
-            let opened = self.open_present(last.as_str(), Access::Read)?;
-            opened.map(|opened| self.version_of(last, opened.stat)).transpose()
-        };
-        finish().map_err(unknown)
-    }
-
-    /// Stages the writes and publishes their intent.
-    fn prepare(&self, commit: &Commit) -> Result<Intent> {
-        let id = super::unique();
-        let mut steps = Vec::new();
-        for (index, write) in commit.writes.iter().enumerate() {
-            let path = write.key().as_str().to_owned();
-            let stage = |bytes| intent::stage(&self.fs, &format!("{id:016x}-{index}"), bytes);
-            if !matches!(write, Write::Remove(_)) {
-                // What needs space, or may be refused, is done while failing still changes nothing.
-                self.fs.create_folder(parent(&path)).context("create the folder of", &path)?;
-                generations::reserve(&self.fs, &path)?;
-            }
-            steps.push(match write {
-                Write::Log { keep: 0, bytes, .. } | Write::Blob { bytes, .. } => {
-                    Step::Replace { path, from: stage(bytes)? }
-                }
-                Write::Log { keep, bytes, .. } => {
-                    Step::Extend { path, keep: *keep, from: stage(bytes)? }
-                }
-                Write::Rename { from, .. } => {
-                    let from = from.as_str().to_owned();
-                    self.fs
-                        .open(&from, Access::Write)
-                        .and_then(|file| file.sync())
-                        .context("sync", &from)?;
-                    Step::Replace { path, from }
-                }
-                Write::Remove(_) => Step::Remove { path },
-            });
-        }
-        let intent = Intent { id, steps };
-        intent.publish(&self.fs).map(|()| intent)
-    }
-
-    /// Removes the sessions' folders that `commit` has left empty.
-    fn prune(&self, commit: &Commit) -> Result<()> {
-        for folder in commit.writes.iter().map(|write| parent(write.key().as_str())) {
-            // A folder in the root is shared by sessions whose locks we don't hold.
-            let names = || self.fs.list(folder).if_present().context("list", folder);
-            if folder.contains('/') && names()?.is_some_and(|names| names.is_empty()) {
-                self.fs.remove(folder).context("remove", folder)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// A full disk has no room for an intent, and deleting is how it gets some. One rename is atomic
-    /// by itself, though Windows refuses it while a file in the folder is open.
-    fn remove_without_space(&self, key: &Key) -> Result<Option<Version>> {
-        let (path, trash) = (key.as_str(), format!("{}/removed", intent::FOLDER));
-        self.fs.create_folder(intent::FOLDER).context("create", intent::FOLDER)?;
-        self.fs.rename(path, &trash).if_present().context("remove", path)?;
-        let finish = intent::sync_folders(&self.fs, [path].into_iter())
-            .and_then(|()| Intent::retire(&self.fs));
-        finish.map(|()| None).map_err(unknown)
     }
 }
 
@@ -199,7 +116,8 @@ fn plain_append(commit: &Commit) -> Option<PlainAppend<'_>> {
     (before.len == *keep).then_some(PlainAppend { key, before, bytes, barrier: *barrier })
 }
 
-fn unknown(error: Error) -> Error {
+/// Says that `error` came too late to know that nothing was written.
+pub(super) fn unknown(error: Error) -> Error {
     if matches!(error, Error::OutcomeUnknown { .. }) {
         error
     } else {

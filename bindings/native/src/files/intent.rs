@@ -114,21 +114,22 @@ impl Intent {
         fs.rename(&draft, PATH).context("write", PATH)
     }
 
-    /// Carries out every step, however many were done before.
-    pub(super) fn carry_out(&self, fs: &impl FileSystem) -> Result<()> {
+    /// Carries out every step, however many were done before. A failure comes with the number of
+    /// steps that were begun.
+    pub(super) fn carry_out(&self, fs: &impl FileSystem) -> Result<(), (usize, Error)> {
         // No step may reach the disk before the intent has.
-        fs.sync_folder("").context("sync", PATH)?;
-        self.steps.iter().try_for_each(|step| step.apply(fs))?;
-        sync_folders(
-            fs,
-            self.steps.iter().flat_map(|step| [Some(step.path()), step.removed()]).flatten(),
-        )
+        fs.sync_folder("").context("sync", PATH).map_err(|error| (0, error))?;
+        for (begun, step) in (1..).zip(&self.steps) {
+            step.apply(fs).map_err(|error| (begun, error))?;
+        }
+        let paths = self.steps.iter().flat_map(|step| [Some(step.path()), step.removed()]);
+        sync_folders(fs, paths.flatten()).map_err(|error| (self.steps.len(), error))
     }
 
     /// Finishes what a writer that died has left. The caller holds the intent's lock.
     pub(super) fn recover(fs: &impl FileSystem) -> Result<()> {
         if let Some(intent) = Self::load(fs)? {
-            intent.carry_out(fs)?;
+            intent.carry_out(fs).map_err(|(_, error)| error)?;
         }
         Self::retire(fs)
     }

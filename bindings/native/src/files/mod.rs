@@ -3,9 +3,10 @@
 //! Its calls block, and its futures are ready when first polled. So an operation never suspends
 //! while it holds a lock, and an awaited one is moved to a thread as a whole.
 
+mod change;
 mod commit;
 pub(crate) mod disk;
-pub(crate) mod disk_file;
+mod disk_file;
 pub(crate) mod fs;
 mod generations;
 mod intent;

@@ -1,0 +1,122 @@
+//! Any commit but a plain append: staged, published as an intent, then carried out.
+
+use logkeel_core::backend::{Commit, Key, Version, Write};
+use logkeel_core::{Error, Result};
+
+use super::commit::unknown;
+use super::fs::{Access, File, FileSystem, IoResult};
+use super::intent::{self, Intent, Step};
+use super::{Volume, generations, parent};
+
+impl<F: FileSystem> Volume<F> {
+    /// Applies the writes, under their locks. This is always synced: what it replaces may be a strict write.
+    pub(super) fn change(&self, commit: &Commit) -> Result<Option<Version>> {
+        let intent = match self.prepare(commit) {
+            Ok(intent) => intent,
+            Err(error) => {
+                // The first error is the one to report, and the next change clears up again.
+                Intent::retire(&self.fs).and_then(|()| self.prune(commit)).ok();
+                return match (&error, &commit.writes[..]) {
+                    (Error::StorageFull { .. }, [Write::Remove(key)]) => {
+                        self.remove_without_space(key)
+                    }
+                    _ => Err(error),
+                };
+            }
+        };
+        if let Err((begun, error)) = intent.carry_out(&self.fs) {
+            // An intent that can't be finished stops every writer, even one that would free space.
+            let is_full = matches!(error, Error::StorageFull { .. });
+            let is_undone =
+                is_full && self.undo_appends(commit, &intent.steps[..begun]) == Ok(true);
+            return Err(if is_undone { error } else { unknown(error) });
+        }
+        let finish = || {
+            Intent::retire(&self.fs)?;
+            self.prune(commit)?;
+            let Some(last) = commit.writes.last().map(Write::key) else { return Ok(None) };
+            let opened = self.open_present(last.as_str(), Access::Read)?;
+            opened.map(|opened| self.version_of(last, opened.stat)).transpose()
+        };
+        finish().map_err(unknown)
+    }
+
+    /// Stages the writes and publishes their intent.
+    fn prepare(&self, commit: &Commit) -> Result<Intent> {
+        let id = super::unique();
+        let mut steps = Vec::new();
+        for (index, write) in commit.writes.iter().enumerate() {
+            let path = write.key().as_str().to_owned();
+            let stage = |bytes| intent::stage(&self.fs, &format!("{id:016x}-{index}"), bytes);
+            if !matches!(write, Write::Remove(_)) {
+                // What needs space, or may be refused, is done while failing still changes nothing.
+                self.fs.create_folder(parent(&path)).context("create the folder of", &path)?;
+                generations::reserve(&self.fs, &path)?;
+            }
+            steps.push(match write {
+                Write::Log { keep: 0, bytes, .. } | Write::Blob { bytes, .. } => {
+                    Step::Replace { path, from: stage(bytes)? }
+                }
+                Write::Log { keep, bytes, .. } => {
+                    Step::Extend { path, keep: *keep, from: stage(bytes)? }
+                }
+                Write::Rename { from, .. } => {
+                    let from = from.as_str().to_owned();
+                    self.fs
+                        .open(&from, Access::Write)
+                        .and_then(|file| file.sync())
+                        .context("sync", &from)?;
+                    Step::Replace { path, from }
+                }
+                Write::Remove(_) => Step::Remove { path },
+            });
+        }
+        // Only appends need more space from here on. Coming first, they can still be undone.
+        steps.sort_by_key(|step| !is_append(commit, step));
+        let intent = Intent { id, steps };
+        intent.publish(&self.fs).map(|()| intent)
+    }
+
+    /// Withdraws the intent if only appends were `begun`, and tells whether it did.
+    fn undo_appends(&self, commit: &Commit, begun: &[Step]) -> Result<bool> {
+        if !begun.iter().all(|step| is_append(commit, step)) {
+            return Ok(false);
+        }
+        for step in begun {
+            if let Step::Extend { path, keep, .. } = step {
+                let log = self.fs.open(path, Access::Write).context("open", path)?;
+                self.undo_append(path, &log, *keep)?;
+            }
+        }
+        Intent::retire(&self.fs).map(|()| true)
+    }
+
+    /// Removes the sessions' folders that `commit` has left empty.
+    fn prune(&self, commit: &Commit) -> Result<()> {
+        for folder in commit.writes.iter().map(|write| parent(write.key().as_str())) {
+            // A folder in the root is shared by sessions whose locks we don't hold.
+            let names = || self.fs.list(folder).if_present().context("list", folder);
+            if folder.contains('/') && names()?.is_some_and(|names| names.is_empty()) {
+                self.fs.remove(folder).context("remove", folder)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A full disk has no room for an intent, and deleting is how it gets some. One rename is atomic
+    /// by itself, though Windows refuses it while a file in the folder is open.
+    fn remove_without_space(&self, key: &Key) -> Result<Option<Version>> {
+        let (path, trash) = (key.as_str(), format!("{}/removed", intent::FOLDER));
+        self.fs.create_folder(intent::FOLDER).context("create", intent::FOLDER)?;
+        self.fs.rename(path, &trash).if_present().context("remove", path)?;
+        let finish = intent::sync_folders(&self.fs, [path].into_iter())
+            .and_then(|()| Intent::retire(&self.fs));
+        finish.map(|()| None).map_err(unknown)
+    }
+}
+
+fn is_append(commit: &Commit, step: &Step) -> bool {
+    let Step::Extend { path, keep, .. } = step else { return false };
+    let mut checks = commit.checks.iter();
+    checks.any(|(key, version)| key.as_str() == path && version.is_some_and(|v| v.len == *keep))
+}

@@ -1,0 +1,170 @@
+//! Results as JSON, in the one shape that the command line prints and the npm package returns.
+//!
+//! This serves the project's own bindings, and is not part of the API. It writes text directly,
+//! since an event must go out as it came in, and formatting floats is large in wasm.
+
+use alloc::string::{String, ToString};
+
+use crate::jsonl::Entry;
+use crate::{Cursor, Damage, Error, Imported, Listing, Page, Receipt, Record, Records, Result};
+use crate::{SessionSummary, SetAside, Timestamp};
+
+/// A value with a JSON form.
+pub trait Wire {
+    /// Appends that form to `out`.
+    fn write(&self, out: &mut String);
+
+    /// That form.
+    fn to_json(&self) -> String {
+        let mut out = String::new();
+        self.write(&mut out);
+        out
+    }
+}
+
+/// An object with these members, whose names need no escaping.
+pub struct Object<'a>(pub &'a [(&'a str, &'a dyn Wire)]);
+
+/// Text that is JSON already.
+#[derive(Debug)]
+pub struct Json<'a>(pub &'a str);
+
+/// A page or records, with each event as a string of its JSON text if `true`.
+#[derive(Debug)]
+pub struct WithRaw<'a, T>(pub &'a T, pub bool);
+
+impl core::fmt::Debug for Object<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.write_str(&self.to_json())
+    }
+}
+
+impl Wire for Object<'_> {
+    fn write(&self, out: &mut String) {
+        out.push('{');
+        for (index, (name, value)) in self.0.iter().enumerate() {
+            out.push_str(if index == 0 { "\"" } else { ",\"" });
+            out.push_str(name);
+            out.push_str("\":");
+            value.write(out);
+        }
+        out.push('}');
+    }
+}
+
+fn write_array<T>(
+    items: impl IntoIterator<Item = T>,
+    out: &mut String,
+    write: impl Fn(T, &mut String),
+) {
+    out.push('[');
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            out.push(',');
+        }
+        write(item, out);
+    }
+    out.push(']');
+}
+
+fn write_record(cursor: Option<Cursor>, ts: Option<Timestamp>, event: &dyn Wire, out: &mut String) {
+    let seq = cursor.map(Cursor::seq);
+    Object(&[("seq", &seq), ("ts", &ts), ("cursor", &cursor), ("event", event)]).write(out);
+}
+
+/// Implements `Wire` for each type, as the given function of a value and the output.
+macro_rules! wire {
+    ($($type:ty: |$value:pat_param, $out:ident| $body:expr;)*) => {$(
+        impl Wire for $type {
+            fn write(&self, $out: &mut String) {
+                let $value = self;
+                $body;
+            }
+        }
+    )*};
+}
+
+wire! {
+    Json<'_>: |Json(text), out| out.push_str(text);
+    bool: |&value, out| out.push_str(if value { "true" } else { "false" });
+    u64: |&value, out| out.push_str(itoa::Buffer::new().format(value));
+    &str: |text, out| out.push_str(&serde_json::to_string(text).expect("a string serialises"));
+    String: |text, out| text.as_str().write(out);
+    Timestamp: |&time, out| Timestamp::write(time, out);
+    Cursor: |&cursor, out| {
+        out.push('"');
+        Cursor::write(cursor, out);
+        out.push('"');
+    };
+    Record<'_>: |record, out| write_record(Some(record.cursor), Some(record.ts), &Json(record.raw()), out);
+    Entry: |entry, out| write_record(entry.cursor, entry.ts, &Json(&entry.raw), out);
+    WithRaw<'_, Records>: |&WithRaw(records, is_raw), out| write_array(records, out, |record, out| {
+        let (text, json) = (record.raw(), Json(record.raw()));
+        write_record(Some(record.cursor), Some(record.ts), if is_raw { &text } else { &json }, out);
+    });
+    WithRaw<'_, Page>: |&WithRaw(page, is_raw), out| Object(&[
+        ("records", &WithRaw(&page.records, is_raw)),
+        ("cursor", &page.cursor),
+        ("exists", &page.exists),
+        ("truncated", &page.truncated),
+        ("torn", &page.torn),
+        ("damage", &page.damage),
+    ]).write(out);
+    Damage: |damage, out| Object(&[
+        ("offset", &damage.offset),
+        ("line", &damage.line),
+        ("after", &damage.after),
+        ("cause", &damage.kind.to_string()),
+    ]).write(out);
+    Receipt: |receipt, out| Object(&[
+        ("seq", &receipt.seq),
+        ("ts", &receipt.ts),
+        ("cursor", &receipt.cursor),
+        ("setAside", &receipt.set_aside),
+    ]).write(out);
+    SetAside: |aside, out| Object(&[("bytes", &aside.bytes), ("path", &aside.path)]).write(out);
+    Imported: |imported, out| Object(&[
+        ("records", &imported.cursor.seq()),
+        ("cursor", &imported.cursor),
+        ("torn", &imported.torn),
+    ]).write(out);
+    Listing: |listing, out| Object(&[("items", &listing.items), ("next", &listing.next)]).write(out);
+    SessionSummary: |item, out| Object(&[
+        ("id", &item.id),
+        ("records", &item.cursor.seq()),
+        ("bytes", &item.bytes),
+        ("created", &item.created),
+        ("lastActive", &item.last_active),
+        ("cursor", &item.cursor),
+        ("error", &item.error),
+    ]).write(out);
+    Error: |error, out| Object(&[
+        ("code", &error.code()),
+        ("message", &error.to_string()),
+        ("session", &error.subject().session.as_ref().map(crate::SessionId::as_str)),
+    ]).write(out);
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn write(&self, out: &mut String) {
+        match self {
+            Some(value) => value.write(out),
+            None => out.push_str("null"),
+        }
+    }
+}
+
+impl<T: Wire> Wire for alloc::vec::Vec<T> {
+    fn write(&self, out: &mut String) {
+        write_array(self, out, T::write);
+    }
+}
+
+impl<T: Wire> Wire for Result<T> {
+    fn write(&self, out: &mut String) {
+        match self {
+            Ok(value) => value.write(out),
+            Err(error) => Object(&[("error", error)]).write(out),
+        }
+    }
+}
