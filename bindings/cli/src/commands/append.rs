@@ -1,0 +1,66 @@
+//! `append`.
+
+use std::path::Path;
+
+use logkeel::{Batch, Event, Session, Timestamp, jsonl};
+
+use crate::args::{Append, Durability};
+use crate::failure::{Failure, Result};
+use crate::input::Input;
+use crate::output::{Output, counted};
+
+pub(crate) fn append(store: &Path, args: &Append, output: &mut Output) -> Result {
+    let durability = match args.durability {
+        Durability::Strict => logkeel::Durability::Strict,
+        Durability::Relaxed => logkeel::Durability::Relaxed,
+    };
+    let session = logkeel::open(store).durability(durability).wait()?.session(&args.id)?;
+    let ts = args.ts.map(Timestamp::from_secs_f64).transpose()?;
+    // The lines before a bad one are appends of their own, so they are stored first.
+    let mut store_then = |events, parsed: logkeel::Result<()>| {
+        store_and_acknowledge(&session, events, ts, output)?;
+        parsed.map_err(|error| Failure::from(error.in_session(session.id())))
+    };
+
+    let (mut input, mut lines) = (Input::stdin(), jsonl::Events::new());
+    while let Some(chunk) = input.next_chunk()? {
+        let mut events = Vec::new();
+        let parsed = lines.push(chunk, &mut events);
+        store_then(events, parsed)?;
+    }
+    let mut events = Vec::new();
+    let parsed = lines.finish(&mut events);
+    store_then(events, parsed)
+}
+
+/// Lines that arrived together share a commit, so a fast writer doesn't pay a sync for each.
+fn store_and_acknowledge(
+    session: &Session,
+    events: Vec<Event>,
+    ts: Option<Timestamp>,
+    output: &mut Output,
+) -> Result {
+    if events.is_empty() {
+        return Ok(());
+    }
+    let batches = events.into_iter().map(|event| Batch::new([event]));
+    let batches = batches.map(|batch| if let Some(ts) = ts { batch.ts(ts) } else { batch });
+    let receipts: Vec<_> = session
+        .append_each(batches.collect())
+        .wait()?
+        .into_iter()
+        .collect::<logkeel::Result<_>>()?;
+
+    for aside in receipts.iter().filter_map(|receipt| receipt.set_aside.as_ref()) {
+        let (id, bytes) = (session.id(), counted(aside.bytes, "byte"));
+        output
+            .note(format_args!("session {id}: set aside a torn tail of {bytes} in {}", aside.path));
+    }
+    let printed = receipts
+        .iter()
+        .try_for_each(|receipt| output.item(&receipt.seq, || receipt.seq.to_string()));
+    match (printed.and_then(|()| output.flush()), receipts.last()) {
+        (Err(Failure::OutputClosed), Some(last)) => Err(Failure::AppendCutShort(last.seq)),
+        (result, _) => result,
+    }
+}

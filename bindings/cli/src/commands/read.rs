@@ -1,0 +1,183 @@
+//! `read` and `tail`.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use logkeel::jsonl::{self, TailBounds};
+use logkeel::wire::{Json, Wire};
+use logkeel::{Cursor, Damage, Error, JsonLinesFile, Page, Session, Timestamp};
+
+use crate::args::{Read, Source, Tail};
+use crate::failure::{Failure, Result};
+use crate::input::Input;
+use crate::output::{Output, counted, record_line};
+
+enum Origin<'a> {
+    Session(Session),
+    File(&'a Path),
+}
+
+impl<'a> Origin<'a> {
+    fn open(store: &Path, source: &'a Source) -> Result<Self> {
+        if let Some(path) = &source.file {
+            return Ok(Self::File(path));
+        }
+        let id = source.id.as_deref().unwrap_or_default();
+        Ok(Self::Session(logkeel::open(store).read_only().wait()?.session(id)?))
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Self::Session(session) => format!("session {}", session.id()),
+            Self::File(path) => path.display().to_string(),
+        }
+    }
+}
+
+pub(crate) fn read(store: &Path, args: &Read, output: &mut Output) -> Result {
+    let after: Option<Cursor> = args.after.as_deref().map(str::parse).transpose()?;
+    let limit = args.limit.unwrap_or(usize::MAX);
+    let origin = Origin::open(store, &args.source)?;
+    let mut printer =
+        Printer { output, name: origin.name(), events_only: args.events, left: limit, torn: 0 };
+    match origin {
+        Origin::Session(session) => {
+            let mut reader = session
+                .read()
+                .after(after.unwrap_or(Cursor::START))
+                .limit(limit)
+                .salvage()
+                .stream();
+            while let Some(page) = reader.next_page().wait()? {
+                printer.page(&page, store)?;
+            }
+        }
+        Origin::File(path) => read_file(path, after, &mut printer)?,
+    }
+    printer.finish();
+    Ok(())
+}
+
+fn read_file(path: &Path, after: Option<Cursor>, printer: &mut Printer<'_>) -> Result {
+    let (mut input, mut decoder) = (Input::open(path)?, jsonl::Decoder::new(after));
+    while let Some(chunk) = input.next_chunk()? {
+        printer.lines(&decoder.push(chunk).map_err(Failure::in_file(path))?)?;
+        if printer.left == 0 {
+            return Ok(());
+        }
+    }
+    printer.lines(&decoder.finish().map_err(Failure::in_file(path))?)
+}
+
+pub(crate) fn tail(store: &Path, args: &Tail, output: &mut Output) -> Result {
+    let origin = Origin::open(store, &args.source)?;
+    let mut printer = Printer {
+        output,
+        name: origin.name(),
+        events_only: args.events,
+        left: usize::MAX,
+        torn: 0,
+    };
+    match origin {
+        Origin::Session(session) => {
+            let tail = session.tail().salvage();
+            let tail = if let Some(bytes) = args.bytes {
+                tail.bytes(bytes)
+            } else {
+                tail.limit(args.limit)
+            };
+            printer.page(&tail.wait()?, store)?;
+        }
+        Origin::File(path) => {
+            let bounds = TailBounds::default();
+            let bounds = args.bytes.map_or(bounds.limit(args.limit), |bytes| bounds.bytes(bytes));
+            printer.lines(&tail_file(path, bounds)?)?;
+        }
+    }
+    printer.finish();
+    Ok(())
+}
+
+fn tail_file(path: &Path, bounds: TailBounds) -> Result<jsonl::Decoded> {
+    // The user named this very path, so its symlinks are theirs to follow.
+    let real = path.canonicalize().map_err(Failure::input(path))?;
+    let file =
+        JsonLinesFile::new(real.parent().unwrap_or(&real), real.file_name().unwrap_or_default());
+    let tail = file.tail(bounds).wait().map_err(Failure::in_file(path))?;
+    tail.ok_or_else(|| Failure::input(path)(std::io::ErrorKind::NotFound.into()))
+}
+
+/// Prints good records, and names what was wrong among them.
+struct Printer<'a> {
+    output: &'a mut Output,
+    name: String,
+    events_only: bool,
+    left: usize,
+    torn: u64,
+}
+
+impl Printer<'_> {
+    fn page(&mut self, page: &Page, store: &Path) -> Result {
+        if !page.exists {
+            self.note(format_args!("not found in {}", store.display()));
+        }
+        let mut damage = page.damage.iter().peekable();
+        for record in &page.records {
+            while let Some(before) = damage.next_if(|damage| damage.after < record.seq) {
+                self.damage(before);
+            }
+            self.record(&record, Some(record.cursor), Some(record.ts), record.raw())?;
+        }
+        damage.for_each(|after| self.damage(after));
+        self.torn = page.torn;
+        Ok(())
+    }
+
+    fn lines(&mut self, decoded: &jsonl::Decoded) -> Result {
+        for line in &decoded.lines {
+            match line {
+                _ if self.left == 0 => break,
+                Ok(entry) => self.record(entry, entry.cursor, entry.ts, &entry.raw)?,
+                Err(damage) => self.damage(damage),
+            }
+        }
+        self.torn = decoded.torn;
+        Ok(())
+    }
+
+    fn record(
+        &mut self,
+        json: &dyn Wire,
+        cursor: Option<Cursor>,
+        ts: Option<Timestamp>,
+        event: &str,
+    ) -> Result {
+        self.left -= 1;
+        if self.events_only {
+            self.output.item(&Json(event), || event.into())
+        } else {
+            self.output.item(json, || record_line(cursor, ts, event))
+        }
+    }
+
+    fn damage(&mut self, damage: &Damage) {
+        self.output.problem(format_args!(
+            "{}: {damage} [{}]",
+            self.name,
+            Error::from(*damage).code()
+        ));
+    }
+
+    fn note(&mut self, message: impl Display) {
+        self.output.note(format_args!("{}: {message}", self.name));
+    }
+
+    fn finish(mut self) {
+        if self.torn > 0 {
+            let bytes = counted(self.torn, "byte");
+            self.note(format_args!(
+                "left out a torn tail of {bytes}: a write was cut short, or is under way"
+            ));
+        }
+    }
+}

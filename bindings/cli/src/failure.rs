@@ -1,0 +1,40 @@
+//! Why a command stopped.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    #[error("{0} [{code}]", code = .0.code())]
+    Store(#[from] logkeel::Error),
+    #[error("{path}: {0} [{code}]", code = .0.code(), path = .1.display())]
+    InFile(logkeel::Error, PathBuf),
+    #[error("can't read {path}: {0}", path = .1.display())]
+    Input(io::Error, PathBuf),
+    #[error("can't write the output: {0}")]
+    Output(io::Error),
+    #[error("the output was closed")]
+    OutputClosed,
+    #[error("the output was closed, so the input after seq {0} was not appended")]
+    AppendCutShort(u64),
+}
+
+impl Failure {
+    pub(crate) fn input(path: &Path) -> impl Fn(io::Error) -> Self {
+        |error| Self::Input(error, path.into())
+    }
+
+    pub(crate) fn in_file(path: &Path) -> impl Fn(logkeel::Error) -> Self {
+        |error| Self::InFile(error, path.into())
+    }
+
+    pub(crate) fn output(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Self::OutputClosed
+        } else {
+            Self::Output(error)
+        }
+    }
+}

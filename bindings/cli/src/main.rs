@@ -1,0 +1,34 @@
+//! The `logkeel` command.
+
+mod args;
+mod commands;
+mod failure;
+mod input;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{Args, Command};
+use crate::failure::Failure;
+use crate::output::Output;
+
+fn main() -> ExitCode {
+    let Args { store, command } = Args::parse();
+    let mut output = Output::new();
+    let result = match command {
+        Command::Append(args) => commands::append(&store, &args, &mut output),
+        Command::Read(args) => commands::read(&store, &args, &mut output),
+        Command::Tail(args) => commands::tail(&store, &args, &mut output),
+        Command::Import(args) => commands::import(&store, &args, &mut output),
+        Command::Ls(args) => commands::ls(&store, &args, &mut output),
+        Command::Rm(args) => commands::rm(&store, &args, &mut output),
+    };
+    match result.and_then(|()| output.flush()) {
+        // Whoever reads us has seen enough, as `head` does.
+        Ok(()) | Err(Failure::OutputClosed) => {}
+        Err(failure) => output.problem(failure),
+    }
+    if output.had_problem() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}

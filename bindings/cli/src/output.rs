@@ -1,0 +1,109 @@
+//! What the user sees: text on a terminal, JSON Lines in a pipe, and notes on standard error.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+
+use jiff::tz::TimeZone;
+use logkeel::wire::Wire;
+use logkeel::{Cursor, Timestamp};
+
+use crate::failure::{Failure, Result};
+
+pub(crate) struct Output {
+    stdout: BufWriter<StdoutLock<'static>>,
+    is_terminal: bool,
+    line: String,
+    had_problem: bool,
+}
+
+impl Output {
+    pub(crate) fn new() -> Self {
+        let stdout = io::stdout().lock();
+        let is_terminal = stdout.is_terminal();
+        let stdout = BufWriter::with_capacity(64 << 10, stdout);
+        Self { stdout, is_terminal, line: String::new(), had_problem: false }
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        self.is_terminal
+    }
+
+    /// Prints one line: `json` in a pipe, or what `for_people` makes on a terminal.
+    pub(crate) fn item(&mut self, json: &dyn Wire, for_people: impl FnOnce() -> String) -> Result {
+        if self.is_terminal {
+            return self.text(&for_people());
+        }
+        self.line.clear();
+        json.write(&mut self.line);
+        self.line.push('\n');
+        self.stdout.write_all(self.line.as_bytes()).map_err(Failure::output)
+    }
+
+    pub(crate) fn text(&mut self, line: &str) -> Result {
+        writeln!(self.stdout, "{}", harmless(line)).map_err(Failure::output)
+    }
+
+    pub(crate) fn flush(&mut self) -> Result {
+        self.stdout.flush().map_err(Failure::output)
+    }
+
+    /// Tells the user something that is no failure.
+    pub(crate) fn note(&mut self, message: impl Display) {
+        // What was printed comes first. If that fails, so will the last flush, which reports it.
+        self.flush().ok();
+        // With standard error gone there is nowhere left to say so.
+        writeln!(io::stderr(), "logkeel: {}", harmless(&message.to_string())).ok();
+    }
+
+    /// Tells the user of something that makes the command fail, though it may go on.
+    pub(crate) fn problem(&mut self, message: impl Display) {
+        self.had_problem = true;
+        self.note(message);
+    }
+
+    pub(crate) fn had_problem(&self) -> bool {
+        self.had_problem
+    }
+}
+
+/// Escapes what a terminal would obey or reorder. JSON text stays the same JSON.
+fn harmless(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            escaped.extend(format!("\\u{:04x}", u32::from(c)).chars());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+/// A time in the user's zone.
+pub(crate) fn local_time(time: Timestamp) -> String {
+    let instant = jiff::Timestamp::UNIX_EPOCH + time.since_epoch();
+    TimeZone::system().to_datetime(instant).strftime("%F %T").to_string()
+}
+
+/// A record for people, with whichever of its cursor and time it has.
+pub(crate) fn record_line(cursor: Option<Cursor>, ts: Option<Timestamp>, event: &str) -> String {
+    let width = if cursor.is_some_and(Cursor::is_checked) { 14 } else { 5 };
+    let columns =
+        [cursor.map(|cursor| format!("{cursor:>width$}")), ts.map(local_time), Some(event.into())];
+    columns.into_iter().flatten().collect::<Vec<_>>().join("  ")
+}
+
+/// A count with its noun.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_terminal_gets_no_control_character() {
+        assert_eq!(harmless("é\x1b[2J\u{9b}\u{7f}\u{202e}"), r"é\u001b[2J\u009b\u007f\u202e");
+    }
+}

@@ -1,0 +1,8 @@
+//! The real command, in real processes.
+
+mod commands;
+mod files;
+mod processes;
+mod rig;
+#[cfg(target_os = "linux")]
+mod scale;

@@ -1,0 +1,427 @@
+// Versioned byte strings in IndexedDB. It knows nothing of what the bytes mean. It is one file
+// because a wasm-bindgen snippet can't import another.
+//
+// An object is a row in `heads`, which holds its last few bytes, and rows in `chunks` for the rest.
+// So a small append rewrites one small row, and a log written a token at a time still ends up in
+// full chunks.
+
+const SCHEMA_VERSION = 1;
+const HEADS = "heads";
+const CHUNKS = "chunks";
+/** Chromium moves a value above 64 KiB into a file of its own. */
+const CHUNK_BYTES = 60 * 1024;
+const TAIL_BYTES = 4 * 1024;
+/** The longest that a turn is held or waited for, in case its tab is frozen. */
+const TURN_MS = 1000;
+const NO_BYTES = new Uint8Array();
+
+/**
+ * @typedef {object} Head
+ * @property {number} id Keys the chunks, as `[id, index]`, so that a rename moves none.
+ * @property {number} generation
+ * @property {number} length
+ * @property {Uint8Array} tail The last bytes. Those before them fill the chunks in order.
+ * @property {boolean} [contended] A writer keeps losing races, so all must wait for a turn.
+ *
+ * @typedef {{ generation: number, length: number }} Version
+ * @typedef {{ heads: IDBObjectStore, chunks: IDBObjectStore }} Stores
+ * @typedef {{ release: () => void }} Turn
+ */
+
+/** A random integer below 2^53. A counter would start over when site data is cleared. */
+export function unique() {
+  const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
+  return (high >>> 11) * 2 ** 32 + low;
+}
+
+/** The parts of objects that one transaction should read. */
+export class Reads {
+  /** @type {{ key: string, span: (length: number) => [number, number] }[]} */
+  items = [];
+
+  /** @param {string} key @param {number} start @param {number} end */
+  range(key, start, end) {
+    this.items.push({
+      key,
+      span: (length) => [Math.min(start, end, length), Math.min(end, length)],
+    });
+  }
+
+  /** @param {string} key @param {number} count */
+  last(key, count) {
+    this.items.push({ key, span: (length) => [Math.max(0, length - count), length] });
+  }
+}
+
+/** The checks and writes of one transaction. */
+export class Commit {
+  /** @type {{ key: string, generation: number | undefined, length: number | undefined }[]} */
+  checks = [];
+  /** @type {((stores: Stores, headOf: (key: string) => Promise<Head | undefined>) => Promise<Head | undefined>)[]} */
+  writes = [];
+
+  /** @param {string} key @param {number} [generation] Absent if the object must be. @param {number} [length] */
+  check(key, generation, length) {
+    this.checks.push({ key, generation, length });
+  }
+
+  /** @param {string} key @param {number} keep @param {Uint8Array} bytes */
+  log(key, keep, bytes) {
+    this.writes.push(async (stores, headOf) =>
+      write(stores, key, (await headOf(key)) ?? newHead(), keep, bytes),
+    );
+  }
+
+  /** @param {string} key @param {Uint8Array} bytes */
+  blob(key, bytes) {
+    this.writes.push(async (stores, headOf) => {
+      dropChunks(stores, await headOf(key), 0);
+      return write(stores, key, newHead(), 0, bytes);
+    });
+  }
+
+  /** @param {string} from @param {string} to */
+  rename(from, to) {
+    this.writes.push(async (stores, headOf) => {
+      const moved = await headOf(from);
+      if (!moved) throw new DOMException(`${from} is not there to rename`, "NotFoundError");
+      dropChunks(stores, await headOf(to), 0);
+      const head = { ...moved, generation: unique() };
+      stores.heads.delete(from);
+      stores.heads.put(head, to);
+      return head;
+    });
+  }
+
+  /** @param {string} key An object or a folder. */
+  remove(key) {
+    this.writes.push(async (stores) => {
+      for (const range of [IDBKeyRange.only(key), inside(key)]) {
+        /** @type {Head[]} */
+        const heads = await result(stores.heads.getAll(range));
+        for (const head of heads) dropChunks(stores, head, 0);
+        stores.heads.delete(range);
+      }
+      return undefined;
+    });
+  }
+}
+
+/** A connection that opens on first use, and again if it is lost. */
+export class Database {
+  #name;
+  /** @type {Promise<IDBDatabase> | undefined} */
+  #opening;
+
+  /** @param {string} name */
+  constructor(name) {
+    this.#name = `logkeel:${name}`;
+  }
+
+  /** @param {Reads} reads */
+  read(reads) {
+    return this.#transact("readonly", false, (stores) =>
+      Promise.all(
+        reads.items.map(async ({ key, span }) => {
+          const head = await getHead(stores, key);
+          if (!head) return undefined;
+          const bytes = await readBytes(stores, head, ...span(head.length));
+          return { bytes, generation: head.generation, length: head.length };
+        }),
+      ),
+    );
+  }
+
+  /** @param {string} folder */
+  list(folder) {
+    return this.#transact("readonly", false, async ({ heads }) => {
+      const keys = /** @type {string[]} */ (await result(heads.getAllKeys(inside(folder))));
+      return [...new Set(keys.map((key) => key.slice(folder.length + 1).split("/", 1)[0]))];
+    });
+  }
+
+  /**
+   * @param {Commit} commit
+   * @param {boolean} strict
+   * @param {Turn} [turn] From the last attempt. It is released, or handed back.
+   * @returns {Promise<{ version: Version | undefined } | { turn: Turn }>}
+   */
+  async commit(commit, strict, turn) {
+    let applied;
+    try {
+      applied = await this.#transact("readwrite", strict, (stores) => apply(stores, commit, turn));
+    } catch (error) {
+      turn?.release();
+      throw error;
+    }
+    if (!applied)
+      return { turn: turn ?? (await takeTurn(`${this.#name}:${commit.checks[0]?.key ?? ""}`)) };
+    turn?.release();
+    return applied;
+  }
+
+  /** Closes the connection once its transactions end. The next call opens another. */
+  close() {
+    const opening = this.#opening;
+    this.#opening = undefined;
+    // If it never opened, its caller was told.
+    opening?.then(
+      (database) => {
+        database.close();
+      },
+      () => undefined,
+    );
+  }
+
+  /**
+   * Runs `work`, which may await nothing but requests, and succeeds on `complete` alone: a
+   * transaction can still abort after every request has succeeded.
+   * @template T
+   * @param {IDBTransactionMode} mode
+   * @param {boolean} strict
+   * @param {(stores: Stores) => Promise<T>} work
+   * @returns {Promise<T>}
+   */
+  async #transact(mode, strict, work) {
+    const transaction = await this.#begin(mode, strict);
+    return new Promise((resolve, reject) => {
+      /** @type {unknown} */
+      let thrown;
+      const stores = {
+        heads: transaction.objectStore(HEADS),
+        chunks: transaction.objectStore(CHUNKS),
+      };
+      const working = work(stores);
+      transaction.oncomplete = () => {
+        resolve(working);
+      };
+      transaction.onabort = () => {
+        // Safari never recovers a connection that has given this error.
+        if (transaction.error?.name === "UnknownError") this.close();
+        reject(
+          asError(
+            transaction.error ??
+              thrown ??
+              new DOMException("the transaction was aborted", "AbortError"),
+          ),
+        );
+      };
+      working
+        .then(
+          // Saves waiting for the results of the last writes before committing.
+          () => {
+            if (mode === "readwrite") transaction.commit();
+          },
+          (/** @type {unknown} */ error) => {
+            thrown = error;
+            transaction.abort();
+          },
+        )
+        // Either call throws only if the transaction has ended, which its events report.
+        .catch(() => undefined);
+    });
+  }
+
+  /** @param {IDBTransactionMode} mode @param {boolean} strict */
+  async #begin(mode, strict) {
+    /** @param {IDBDatabase} database */
+    const begin = (database) =>
+      database.transaction([HEADS, CHUNKS], mode, { durability: strict ? "strict" : "relaxed" });
+    const opening = this.#connect();
+    const database = await opening;
+    try {
+      return begin(database);
+    } catch {
+      // The connection was closed under us. Nothing has been sent, so trying again is safe.
+      if (this.#opening === opening) this.close();
+      return begin(await this.#connect());
+    }
+  }
+
+  #connect() {
+    this.#opening ??= open(this.#name).catch((/** @type {unknown} */ error) => {
+      this.#opening = undefined;
+      throw error;
+    });
+    return this.#opening;
+  }
+}
+
+/** @param {string} name */
+async function open(name) {
+  try {
+    if (typeof indexedDB === "undefined") throw new Error("it needs a browser's page or worker");
+    const request = indexedDB.open(name, SCHEMA_VERSION);
+    request.onupgradeneeded = () => {
+      request.result.createObjectStore(HEADS);
+      request.result.createObjectStore(CHUNKS);
+    };
+    const database = await result(request);
+    // Gives way to a tab that deletes or upgrades the database.
+    database.onversionchange = () => {
+      database.close();
+    };
+    return database;
+  } catch (thrown) {
+    const error = asError(thrown);
+    if (error.name === "VersionError" || error.name === "QuotaExceededError") throw error;
+    throw new DOMException(`can't open IndexedDB: ${error.message}`, "OpenError");
+  }
+}
+
+/**
+ * Waits for the Web Lock `name`. Only fairness rests on it, so where there are no Web Locks, or its
+ * holder is frozen, the turn starts without it.
+ * @param {string} name
+ * @returns {Promise<Turn>}
+ */
+function takeTurn(name) {
+  return new Promise((resolve) => {
+    const withoutLock = () => {
+      resolve({ release: () => undefined });
+    };
+    /** @returns {Promise<void>} */
+    const hold = () =>
+      new Promise((release) => {
+        setTimeout(release, TURN_MS);
+        resolve({ release });
+      });
+    if (!("locks" in navigator)) withoutLock();
+    else
+      navigator.locks
+        .request(name, { signal: AbortSignal.timeout(TURN_MS) }, hold)
+        .catch(withoutLock);
+  });
+}
+
+/**
+ * @param {Stores} stores
+ * @param {Commit} commit
+ * @param {Turn | undefined} turn
+ * @returns {Promise<{ version: Version | undefined } | undefined>} Nothing on a conflict.
+ */
+async function apply(stores, { checks, writes }, turn) {
+  const heads = await Promise.all(checks.map(({ key }) => getHead(stores, key)));
+  const [first] = heads;
+  if (first?.contended && !turn) return undefined;
+  if (
+    checks.some(
+      ({ generation, length }, at) =>
+        heads[at]?.generation !== generation || heads[at]?.length !== length,
+    )
+  ) {
+    if (first && turn) stores.heads.put({ ...first, contended: true }, checks[0]?.key);
+    return undefined;
+  }
+
+  /** @param {string} key */
+  const headOf = async (key) => {
+    const at = checks.findIndex((check) => check.key === key);
+    return at < 0 ? getHead(stores, key) : heads[at];
+  };
+  let version;
+  for (const run of writes) version = await run(stores, headOf);
+  return { version };
+}
+
+/**
+ * Cuts the object to `keep` bytes and adds `bytes`.
+ * @param {Stores} stores @param {string} key @param {Head} head @param {number} keep @param {Uint8Array} bytes
+ * @returns {Promise<Head>}
+ */
+async function write(stores, key, head, keep, bytes) {
+  const length = keep + bytes.length;
+  const chunked = head.length - head.tail.length;
+  const fitsInTail = keep >= chunked && length - chunked <= TAIL_BYTES;
+  // Otherwise the last chunk that stays is filled up first.
+  const start = fitsInTail ? chunked : chunkIndex(Math.min(keep, chunked)) * CHUNK_BYTES;
+  const kept = await readBytes(stores, head, start, keep);
+  if (keep < chunked) dropChunks(stores, head, chunkIndex(start));
+
+  const pending = kept.length ? concat([kept, bytes]) : bytes;
+  for (let at = 0; !fitsInTail && at < pending.length; at += CHUNK_BYTES) {
+    // A copy, since storing a view would store its whole buffer.
+    stores.chunks.put(pending.slice(at, at + CHUNK_BYTES), [head.id, chunkIndex(start + at)]);
+  }
+  const generation = keep < head.length ? unique() : head.generation;
+  const written = { id: head.id, generation, length, tail: fitsInTail ? pending : NO_BYTES };
+  stores.heads.put(written, key);
+  return written;
+}
+
+/**
+ * @param {Stores} stores @param {Head} head @param {number} start @param {number} end
+ * @returns {Promise<Uint8Array>}
+ */
+async function readBytes(stores, head, start, end) {
+  const chunked = head.length - head.tail.length;
+  if (start >= chunked || start === end) return head.tail.subarray(start - chunked, end - chunked);
+  const [first, last] = [chunkIndex(start), chunkIndex(Math.min(end, chunked) - 1)];
+  /** @type {Uint8Array[]} */
+  const chunks = await result(
+    stores.chunks.getAll(IDBKeyRange.bound([head.id, first], [head.id, last])),
+  );
+  if (chunks.length !== last - first + 1)
+    throw new DOMException("a chunk is missing", "NotReadableError");
+  const offset = first * CHUNK_BYTES;
+  return concat(end > chunked ? [...chunks, head.tail] : chunks).subarray(
+    start - offset,
+    end - offset,
+  );
+}
+
+/** @param {Stores} stores @param {Head | undefined} head @param {number} from The first index to go. */
+function dropChunks(stores, head, from) {
+  if (head && head.length > head.tail.length) {
+    stores.chunks.delete(IDBKeyRange.bound([head.id, from], [head.id, Infinity]));
+  }
+}
+
+/** @returns {Head} */
+function newHead() {
+  return { id: unique(), generation: unique(), length: 0, tail: NO_BYTES };
+}
+
+/** @param {Stores} stores @param {string} key @returns {Promise<Head | undefined>} */
+function getHead(stores, key) {
+  return result(stores.heads.get(key));
+}
+
+/** @param {number} offset */
+function chunkIndex(offset) {
+  return Math.floor(offset / CHUNK_BYTES);
+}
+
+/** The keys in a folder. `0` is the character after `/`. @param {string} folder */
+function inside(folder) {
+  return IDBKeyRange.bound(`${folder}/`, `${folder}0`, false, true);
+}
+
+/** @param {Uint8Array[]} parts */
+function concat(parts) {
+  if (parts.length === 1 && parts[0]) return parts[0];
+  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
+}
+
+/** @template T @param {IDBRequest<T>} request @returns {Promise<T>} */
+function result(request) {
+  return new Promise((resolve, reject) => {
+    request.onsuccess = () => {
+      resolve(request.result);
+    };
+    request.onerror = () => {
+      reject(asError(request.error));
+    };
+  });
+}
+
+/** @param {unknown} thrown */
+function asError(thrown) {
+  return thrown instanceof Error ? thrown : new Error(String(thrown));
+}

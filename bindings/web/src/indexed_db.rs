@@ -1,0 +1,158 @@
+//! The backend on IndexedDB: it turns the core's calls into the glue's, and failures into errors.
+
+use std::rc::Rc;
+
+use js_sys::{Array, Date, Promise};
+use logkeel_core::backend::{
+    Backend, BoxFuture, Commit, Key, Outcome, Slice, Span, Turn, Version, Write,
+};
+use logkeel_core::{Durability, Error, Result, Timestamp};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+
+use crate::glue;
+
+/// The [`Backend`] on an IndexedDB database. [`open`](crate::open) is the usual way to use it.
+///
+/// Clones share a connection, which opens on first use and closes with the last of them.
+#[derive(Clone, Debug)]
+pub struct IndexedDb(Rc<Connection>);
+
+#[derive(Debug)]
+struct Connection(glue::Database);
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+impl IndexedDb {
+    /// The backend on the database `logkeel:<name>`.
+    pub fn new(name: &str) -> Self {
+        Self(Rc::new(Connection(glue::Database::new(name))))
+    }
+
+    pub(crate) fn database(&self) -> &glue::Database {
+        &self.0.0
+    }
+}
+
+/// Gives up the turn when dropped, unless a commit has taken it.
+struct TurnGuard(Option<glue::Turn>);
+
+impl Drop for TurnGuard {
+    fn drop(&mut self) {
+        if let Some(turn) = &self.0 {
+            turn.release();
+        }
+    }
+}
+
+impl Backend for IndexedDb {
+    fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>> {
+        Box::pin(async move {
+            let request = glue::Reads::new();
+            for (key, span) in reads {
+                match span {
+                    Span::Range(range) => {
+                        request.range(key.as_str(), number(range.start), number(range.end));
+                    }
+                    Span::Last(count) => request.last(key.as_str(), number(*count)),
+                }
+            }
+            let found: Array = settle(self.database().read(request), Error::io).await?;
+            let slice =
+                |stored: glue::Stored| Slice { bytes: stored.bytes(), version: version(&stored) };
+            Ok(found
+                .iter()
+                .map(|item| (!item.is_undefined()).then(|| slice(item.unchecked_into())))
+                .collect())
+        })
+    }
+
+    fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
+        Box::pin(async move {
+            let names: Array = settle(self.database().list(folder.as_str()), Error::io).await?;
+            Ok(names.iter().filter_map(|name| name.as_string()).collect())
+        })
+    }
+
+    fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
+        Box::pin(async move {
+            let strict = commit.durability == Durability::Strict;
+            let guard = commit.turn.take().and_then(Turn::into_guard::<TurnGuard>);
+            let turn = guard.and_then(|mut guard| guard.0.take());
+            let committing = self.database().commit(to_glue(commit), strict, turn);
+            let outcome: glue::Outcome = settle(committing, Error::outcome_unknown).await?;
+            Ok(match outcome.turn() {
+                Some(turn) => Outcome::Conflict(Some(Turn::new(TurnGuard(Some(turn))))),
+                None => Outcome::Applied(outcome.version().as_ref().map(version)),
+            })
+        })
+    }
+
+    fn now(&self) -> Timestamp {
+        Timestamp::from_millis(integer(Date::now()))
+    }
+
+    fn unique(&self) -> u64 {
+        integer(glue::unique())
+    }
+}
+
+fn to_glue(commit: Commit) -> glue::Commit {
+    let request = glue::Commit::new();
+    for (key, version) in commit.checks {
+        let (generation, len) =
+            version.map(|version| (number(version.generation), number(version.len))).unzip();
+        request.check(key.as_str(), generation, len);
+    }
+    for write in commit.writes {
+        match write {
+            // A transaction is atomic, so it needs no barrier.
+            Write::Log { key, keep, bytes, .. } => {
+                request.log(key.as_str(), number(keep), bytes[..].into());
+            }
+            Write::Blob { key, bytes } => request.blob(key.as_str(), bytes[..].into()),
+            Write::Rename { from, to } => request.rename(from.as_str(), to.as_str()),
+            Write::Remove(key) => request.remove(key.as_str()),
+        }
+    }
+    request
+}
+
+/// Awaits a call of the glue. `lost` makes the error for a connection that failed in mid-call.
+async fn settle<T: JsCast>(promise: Promise, lost: fn(String) -> Error) -> Result<T> {
+    JsFuture::from(promise).await.map(JsValue::unchecked_into).map_err(|failure| {
+        let failure: glue::Failure = failure.unchecked_into();
+        let name = failure.name();
+        let cause = format!("IndexedDB: {name}: {}", failure.message());
+        match name.as_str() {
+            "QuotaExceededError" => Error::storage_full(cause),
+            "VersionError" => Error::newer_format("the database"),
+            "OpenError" => Error::unavailable(failure.message()),
+            // Safari's "Connection to Indexed Database server lost".
+            "UnknownError" => lost(cause),
+            _ => Error::io(cause),
+        }
+    })
+}
+
+fn version(stored: &glue::Stored) -> Version {
+    Version { generation: integer(stored.generation()), len: integer(stored.length()) }
+}
+
+#[expect(clippy::cast_precision_loss, reason = "only a bound that means \"all\" is above 2^53")]
+fn number(value: u64) -> f64 {
+    value as f64
+}
+
+#[expect(
+    clippy::cast_possible_truncation,
+    clippy::cast_sign_loss,
+    reason = "the glue gives integers"
+)]
+fn integer(value: f64) -> u64 {
+    value as u64
+}

@@ -1,0 +1,71 @@
+//! What the npm package's TypeScript calls. None of it is public there.
+//!
+//! Results and errors cross as one JSON text each, so that a page of records costs one crossing and
+//! one `JSON.parse`.
+
+#![expect(
+    unreachable_pub,
+    missing_debug_implementations,
+    reason = "wasm-bindgen exports only what is `pub`"
+)]
+#![expect(
+    clippy::needless_pass_by_value,
+    reason = "wasm-bindgen can't lend optional or listed strings"
+)]
+
+mod codec;
+mod store;
+
+use js_sys::Promise;
+use logkeel_core::backend::BoxFuture;
+use logkeel_core::wire::Wire;
+use logkeel_core::{Cursor, Error, Event, Result};
+use wasm_bindgen::JsValue;
+
+/// An error on its way to JavaScript, as JSON text.
+pub struct Thrown(Error);
+
+impl From<Error> for Thrown {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Thrown> for JsValue {
+    fn from(thrown: Thrown) -> Self {
+        thrown.0.to_json().into()
+    }
+}
+
+fn promise(work: impl Future<Output = Result<JsValue>> + 'static) -> Promise {
+    // Boxed, so that the rest is compiled once.
+    fn start(work: BoxFuture<'static, Result<JsValue>>) -> Promise {
+        wasm_bindgen_futures::future_to_promise(async {
+            work.await.map_err(|error| Thrown(error).into())
+        })
+    }
+    start(Box::pin(work))
+}
+
+fn cursor(text: Option<String>) -> Result<Option<Cursor>> {
+    text.as_deref().map(str::parse).transpose()
+}
+
+fn events(texts: &[String]) -> Result<Vec<Event>> {
+    texts.iter().map(|text| Event::from_raw(text)).collect()
+}
+
+/// Checks an option that counts something. `Infinity` is as good as any large number.
+#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "checked first")]
+fn count(name: &str, value: Option<f64>) -> Result<Option<u64>> {
+    match value {
+        Some(value) if value.is_nan() || value < 0.0 || value.fract() > 0.0 => {
+            Err(Error::invalid_argument(format!("{name} must be a whole number, 0 or more")))
+        }
+        _ => Ok(value.map(|value| value as u64)),
+    }
+}
+
+fn limit(value: Option<f64>) -> Result<Option<usize>> {
+    Ok(count("limit", value)?.map(|limit| limit.try_into().unwrap_or(usize::MAX)))
+}

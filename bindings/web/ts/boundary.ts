@@ -1,0 +1,100 @@
+// What crosses into and out of the wasm. It takes only strings and numbers as they are, so anything
+// else that an untyped caller may pass is refused here.
+
+import { type ErrorCode, LogkeelError } from "./error.js";
+
+/** An error as the core writes it. */
+export interface WireError {
+  code: ErrorCode;
+  message: string;
+  session: string | null;
+}
+
+export function fromWire({ code, message, session }: WireError): LogkeelError {
+  return new LogkeelError(code, message, { session: session ?? undefined });
+}
+
+/** The core throws JSON text. Anything else was not thrown by it. */
+function translate(thrown: unknown): unknown {
+  return typeof thrown === "string" ? fromWire(JSON.parse(thrown) as WireError) : thrown;
+}
+
+export function call<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (thrown) {
+    throw translate(thrown);
+  }
+}
+
+export async function callAsync<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (thrown) {
+    throw translate(thrown);
+  }
+}
+
+export function refusal(
+  code: ErrorCode,
+  problem: string,
+  session?: string,
+  cause?: unknown,
+): LogkeelError {
+  const message = session === undefined ? problem : `session ${session}: ${problem}`;
+  return new LogkeelError(code, message, cause === undefined ? { session } : { session, cause });
+}
+
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}
+
+/** Half of a surrogate pair would silently become U+FFFD on its way to UTF-8. */
+export function text(value: unknown, what: string, code: ErrorCode, session?: string): string {
+  if (typeof value !== "string")
+    throw refusal(code, `${what} must be a string, not ${typeof value}`, session);
+  if (/\p{Surrogate}/u.test(value)) {
+    throw refusal(code, `${what} holds half of a surrogate pair; escape or remove it`, session);
+  }
+  return value;
+}
+
+export function number(value: unknown, what: string): number | undefined {
+  if (value === undefined || value === null || typeof value === "number") return value ?? undefined;
+  throw refusal("InvalidArgument", `${what} must be a number, not ${typeof value}`);
+}
+
+export function cursor(value: unknown): string | undefined {
+  if (value === undefined || value === null) return undefined;
+  return typeof value === "number" ? String(value) : text(value, "a cursor", "InvalidCursor");
+}
+
+export function bytes(value: unknown): Uint8Array {
+  // Unlike `instanceof`, this also knows an array from another frame.
+  if (ArrayBuffer.isView(value))
+    return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  throw refusal("InvalidArgument", "bytes must be a Uint8Array");
+}
+
+/** The JSON text of each event. If they are `raw`, they are that text already. */
+export function eventTexts(events: unknown, raw: boolean, session?: string): string[] {
+  if (!Array.isArray(events)) throw refusal("InvalidArgument", "a batch must be an array", session);
+  return Array.from(events, (event) =>
+    raw ? text(event, "a raw event", "InvalidEvent", session) : stringify(event, session),
+  );
+}
+
+function stringify(event: unknown, session?: string): string {
+  try {
+    const json = JSON.stringify(event) as string | undefined;
+    if (json === undefined) throw new TypeError(`it is of type ${typeof event}`);
+    return json;
+  } catch (cause) {
+    throw refusal(
+      "InvalidEvent",
+      `the event has no JSON form: ${messageOf(cause)}`,
+      session,
+      cause,
+    );
+  }
+}

@@ -1,0 +1,38 @@
+/** Why an operation failed. The codes are the same in Rust, and later versions may add to them. */
+export type ErrorCode =
+  | "InvalidId"
+  | "InvalidEvent"
+  | "InvalidCursor"
+  | "InvalidArgument"
+  | "LimitExceeded"
+  | "StaleCursor"
+  | "Conflict"
+  | "AlreadyExists"
+  | "Deleted"
+  | "Damaged"
+  | "Unreadable"
+  | "NewerFormat"
+  | "ReadOnly"
+  | "StorageFull"
+  | "OutcomeUnknown"
+  | "Unavailable"
+  | "Io";
+
+/** Every failure of logkeel. Unless it is `OutcomeUnknown`, no record was stored or removed. */
+export class LogkeelError extends Error {
+  override readonly name = "LogkeelError";
+  /** The stable name of the failure. */
+  readonly code: ErrorCode;
+  /** The session that it is about, if the call had one. */
+  readonly session: string | undefined;
+
+  constructor(
+    code: ErrorCode,
+    message: string,
+    options?: ErrorOptions & { session?: string | undefined },
+  ) {
+    super(message, options);
+    this.code = code;
+    this.session = options?.session;
+  }
+}

@@ -1,0 +1,16 @@
+/**
+ * A store for AI agents' sessions, on IndexedDB.
+ *
+ * ```ts
+ * const chat = (await openStore<MyEvent>("my-agent")).session("chat-1");
+ * const { cursor } = await chat.append({ type: "user_message", text: "hi" });
+ * const { records } = await chat.read({ after: cursor });
+ * ```
+ *
+ * @module
+ */
+
+export { type Codec, type Decoded, type Decoder, type Encoder, loadCodec } from "./codec.js";
+export { type ErrorCode, LogkeelError } from "./error.js";
+export { openStore } from "./store.js";
+export type * from "./types.js";

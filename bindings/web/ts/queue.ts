@@ -1,0 +1,82 @@
+// Keeps a store's writes to each session in call order, and lets waiting appends share a commit.
+
+import { callAsync, fromWire, type WireError } from "./boundary.js";
+import type { Receipt } from "./types.js";
+import type { CoreAppends, CoreSession } from "./wasm/core.js";
+
+/** The most text that joins one commit, so that a flood of appends is stored as it goes. */
+const GROUP_CHARS = 4 << 20;
+
+interface Group {
+  readonly session: CoreSession;
+  readonly appends: CoreAppends;
+  readonly results: Promise<(Receipt | { error: WireError })[]>;
+  count: number;
+  chars: number;
+}
+
+interface Line {
+  /** Resolves when the last write so far has ended, however it did. */
+  readonly last: Promise<void>;
+  /** That write, if it is a group of appends that has not started. */
+  open?: Group | undefined;
+}
+
+export class WriteQueue {
+  readonly #lines = new Map<string, Line>();
+
+  /** Resolves once the writes made so far to this session have ended. */
+  async settled(id: string): Promise<void> {
+    await this.#lines.get(id)?.last;
+  }
+
+  async allSettled(): Promise<void> {
+    await Promise.all(Array.from(this.#lines.values(), (line) => line.last));
+  }
+
+  /** Runs `write` after the writes before it. */
+  enqueue<T>(id: string, write: () => Promise<T>): Promise<T> {
+    const result = this.settled(id).then(() => callAsync(write));
+    const leave = () => {
+      if (this.#lines.get(id) === line) this.#lines.delete(id);
+    };
+    const line: Line = { last: result.then(leave, leave) };
+    this.#lines.set(id, line);
+    return result;
+  }
+
+  /** Queues one append, with no timer: it joins the next commit, or else starts one. */
+  async append(
+    id: string,
+    session: CoreSession,
+    texts: string[],
+    expect?: string,
+    ts?: number,
+  ): Promise<Receipt> {
+    const open = this.#lines.get(id)?.open;
+    const group =
+      open?.session === session && open.chars < GROUP_CHARS ? open : this.#openGroup(id, session);
+    group.appends.add(texts, expect, ts);
+    group.chars += texts.reduce((chars, text) => chars + text.length, 0);
+    const index = group.count++;
+
+    const result = (await group.results)[index];
+    if (result === undefined) throw new Error("the core gave no result for an append");
+    if ("error" in result) throw fromWire(result.error);
+    return result;
+  }
+
+  #openGroup(id: string, session: CoreSession): Group {
+    const results = this.enqueue(id, async () => {
+      const line = this.#lines.get(id);
+      if (line?.open === group) line.open = undefined;
+      // If its only append was refused, no one is waiting for this.
+      if (group.count === 0) return [];
+      return JSON.parse(await group.appends.commit()) as Awaited<Group["results"]>;
+    });
+    const group: Group = { session, appends: session.appends(), results, count: 0, chars: 0 };
+    const line = this.#lines.get(id);
+    if (line) line.open = group;
+    return group;
+  }
+}

@@ -1,0 +1,129 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Each need_* function uses what is there, or installs it into .tools,
+# or says what to run. System packages are installed only as root.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+TOOLS=$PWD/.tools
+WASM_TARGET=wasm32-unknown-unknown
+# The oldest Rust that builds the project, and the oldest for which conda-forge has the wasm target.
+RUST_VERSION=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+CONDA_RUST_VERSION=1.96.0
+export PATH=$TOOLS/bin:$TOOLS/node/bin:$TOOLS/geckodriver/bin:$PWD/node_modules/.bin:$PATH
+export CARGO_TARGET_DIR=$PWD/target
+
+say() { printf '==> %s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null; }
+
+stop() {
+  printf 'error: %s Run this, then try again:\n  %s\n' "$1" "$2" >&2
+  exit 1
+}
+
+is_at_least() { [ "$(printf '%s\n' "$1" "$2" | sort -V | head -n 1)" = "$2" ]; }
+
+# Installs conda-forge packages into .tools/NAME. Fails if there is no client for it.
+conda_install() {
+  local name=$1 client
+  shift
+  for client in micromamba mamba conda; do
+    have "$client" || continue
+    say "Installing $* from conda-forge into .tools/$name"
+    rm -rf "${TOOLS:?}/$name"
+    "$client" create --yes --quiet --prefix "$TOOLS/$name" --override-channels --channel conda-forge "$@" >&2 && return
+    rm -rf "${TOOLS:?}/$name"
+  done
+  return 1
+}
+
+# Installs Debian packages. Fails if that is not ours to do.
+apt_install() {
+  [ "$(id -u)" = 0 ] && have apt-get || return 1
+  say "Installing $*"
+  apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes "$@" >/dev/null
+}
+
+has_rust() {
+  local version
+  version=$(rustc --version 2>/dev/null) && is_at_least "$(cut -d ' ' -f 2 <<<"$version")" "$RUST_VERSION"
+}
+
+has_wasm_target() { has_rust && [ -d "$(rustc --print target-libdir --target $WASM_TARGET)" ]; }
+
+# Afterwards `cargo` builds for this machine, and `wasm_cargo` for the browser.
+need_rust() {
+  have cc || apt_install build-essential || stop "Rust needs a C linker." "sudo apt-get install build-essential"
+  WASM_PATH=$PATH
+  has_wasm_target && return
+  if [ ! -x "$TOOLS/rust/bin/cargo" ]; then
+    if has_rust && have rustup; then
+      say "Adding Rust's $WASM_TARGET target"
+      rustup target add $WASM_TARGET 2>/dev/null && return
+      say "rustup couldn't add it"
+    fi
+    conda_install rust "rust=$CONDA_RUST_VERSION" "rust-std-$WASM_TARGET=$CONDA_RUST_VERSION" ||
+      stop "This needs Rust $RUST_VERSION or later (https://rustup.rs) and its wasm target." \
+        "rustup toolchain install stable --target $WASM_TARGET"
+  fi
+  WASM_PATH=$TOOLS/rust/bin:$PATH
+  has_rust || PATH=$WASM_PATH
+}
+
+wasm_cargo() {
+  local command=$1
+  shift
+  PATH=$WASM_PATH cargo "$command" --locked --target $WASM_TARGET "$@"
+}
+
+need_wasm_bindgen() {
+  # The command and the crate must be of one version.
+  local version
+  version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
+  have wasm-bindgen-test-runner && [ "$(wasm-bindgen --version)" = "wasm-bindgen $version" ] && return
+  say "Building wasm-bindgen $version into .tools, which takes a few minutes"
+  CARGO_TARGET_DIR=$TOOLS/build cargo install --quiet --debug --force --root "$TOOLS" --version "$version" wasm-bindgen-cli
+  rm -rf "${TOOLS:?}/build"
+}
+
+need_node() {
+  { have npm && is_at_least "$(node --version)" v20.19; } || conda_install node nodejs ||
+    stop "This needs Node.js 20.19 or later (https://nodejs.org)." "nvm install --lts"
+  hash -r
+  cmp -s package-lock.json node_modules/.installed-lock.json && return
+  say "Installing the JavaScript tools into node_modules"
+  npm ci --no-audit --no-fund --loglevel error >&2
+  cp package-lock.json node_modules/.installed-lock.json
+}
+
+need_build_tools() {
+  need_rust
+  need_wasm_bindgen
+  need_node
+}
+
+browser_packages() {
+  case $1 in
+    chromium) echo chromium chromium-driver ;;
+    firefox) echo firefox-esr ;;
+    webkit) echo webkit2gtk-driver xvfb xauth ;;
+  esac
+}
+
+has_browser() {
+  case $1 in
+    chromium) have chromedriver && CHROMIUM=$(type -P "${CHROMIUM:-chromium}" chromium-browser google-chrome | head -n 1 || true) && [ -n "$CHROMIUM" ] && export CHROMIUM ;;
+    firefox) have firefox || have firefox-esr ;;
+    webkit) have WebKitWebDriver && have xvfb-run && have xauth ;;
+  esac
+}
+
+# Fails if the browser or its driver is missing and can't be installed.
+need_browser() {
+  # shellcheck disable=SC2046 # One word for each package.
+  has_browser "$1" || { apt_install $(browser_packages "$1") && has_browser "$1"; } || return 1
+  [ "$1" != firefox ] || have geckodriver || conda_install geckodriver geckodriver || {
+    say "Building geckodriver into .tools"
+    cargo install --quiet --debug --root "$TOOLS" geckodriver
+  }
+}

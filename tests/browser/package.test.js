@@ -1,0 +1,226 @@
+// What the npm package adds to the core: its names, its queue, and what it refuses.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { Browser } from "./browser.js";
+
+const browser = await Browser.start();
+after(() => browser.stop());
+
+/** Runs `work` in a new page, on a new store, with its session "chat". */
+async function inPage(t, work) {
+  const page = await browser.blankPage();
+  const handle = await page.evaluateHandle(async (name) => {
+    const store = await logkeel.openStore(name);
+    return { name, store, chat: store.session("chat") };
+  }, t.name);
+  return page.evaluate(work, handle).finally(() => page.close());
+}
+
+test("append, read, tail, list and delete", async (t) => {
+  const seen = await inPage(t, async ({ store, chat }) => {
+    const first = await chat.append({ text: "hi" }, { ts: 1.5 });
+    const batch = await chat.appendAll([2, [3], "key \uD83D"], { expect: first.cursor, ts: 2 });
+    const tail = await chat.tail({ limit: 2 });
+    return {
+      first,
+      batch,
+      older: await chat.tail({ limit: 30, before: tail.records[0].cursor }),
+      tail: tail.records.map(({ event }) => JSON.stringify(event)),
+      page: await chat.read({ after: first.cursor, limit: 1 }),
+      list: await store.list({ limit: 50 }),
+      deleted: [await chat.delete(), await chat.delete(), (await chat.read()).exists],
+    };
+  });
+  const { first, batch, older, tail, page, list, deleted } = seen;
+  assert.deepEqual(first, { seq: 1, ts: 1.5, cursor: first.cursor, setAside: null });
+  assert.deepEqual(older.records[0], {
+    seq: 1,
+    ts: 1.5,
+    cursor: first.cursor,
+    event: { text: "hi" },
+  });
+  assert.deepEqual(tail, ["[3]", '"key \\ud83d"']);
+  const second = older.records[1];
+  assert.deepEqual(page, {
+    records: [second],
+    cursor: second.cursor,
+    exists: true,
+    truncated: true,
+    torn: 0,
+    damage: [],
+  });
+  const [{ bytes, created, ...item }] = list.items;
+  assert.deepEqual(item, {
+    id: "chat",
+    records: 4,
+    lastActive: 2,
+    cursor: batch.cursor,
+    error: null,
+  });
+  assert.ok(bytes > 0 && created > 0 && list.next === null);
+  assert.deepEqual(deleted, [true, false, false]);
+});
+
+test("writes that nobody awaits apply in call order, and reads come after them", async (t) => {
+  const seen = await inPage(t, async ({ store, chat }) => {
+    const event = { n: 1 };
+    chat.append("gone");
+    chat.delete();
+    chat.append(event);
+    event.n = 2;
+    store.session("chat").append(event);
+    const refused = [
+      codeOf(() => chat.append("no", { expect: 0 })),
+      codeOf(() => chat.raw.append("{")),
+    ];
+    chat.raw.appendAll(["3", "4"]);
+    const { records } = await chat.read();
+    return [records.map(({ event }) => event), await Promise.all(refused)];
+  });
+  assert.deepEqual(seen, [
+    [{ n: 1 }, { n: 2 }, 3, 4],
+    ["Conflict", "InvalidEvent"],
+  ]);
+});
+
+test("appends that arrive during a commit share the next, at the durability asked for", async (t) => {
+  const seen = await inPage(t, async ({ name, chat }) => {
+    await chat.append(0);
+    const [writes, appends, { transaction }] = [[], [], IDBDatabase.prototype];
+    IDBDatabase.prototype.transaction = function (...args) {
+      const started = transaction.apply(this, args);
+      if (started.mode === "readwrite" && writes.push(started.durability) === 1) {
+        queueMicrotask(() =>
+          appends.push(...Array.from({ length: 5000 }, (_, n) => chat.append(n))),
+        );
+      }
+      return started;
+    };
+    await chat.append("first");
+    const isInOrder = (await Promise.all(appends)).every(({ seq }, n) => seq === n + 3);
+    await (await logkeel.openStore(name, { durability: "relaxed" })).session("chat").append(0);
+    return [writes, appends.length, isInOrder];
+  });
+  assert.deepEqual(seen, [["strict", "strict", "relaxed"], 5000, true]);
+});
+
+test("a long read comes in pages, or joined", async (t) => {
+  const seen = await inPage(t, async ({ chat }) => {
+    await chat.appendAll(Array.from({ length: 30_000 }, (_, n) => n));
+    const sizes = [];
+    for await (const { records } of chat.stream({ after: 10 })) sizes.push(records.length);
+    const { records, truncated, cursor } = await chat.read({ limit: 29_000 });
+    return [
+      sizes.length > 1,
+      sizes.reduce((a, b) => a + b),
+      records.length,
+      records.every(({ event }, n) => event === n),
+      truncated,
+      cursor === records.at(-1).cursor,
+    ];
+  });
+  assert.deepEqual(seen, [true, 29_990, 29_000, true, true, true]);
+});
+
+test("bad input gets a typed error and changes nothing", async (t) => {
+  const { codes, count, error } = await inPage(t, async ({ name, store, chat }) => {
+    await chat.append(1);
+    const cyclic = {};
+    cyclic.self = cyclic;
+    const failing = new ReadableStream({
+      pull: (controller) => controller.error(new Error("gone")),
+    });
+    const cases = {
+      InvalidId: ["../x", "", 7, undefined].map((id) => () => store.session(id)),
+      InvalidEvent: [
+        ...[undefined, 1n, cyclic, () => 1].map((event) => () => chat.append(event)),
+        ...["{", '"\uD83D"', {}].map((text) => () => chat.raw.append(text)),
+        () => chat.appendAll(new Array(2)),
+        () => store.session("new").import(new Blob(["1\nplain text\n"])),
+      ],
+      InvalidCursor: ["soon", -1, 1.5, {}].map((after) => () => chat.read({ after })),
+      InvalidArgument: [
+        ...[-1, 1.5, NaN, "5"].map((limit) => () => chat.tail({ limit })),
+        () => chat.tail({ bytes: 2 ** 24 + 1 }),
+        () => chat.append(1, { ts: Date.now() }),
+        () => chat.appendAll("text"),
+        () => chat.import("text"),
+        () => store.list({ after: "nonsense" }),
+        () => logkeel.openStore(),
+        () => logkeel.openStore(name, { durability: "fast" }),
+      ],
+      LimitExceeded: [() => chat.append("x".repeat(64 << 20))],
+      StaleCursor: [() => chat.read({ after: "1-00000000" })],
+      AlreadyExists: [() => chat.import(new Blob(["1\n"]))],
+      Io: [() => store.session("new").import(failing)],
+      ReadOnly: [
+        async () => (await logkeel.openStore(name, { readOnly: true })).session("chat").append(1),
+      ],
+    };
+    const codes = [];
+    for (const [expected, works] of Object.entries(cases)) {
+      for (const work of works) codes.push([await codeOf(work), expected, String(work)]);
+    }
+    const { name: kind, session, message } = await chat.raw.append("{").catch((error) => error);
+    const count = (await store.list()).items.map(({ records }) => records);
+    return { codes, count, error: { kind, session, message } };
+  });
+  for (const [code, expected, work] of codes) assert.equal(code, expected, work);
+  assert.deepEqual(count, [1]);
+  assert.deepEqual([error.kind, error.session], ["LogkeelError", "chat"]);
+  assert.match(error.message, /^session chat: the event is not valid JSON/);
+});
+
+test("a module that won't load names its cause, and loading can be tried again", async () => {
+  const page = await browser.blankPage();
+  const codes = await page.evaluate(async () => {
+    const bytes = await (await fetch("/logkeel/wasm/core_bg.wasm")).arrayBuffer();
+    const codes = [];
+    for (const wasm of ["/absent.wasm", "/blank", bytes])
+      codes.push(await codeOf(() => logkeel.openStore("x", { wasm })));
+    return codes;
+  });
+  assert.deepEqual(codes, ["Unavailable", "Unavailable", "no error"]);
+});
+
+test("the codec encodes, decodes, recovers and seeks", async (t) => {
+  const seen = await inPage(t, async () => {
+    const codec = await logkeel.loadCodec();
+    const events = ({ records }) => records.map(({ event }) => event);
+    const encoder = codec.encoder();
+    const first = encoder.push(['{ "n": 1.0 }'], 1);
+    encoder.push(["2", "3"], 1);
+    const log = encoder.take();
+    const [torn, firstLength] = [log.subarray(0, -5), log.indexOf(10) + 1];
+
+    const decoder = codec.decoder();
+    const streamed = [...log].flatMap((byte) => events(decoder.push(Uint8Array.of(byte))));
+    const window = codec.decodeTail(log.subarray(3), 3);
+    const end = codec.recover(torn);
+    end.encoder.push(["2", "3"], 1);
+    return {
+      streamed: [streamed, decoder.finish().torn],
+      window: [events(window), window.truncated],
+      unterminated: new TextDecoder().decode(codec.decodeTail(torn, 0).unterminated).slice(0, 8),
+      recovered: [
+        end.cursor === first,
+        end.committed === firstLength,
+        `${end.encoder.take()}` === `${log.subarray(firstLength)}`,
+      ],
+      seek: [
+        codec.seek(log, first) === firstLength,
+        await codeOf(() => codec.seek(log, "1-00000000")),
+      ],
+      ids: [await codeOf(() => codec.validateSessionId("a:b")), codec.sessionIdFromText("abc")],
+    };
+  });
+  assert.deepEqual(seen, {
+    streamed: [['{"n":1.0}', "2", "3"], 0],
+    window: [["2", "3"], true],
+    unterminated: '{"seq":3',
+    recovered: [true, true, true],
+    seek: [true, "StaleCursor"],
+    ids: ["InvalidId", "abc-ba7816bf8f01cfea414140de5dae2223"],
+  });
+});
