@@ -1,7 +1,8 @@
 //! JSON as text. `serde_json` decides what is valid; the rest here walks valid text without
 //! decoding it, since decoding would change numbers and refuse lone surrogates.
 
-use alloc::{borrow::Cow, string::String};
+use alloc::borrow::Cow;
+use alloc::string::{String, ToString};
 
 use serde::de::IgnoredAny;
 
@@ -18,7 +19,10 @@ pub(crate) struct Compact<'a> {
 }
 
 pub(crate) fn validate(text: &str) -> Result<()> {
-    serde_json::from_str::<IgnoredAny>(text).map(drop).map_err(Error::invalid_event)
+    serde_json::from_str::<IgnoredAny>(text).map(drop).map_err(|error| {
+        // "Line 1" of the event would be confused with the line of the file that it came from.
+        Error::invalid_event(error.to_string().replace(" at line 1 column ", " at column "))
+    })
 }
 
 pub(crate) fn is_object(bytes: &[u8]) -> bool {

@@ -173,7 +173,10 @@ impl Plain {
 
     fn finish(mut self) -> Decoded {
         let line = self.lines.unterminated();
-        if line.is_blank() || json::is_object(line.bytes) {
+        // Any other value may be the start of a longer one. What no more bytes could mend is damage.
+        let may_grow =
+            json::is_cut_short(line.bytes) || line.text().and_then(json::validate).is_ok();
+        if line.is_blank() || json::is_object(line.bytes) || !may_grow {
             return Decoded {
                 lines: self.count.read(line).into_iter().collect(),
                 ..Decoded::default()

@@ -96,6 +96,17 @@ fn lines_are_numbered_by_their_own_seq_or_their_position() {
 }
 
 #[test]
+fn a_last_line_is_torn_only_if_more_bytes_could_complete_it() {
+    for (last, is_torn) in
+        [("{\"a", true), ("{\"a\0\0", true), ("12", true), ("{}\r{}\r", false), ("text", false)]
+    {
+        let decoded = read(format!("{{}}\n{last}").as_bytes(), None).unwrap();
+        let is_damage = decoded.lines.last().unwrap().is_err();
+        assert_eq!((decoded.torn > 0, is_damage), (is_torn, !is_torn), "{last}");
+    }
+}
+
+#[test]
 fn a_tail_looks_as_far_back_as_its_limit_takes() {
     let file = format!("\"{}\"\n", "x".repeat(9000)).repeat(50);
     let decoded = tail(file.as_bytes(), TailBounds::default().limit(30));

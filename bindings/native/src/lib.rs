@@ -38,3 +38,7 @@ pub use logkeel_core::*;
 pub fn open(root: impl AsRef<Path>) -> op::Open {
     Store::open(Files::new(root))
 }
+
+#[cfg(doctest)]
+#[doc = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", env!("CARGO_PKG_README")))]
+struct Readme;

@@ -2,6 +2,7 @@
 //! It works in a page or a worker, and stores the same bytes as `logkeel` does on disk.
 //!
 //! ```no_run
+//! # #[cfg(target_family = "wasm")]
 //! # async fn example() -> logkeel_web::Result<()> {
 //! let store = logkeel_web::open("my-agent").await?;
 //! let chat = store.session("chat-1")?;
