@@ -35,6 +35,7 @@ pub(super) async fn a_torn_tail_is_left_out_then_set_aside(rig: &Rig) {
     for torn in [
         br#"{"type":"message""#.to_vec(),
         vec![0; 5000],
+        vec![0; 2_500_000],
         b"\x01\xff\n\x80\x02\xfe\n".to_vec(),
         batch[..batch.len() - 2].to_vec(),
         without_last_line(&batch),
@@ -66,7 +67,7 @@ pub(super) async fn a_torn_tail_is_left_out_then_set_aside(rig: &Rig) {
 
 pub(super) async fn a_whole_last_line_needs_no_newline(rig: &Rig) {
     let whole = lines(rig, 3).await;
-    for after in ["", "\0\0\0"] {
+    for after in ["", "\0\0\0", "*"] {
         rig.rewrite_log([whole[0].as_str(), whole[1].trim_end(), after].concat()).await;
         let chat = rig.chat().await;
         assert_eq!(seqs(&chat.read().await.unwrap()), [1, 2]);
@@ -125,6 +126,7 @@ pub(super) async fn a_damaged_seq_is_never_reused(rig: &Rig) {
         ([whole[2].as_str(), &edited].concat(), ""),
         ([whole[2].as_str(), &edited].concat(), "\0\0\0"),
         ([whole[2].as_str(), "overwritten\n"].concat(), ""),
+        ([whole[2].as_str(), &edited.replace("7,", r#"{"seq":1766630000123},"#)].concat(), ""),
         ([whole[2].trim_end(), &whole[3]].concat(), ""),
     ] {
         let damaged = whole[..2].concat() + &ending;
@@ -139,6 +141,29 @@ pub(super) async fn a_damaged_seq_is_never_reused(rig: &Rig) {
         assert_eq!(raws(&chat.tail().limit(2).await.unwrap()), ["\"new\"", "\"newer\""]);
         assert_eq!(chat.read().salvage().await.unwrap().damage.len(), 1);
     }
+}
+
+pub(super) async fn setting_aside_exposes_no_more_to_be_torn(rig: &Rig) {
+    let chat = rig.chat().await;
+    chat.append_all_raw(numbered(1..=5, 0)).await.unwrap();
+    chat.append_all_raw(numbered(6..=7, 0)).await.unwrap();
+    // The hole is damage only because a later write follows it, and that one is torn.
+    let log = rig.text(LOG).await.replace(r#""n":2"#, "\"n\":\0");
+    rig.rewrite_log(&log[..log.len() - 5]).await;
+
+    assert_eq!(rig.chat().await.append(&6).await.unwrap().seq, 6);
+    assert_eq!(seqs(&chat.read().salvage().await.unwrap()), [1, 3, 4, 5, 6]);
+}
+
+pub(super) async fn a_stray_line_hides_no_record(rig: &Rig) {
+    let mut moved = lines(rig, 7).await;
+    rig.rewrite_log(moved.concat().replace(r#""n":2"#, "\"n\":2,\"_\":\"00000000\"}\n")).await;
+    assert_eq!(seqs(&rig.chat().await.read().salvage().await.unwrap()), [1, 3, 4, 5, 6, 7]);
+
+    moved[2..6].rotate_right(1);
+    rig.rewrite_log(moved.concat()).await;
+    let page = rig.chat().await.read().salvage().await.unwrap();
+    assert_eq!((seqs(&page), page.damage.len()), (vec![1, 2, 6, 3, 4, 5, 7], 2));
 }
 
 pub(super) async fn lines_of_other_programs_join_the_chain(rig: &Rig) {
@@ -166,6 +191,10 @@ pub(super) async fn a_newer_format_is_refused(rig: &Rig) {
     fails(chat.read().salvage().await, "NewerFormat");
     fails(chat.append(&1).await, "NewerFormat");
     assert_eq!(rig.text(LOG).await, line);
+
+    // Without a checksum to vouch for it, an unknown mark is only damage.
+    rig.rewrite_log(line.replace(":1,", ":5,")).await;
+    fails(chat.read().await, "Damaged");
 
     rig.apply(blob("format.json", r#"{"logkeel": 2, "more": true}"#)).await;
     fails(Store::open_shared(rig.connect()).await, "NewerFormat");

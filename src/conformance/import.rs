@@ -53,6 +53,7 @@ pub(super) async fn an_imported_log_keeps_its_cursors(rig: &Rig) {
     let log = rig.text(LOG).await;
 
     fails(import(&copy, log.replace(r#""n":2"#, r#""n":7"#)).await, "Damaged");
+    fails(import(&copy, log.replacen('_', "x", 1)).await, "Damaged");
     import(&copy, &log).await.unwrap();
     assert_eq!(copy.read().await.unwrap().records, chat.read().await.unwrap().records);
 }

@@ -68,6 +68,8 @@ macro_rules! conformance_cases {
             a_whole_last_line_needs_no_newline
             damage_fails_a_read_but_not_a_salvage
             a_damaged_seq_is_never_reused
+            setting_aside_exposes_no_more_to_be_torn
+            a_stray_line_hides_no_record
             lines_of_other_programs_join_the_chain
             a_newer_format_is_refused
 

@@ -1,7 +1,7 @@
 //! Any JSON Lines, whoever wrote them, as pure functions over bytes.
 //!
 //! A byte order mark, CRLF and blank lines are accepted. A logkeel log is recognised by its first
-//! line, and is then verified like one.
+//! lines, and is then verified like one.
 
 mod decode;
 mod events;

@@ -3,7 +3,11 @@
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
+use crate::limits::LINE_BYTES;
 use crate::log::{Line, Lines, Sealed};
+
+/// More than one, since a log's first line may be damaged or another program's.
+const SNIFFED_LINES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -11,38 +15,35 @@ pub(crate) enum Format {
     Plain,
 }
 
-impl Format {
-    fn of(line: Line<'_>) -> Self {
-        if Sealed::parse(line.bytes).is_some() { Self::Log } else { Self::Plain }
-    }
-}
-
-/// Keeps the start of a stream until its first line shows the format.
+/// Keeps the start of a stream until it shows the format.
 #[derive(Clone, Debug)]
 pub(crate) struct Sniffer {
     lines: Lines,
+    seen: usize,
     kept: Vec<u8>,
 }
 
 impl Sniffer {
     pub(crate) fn new() -> Self {
-        Self { lines: Lines::at(0), kept: Vec::new() }
+        Self { lines: Lines::at(0), seen: 0, kept: Vec::new() }
     }
 
     /// Returns the format and all bytes so far, once it is known or the stream `is_over`.
     pub(crate) fn push(&mut self, chunk: &[u8], is_over: bool) -> Option<(Format, Vec<u8>)> {
         self.kept.extend_from_slice(chunk);
-        let first = self.lines.feed(chunk, |line| {
-            if line.is_blank() {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(Format::of(line))
+        let is_sealed = |line: Line<'_>| Sealed::parse(line.bytes).is_some();
+        let flow = self.lines.feed(chunk, |line| {
+            self.seen += usize::from(!line.is_blank());
+            match self.seen {
+                _ if is_sealed(line) => ControlFlow::Break(Format::Log),
+                SNIFFED_LINES => ControlFlow::Break(Format::Plain),
+                _ => ControlFlow::Continue(()),
             }
         });
-        let format = match first {
+        let format = match flow {
             ControlFlow::Break(format) => format,
-            _ if self.kept.len() > crate::limits::LINE_BYTES => Format::Plain,
-            _ if is_over => Format::of(self.lines.unterminated()),
+            _ if is_over && is_sealed(self.lines.unterminated()) => Format::Log,
+            _ if is_over || self.kept.len() > LINE_BYTES => Format::Plain,
             ControlFlow::Continue(()) => return None,
         };
         Some((format, core::mem::take(&mut self.kept)))

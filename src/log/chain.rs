@@ -1,10 +1,14 @@
 //! Judging each line against the history before it.
 
+use core::cmp::Ordering;
+
 use super::line::{self, Body, Foreign, SEQ_OPENING, Sealed};
 use super::lines::Line;
-use super::seal::{self, Place, Role};
+use super::seal::{self, Place, Role, Seal};
 use super::{Cursor, DamageKind};
 use crate::{Timestamp, json, limits};
+
+const SHORTEST_LINE: usize = r#"{"seq":1,"ts":0,"_":"00000000"}"#.len();
 
 /// A good record, still inside its line.
 #[derive(Clone, Debug)]
@@ -31,6 +35,9 @@ pub(super) struct Chain {
     highest: u64,
     /// The latest line since `last` that was damaged but kept its envelope.
     suspect: Option<Suspect>,
+    /// Where the history stood before its latest gap. If what came after the gap was a stray line,
+    /// it goes on from here.
+    before_gap: Option<Cursor>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +50,15 @@ struct Suspect {
 impl Chain {
     pub(super) const fn after(last: Cursor) -> Self {
         let ts = Timestamp::from_millis(0);
-        Self { last, ts, in_batch: false, adrift: false, highest: last.seq, suspect: None }
+        Self {
+            last,
+            ts,
+            in_batch: false,
+            adrift: false,
+            highest: last.seq,
+            suspect: None,
+            before_gap: None,
+        }
     }
 
     /// A chain for lines cut from the middle of a log, after one with checksum `seed` if known.
@@ -84,9 +99,14 @@ impl Chain {
         };
         if let Ok((record, _)) = &judged {
             let in_batch = record.place.role == Role::More;
-            *self = Self { ts: record.ts, in_batch, ..Self::after(record.cursor) };
+            let before_gap = match record.cursor.seq.cmp(&(self.last.seq + 1)) {
+                Ordering::Less => None,
+                Ordering::Equal => self.before_gap,
+                Ordering::Greater => Some(self.last),
+            };
+            *self = Self { ts: record.ts, in_batch, before_gap, ..Self::after(record.cursor) };
         } else {
-            self.highest = highest_claim(line.bytes).max(self.highest + 1);
+            self.highest = highest_claim(line.bytes, self.highest + 1);
             self.in_batch = false;
         }
         judged
@@ -97,7 +117,11 @@ impl Chain {
         let is_next = seq == expected || self.adrift;
         let mut damage = None;
         if seq < expected {
-            return Err(DamageKind::Sequence { expected, found: seq });
+            let seed =
+                self.before_gap.filter(|last| last.seq + 1 == seq).and_then(|last| last.checksum);
+            if !seed.is_some_and(|seed| sealed.follows(seed)) {
+                return Err(DamageKind::Sequence { expected, found: seq });
+            }
         } else if let Some(suspect) = self.suspect_before(seq) {
             self.verify(sealed, &suspect.checksums)?;
         } else if let Some(seed) = self.last.checksum.filter(|_| is_next) {
@@ -109,6 +133,7 @@ impl Chain {
             // Its seed went with the line before it, so being well-formed is all it can show.
             let validity = line.text().and_then(json::validate);
             validity.map_err(|error| DamageKind::of_refusal(line, &error))?;
+            sealed.seal.marks.ok_or(DamageKind::Checksum)?;
             if !is_next && self.highest == self.last.seq {
                 damage = Some(DamageKind::Sequence { expected, found: seq });
             }
@@ -136,6 +161,10 @@ impl Chain {
     }
 
     fn judge_foreign<'a>(&mut self, line: Line<'a>) -> Judged<'a> {
+        if let (Some(suspect), Some(seal)) = (&mut self.suspect, Seal::parse(line.bytes)) {
+            // The suspect may have been split in two, and this be its true end.
+            suspect.checksums[1] = seal.checksum;
+        }
         let foreign = Foreign::parse(line).map_err(|error| DamageKind::of_refusal(line, &error))?;
         let seq = foreign.seq.ok_or(DamageKind::NoSeq)?;
         let seed = self.seed_for(seq);
@@ -162,12 +191,18 @@ impl Chain {
     }
 }
 
-/// The highest `seq` written in a bad line, which may be several records run together.
-fn highest_claim(bytes: &[u8]) -> u64 {
-    let claims = memchr::memchr_iter(b'{', bytes).filter_map(|at| {
-        let value = bytes[at..].strip_prefix(SEQ_OPENING.as_bytes())?;
-        json::integer_prefix(value.trim_ascii_start()).map(|(seq, _)| seq)
-    });
-    // A wild claim must not use up the numbers.
-    claims.filter(|&seq| seq <= limits::SEQ / 2).max().unwrap_or(0)
+/// The highest `seq` that a bad line may have held, which is at least `lowest`. It may be several
+/// records run together.
+fn highest_claim(bytes: &[u8], lowest: u64) -> u64 {
+    memchr::memchr_iter(b'{', bytes).fold(lowest, |highest, at| {
+        let value = bytes[at..].strip_prefix(SEQ_OPENING.as_bytes());
+        let claim = value.and_then(|value| json::integer_prefix(value.trim_ascii_start()));
+        // A number further in is an event's own unless enough records could have come before it.
+        let plausible =
+            if at == 0 { limits::SEQ / 2 } else { highest + (at / SHORTEST_LINE) as u64 };
+        claim
+            .map(|(seq, _)| seq)
+            .filter(|&seq| seq <= plausible)
+            .map_or(highest, |seq| seq.max(highest))
+    })
 }

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::chain::Chain;
 use super::frontier::Frontier;
-use super::lines::Lines;
+use super::lines::{Line, Lines};
 use super::position::Verdict;
 use super::seal::Seal;
 use super::{Damage, Position, Records};
@@ -21,11 +21,32 @@ pub struct Decoded {
     pub torn: u64,
 }
 
-impl Decoded {
-    fn add(&mut self, verdict: &Verdict<'_>) {
+/// What has been decoded but is not settled yet.
+#[derive(Clone, Debug, Default)]
+struct Held {
+    records: Records,
+    /// Where each record's line starts.
+    starts: Vec<u64>,
+    damage: Vec<Damage>,
+}
+
+impl Held {
+    fn add(&mut self, line: Line<'_>, verdict: &Verdict<'_>) {
         self.damage.extend(verdict.damage);
         if let Some(record) = &verdict.record {
             self.records.push(record);
+            self.starts.push(line.start);
+        }
+    }
+
+    fn release_before(&mut self, offset: u64) -> Decoded {
+        let good = self.starts.partition_point(|&start| start < offset);
+        let bad = self.damage.partition_point(|damage| damage.offset < offset);
+        self.starts.drain(..good);
+        Decoded {
+            records: self.records.take_first(good),
+            damage: self.damage.drain(..bad).collect(),
+            torn: 0,
         }
     }
 }
@@ -37,7 +58,7 @@ impl Decoded {
 pub struct Decoder {
     lines: Lines,
     frontier: Frontier,
-    held: Decoded,
+    held: Held,
 }
 
 impl Decoder {
@@ -49,7 +70,7 @@ impl Decoder {
     /// A decoder for the bytes from `position` on.
     pub fn at(position: Position) -> Self {
         let lines = Lines::at(position.offset);
-        Self { lines, frontier: Frontier::at(position), held: Decoded::default() }
+        Self { lines, frontier: Frontier::at(position), held: Held::default() }
     }
 
     /// A decoder for the lines from `offset` on, of whose past only the bytes `before` are known.
@@ -63,8 +84,8 @@ impl Decoder {
 
     /// Takes the next bytes, and returns what they complete. A line counts once its newline has come.
     pub fn push(&mut self, chunk: &[u8]) -> Decoded {
-        self.lines.feed_all(chunk, |line| self.held.add(&self.frontier.pass(line)));
-        self.release()
+        self.lines.feed_all(chunk, |line| self.held.add(line, &self.frontier.pass(line)));
+        self.held.release_before(self.frontier.settled.offset)
     }
 
     /// The bytes after the last newline so far.
@@ -74,24 +95,17 @@ impl Decoder {
 
     /// Ends the log. An unterminated last line now counts if it is a complete JSON object.
     pub fn finish(mut self) -> Decoded {
-        if let Some((_, verdict)) = self.frontier.finish(&self.lines) {
-            self.held.add(&verdict);
+        if let Some((line, verdict)) = self.frontier.finish(&self.lines) {
+            self.held.add(line, &verdict);
         }
-        Decoded { torn: self.unsettled_bytes(), ..self.release() }
+        Decoded {
+            torn: self.unsettled_bytes(),
+            ..self.held.release_before(self.frontier.settled.offset)
+        }
     }
 
     fn unsettled_bytes(&self) -> u64 {
         self.lines.offset() - self.frontier.settled.offset
-    }
-
-    fn release(&mut self) -> Decoded {
-        let settled = &self.frontier.settled;
-        let damaged = self.held.damage.partition_point(|damage| damage.offset < settled.offset);
-        Decoded {
-            records: self.held.records.take_through(settled.cursor().seq),
-            damage: self.held.damage.drain(..damaged).collect(),
-            torn: 0,
-        }
     }
 }
 

@@ -123,10 +123,10 @@ impl Frontier {
     }
 }
 
-/// The unterminated last line, if it is a whole JSON object. NULs after it are a later, lost write.
+/// The unterminated last line, if it is a whole JSON object. Other bytes after it are torn.
 fn complete_object(lines: &Lines) -> Option<Line<'_>> {
     let (whole, bytes) = (lines.unterminated(), lines.unterminated_bytes());
-    let len = bytes.iter().rposition(|&byte| byte != 0)? + 1;
+    let len = bytes.iter().rposition(|&byte| byte == b'}')? + 1;
     let line = Line::new(whole.start, whole.start + len as u64, &bytes[..len]);
     (!line.too_long && json::is_object(line.bytes)).then_some(line)
 }

@@ -86,9 +86,8 @@ impl Records {
         self.entries.push(Entry { cursor: record.cursor, ts: record.ts, end: self.text.len() });
     }
 
-    /// Removes and returns the records up to and including `seq`.
-    pub(super) fn take_through(&mut self, seq: u64) -> Self {
-        let count = self.entries.partition_point(|entry| entry.cursor.seq <= seq);
+    /// Removes and returns the first `count` records.
+    pub(super) fn take_first(&mut self, count: usize) -> Self {
         if count == 0 {
             return Self::default();
         }

@@ -1,11 +1,10 @@
 //! Appending.
 
-use alloc::{boxed::Box, string::String, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 
-use super::Session;
-use super::session::View;
 use super::source::{Attempt, Interrupt, persist};
 use super::task::{Task, runnable};
+use super::{Session, SetAside};
 use crate::backend::{Commit, Turn, Write};
 use crate::log::{Encoder, End};
 use crate::{Cursor, Error, Event, Result, Subject, Timestamp};
@@ -51,16 +50,6 @@ pub struct Receipt {
     pub set_aside: Option<SetAside>,
 }
 
-/// Bytes that a crash left at the end of a log. They are kept until the session is deleted.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SetAside {
-    /// How many.
-    pub bytes: u64,
-    /// Where they are now, from the store's root.
-    pub path: String,
-}
-
 /// Appends an event or a batch. An empty batch writes nothing, but its `expect` is checked.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
@@ -102,18 +91,13 @@ struct Progress {
     /// The remembered end of the log is tried once. It saves all reading while no one else writes.
     has_tried_known_head: bool,
     turn: Option<Turn>,
-    set_aside: Option<SetAside>,
 }
 
 impl Session {
     pub(super) async fn write(&self, batches: &[Batch]) -> Result<Vec<Result<Receipt>>> {
         self.store().check_writable()?;
         let mut progress = Progress::default();
-        let mut results = persist!(self.try_write(batches, &mut progress).await)?;
-        if let Some(first) = results.iter_mut().flatten().next() {
-            first.set_aside = progress.set_aside;
-        }
-        Ok(results)
+        persist!(self.try_write(batches, &mut progress).await)
     }
 
     async fn try_write(
@@ -134,17 +118,13 @@ impl Session {
 
         let now = self.store().backend.now();
         let mut encoder = end.encoder()?;
-        let results = self.encode(batches, &mut encoder, end.cursor(), now);
+        let mut results = self.encode(batches, &mut encoder, end.cursor(), now);
         let log = &self.keys().log;
         let is_idle = encoder.cursor().seq == end.highest_seq();
         let (mut commit, instance) = match &view {
             // No commit will check the remembered end, so it can't be trusted.
             None if is_idle => return Err(Interrupt::Changed),
             Some(_) if is_idle => return Ok(results),
-            Some(view) if !end.torn().is_empty() => {
-                progress.set_aside = Some(self.set_aside(view, &mut progress.turn).await?);
-                return Err(Interrupt::Changed);
-            }
             Some(view) => self.commit_on(view, now).await?,
             None => {
                 let checks = [(log.clone(), known.map(|(version, _)| version))].into();
@@ -154,7 +134,11 @@ impl Session {
         let (keep, barrier) = (end.torn().start, encoder.barrier());
         commit.writes.push(Write::Log { key: log.clone(), keep, barrier, bytes: encoder.take() });
 
-        let version = self.store().commit(commit, &mut progress.turn).await?;
+        let (version, set_aside) =
+            self.commit_setting_aside(commit, view.as_ref(), &mut progress.turn).await?;
+        if let Some(first) = results.iter_mut().flatten().next() {
+            first.set_aside = set_aside;
+        }
         let head = version.map(|version| (version, End::written(encoder.cursor(), version.len)));
         self.remember(era, instance, head);
         Ok(results)
@@ -181,28 +165,5 @@ impl Session {
             .iter()
             .map(|batch| encode(batch).map_err(|error| error.in_session(self.id())))
             .collect()
-    }
-
-    /// Moves the torn tail out of the log. It is a commit of its own, so that the append after it
-    /// can fail and be undone without losing these bytes.
-    pub(super) async fn set_aside(
-        &self,
-        view: &View,
-        turn: &mut Option<Turn>,
-    ) -> Attempt<SetAside> {
-        let (torn, log) = (view.end.torn(), &self.keys().log);
-        let key = self.keys().torn(torn.start, self.store().backend.unique());
-        let report = SetAside { bytes: torn.end - torn.start, path: key.as_str().into() };
-        let mut commit = self.store().new_commit();
-        commit.checks.push((log.clone(), view.log.version));
-        commit.writes.push(Write::Blob { key, bytes: view.log.fetch(torn.clone()).await? });
-        commit.writes.push(Write::Log {
-            key: log.clone(),
-            keep: torn.start,
-            bytes: Vec::new(),
-            barrier: None,
-        });
-        self.store().commit(commit, turn).await?;
-        Ok(report)
     }
 }

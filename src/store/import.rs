@@ -4,15 +4,13 @@ use alloc::{boxed::Box, vec::Vec};
 
 use super::Session;
 use super::session::View;
-use super::source::{Attempt, Interrupt, persist};
+use super::source::{Attempt, persist};
+use super::staging::{STAGE_BYTES, Staging};
 use super::task::Task;
-use crate::backend::{Commit, Durability, Key, Span, Turn, Version, Write};
+use crate::backend::{Turn, Write};
 use crate::jsonl::{Events, Format, Sniffer};
 use crate::log::{Decoder, Encoder, End};
 use crate::{Cursor, Error, Event, Result, Subject, Timestamp};
-
-/// How many encoded bytes wait in memory before they are staged.
-const STAGE_BYTES: usize = 1 << 20;
 
 /// The result of an [`Import`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +25,7 @@ pub struct Imported {
 /// An import under way: each line of a file becomes one record, unchanged, in bounded memory.
 ///
 /// The session appears whole at [`finish`](Self::finish), or not at all. A logkeel log is verified,
-/// and keeps its events, times and cursors.
+/// and keeps its events and times, and so its cursors up to any line that another program added.
 ///
 /// Each step takes the import and gives it back, so that a failed one can't be continued. A failure
 /// removes what was staged. An import that is dropped leaves that until the session is deleted.
@@ -48,8 +46,7 @@ pub struct Import {
     input: Input,
     encoder: Encoder,
     now: Timestamp,
-    staged: Key,
-    staged_len: u64,
+    staging: Staging,
 }
 
 #[derive(Debug)]
@@ -67,8 +64,7 @@ impl Import {
             input: Input::Sniffing(Sniffer::new()),
             encoder: Encoder::resume(0, 0, false),
             now: backend.now(),
-            staged: session.keys().staged(backend.unique()),
-            staged_len: 0,
+            staging: Staging::new(session),
         }
     }
 
@@ -78,7 +74,7 @@ impl Import {
         self.session.clone().task(|_| {
             Box::pin(async move {
                 let result = self.take(&chunk).await;
-                self.clean_up_after(result).await.map(|()| self)
+                self.staging.discard_on_failure(result).await.map(|()| self)
             })
         })
     }
@@ -88,14 +84,14 @@ impl Import {
         self.session.clone().task(|_| {
             Box::pin(async move {
                 let result = self.publish().await;
-                self.clean_up_after(result).await
+                self.staging.discard_on_failure(result).await
             })
         })
     }
 
     /// Gives up, and removes what was staged.
     pub fn abort(self) -> Task<()> {
-        self.session.clone().task(|_| Box::pin(async move { self.discard().await }))
+        self.session.clone().task(|_| Box::pin(async move { self.staging.discard().await }))
     }
 
     async fn take(&mut self, chunk: &[u8]) -> Result<()> {
@@ -148,43 +144,17 @@ impl Import {
     }
 
     async fn stage(&mut self) -> Result<()> {
-        if self.staged_len == 0 {
+        if self.staging.is_empty() {
             // Publishing checks again. This only spares a long import that is bound to fail.
             persist!(self.session.look_for_room().await)?;
         }
-        let (bytes, mut turn) = (self.encoder.take(), None);
-        persist!(self.try_stage(&bytes, &mut turn).await)?;
-        self.staged_len += bytes.len() as u64;
-        Ok(())
-    }
-
-    async fn try_stage(&self, bytes: &[u8], turn: &mut Option<Turn>) -> Attempt<()> {
-        let key = self.staged.clone();
-        let commit = Commit {
-            checks: [(key.clone(), self.staged_version().await?)].into(),
-            writes: [Write::Log { key, keep: self.staged_len, bytes: bytes.into(), barrier: None }]
-                .into(),
-            durability: Durability::Relaxed,
-            turn: None,
-        };
-        self.session.store().commit(commit, turn).await.map(drop)
-    }
-
-    /// Fails if the staged bytes are gone, which deleting the session does.
-    async fn staged_version(&self) -> Result<Option<Version>> {
-        let [staged] = self.session.store().read([(&self.staged, Span::Last(0))]).await?;
-        let version = staged.map(|staged| staged.version);
-        if version.map_or(0, |version| version.len) == self.staged_len {
-            Ok(version)
-        } else {
-            Err(Error::Deleted { subject: Subject::NONE })
-        }
+        self.staging.add(&self.encoder.take()).await
     }
 
     async fn publish(&mut self) -> Result<Imported> {
         self.session.store().check_writable()?;
         let torn = self.encode(&[], true)?;
-        if self.staged_len > 0 {
+        if !self.staging.is_empty() {
             self.stage().await?;
         }
         let (unstaged, mut turn) = (self.encoder.take(), None);
@@ -196,36 +166,16 @@ impl Import {
         let (session, log) = (&self.session, self.session.keys().log.clone());
         let (era, _) = session.known_head();
         let view = session.look_for_room().await?;
-        if !view.end.torn().is_empty() {
-            session.set_aside(&view, turn).await?;
-            return Err(Interrupt::Changed);
-        }
         let (mut commit, instance) = session.commit_on(&view, self.now).await?;
-        if self.staged_len > 0 {
-            commit.checks.push((self.staged.clone(), self.staged_version().await?));
-            commit.writes.push(Write::Rename { from: self.staged.clone(), to: log });
-        } else {
+        if self.staging.is_empty() {
             commit.writes.push(Write::Blob { key: log, bytes: unstaged.into() });
+        } else {
+            self.staging.publish(log, &mut commit).await?;
         }
-        let version = session.store().commit(commit, turn).await?;
+        let (version, _) = session.commit_setting_aside(commit, Some(&view), turn).await?;
         let head =
             version.map(|version| (version, End::written(self.encoder.cursor(), version.len)));
         session.remember(era, instance, head);
-        Ok(())
-    }
-
-    async fn clean_up_after<T>(&self, result: Result<T>) -> Result<T> {
-        if result.is_err() {
-            // The first error is the one to report. Bytes that stay behind are never read.
-            self.discard().await.ok();
-        }
-        result
-    }
-
-    async fn discard(&self) -> Result<()> {
-        if self.staged_len > 0 {
-            self.session.store().remove(&self.staged).await?;
-        }
         Ok(())
     }
 }

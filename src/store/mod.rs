@@ -11,13 +11,15 @@ mod page;
 mod read;
 mod session;
 mod source;
+mod staging;
 mod tail;
 mod task;
+mod torn;
 
 use alloc::sync::Arc;
 use core::fmt;
 
-pub use append::{Append, Batch, Receipt, SetAside};
+pub use append::{Append, Batch, Receipt};
 pub use import::{Import, Imported};
 pub use list::{List, Listing, SessionSummary};
 pub use open::Open;
@@ -26,6 +28,7 @@ pub use read::{NextPage, Read, Reader};
 pub use session::Session;
 pub use tail::Tail;
 pub use task::Task;
+pub use torn::SetAside;
 
 use self::source::{Attempt, Interrupt};
 use crate::backend::{Backend, Commit, Durability, Key, Outcome, Slice, Span, Turn, Version};

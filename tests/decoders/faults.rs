@@ -2,7 +2,7 @@
 
 use logkeel_core::jsonl::{self, TailBounds};
 use logkeel_core::log::{Recovery, Search, Seek, decode_tail};
-use logkeel_core::{Cursor, Event, Timestamp};
+use logkeel_core::{Cursor, DamageKind, Event, Timestamp};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -57,9 +57,9 @@ fn spoil(mut bytes: Vec<u8>, faults: Vec<(Index, bool, Fault)>) -> Vec<u8> {
 fn check_any(bytes: &[u8], sizes: &[usize], seq: u64) -> Result<(), TestCaseError> {
     let (records, damage, torn) = decode(bytes, WHOLE);
     prop_assert!(decode(bytes, sizes) == (records.clone(), damage.clone(), torn));
-    prop_assert!(records.is_sorted_by(|a, b| a.cursor.seq() < b.cursor.seq()));
     let last = records.last().map_or(Cursor::START, |record| record.cursor);
-    prop_assert!(!damage.is_empty() || last.seq() == records.len() as u64, "a silent gap");
+    let is_contiguous = records.iter().zip(1..).all(|(record, seq)| record.cursor.seq() == seq);
+    prop_assert!(is_contiguous || !damage.is_empty(), "a silent gap or repeat");
 
     let len = bytes.len() as u64;
     let end = Recovery::new(len).run(bytes);
@@ -72,7 +72,14 @@ fn check_any(bytes: &[u8], sizes: &[usize], seq: u64) -> Result<(), TestCaseErro
     let cursor = encoder.push(&[Event::from_raw("1").unwrap()], Timestamp::default()).unwrap();
     let appended = [&bytes[..usize::try_from(len - torn).unwrap()], &encoder.take()].concat();
     let expected = [records, vec![Record { cursor, raw: "1".into() }]].concat();
-    prop_assert!(decode(&appended, WHOLE) == (expected, damage, 0));
+    let (now, mut damage_now, torn_now) = decode(&appended, WHOLE);
+    // Lost records that only the torn tail showed stay reported, now before the new one.
+    damage_now.pop_if(|last| {
+        let is_loss =
+            matches!(last.kind, DamageKind::Sequence { .. } | DamageKind::UnfinishedBatch);
+        is_loss && torn > 0 && last.offset == len - torn
+    });
+    prop_assert!((now, damage_now, torn_now) == (expected, damage, 0), "{}", bytes.escape_ascii());
 
     decode_tail(&bytes[bytes.len() / 2..], seq);
     jsonl::Tail::new(len, TailBounds::default()).unwrap().run(bytes);

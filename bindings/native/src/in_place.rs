@@ -42,7 +42,7 @@ impl JsonLinesFile {
     /// Reads the last whole lines, and no more of the file than they take. `None` if it is absent.
     pub fn tail(&self, bounds: TailBounds) -> Task<Option<Decoded>> {
         let file = self.clone();
-        Task::new(Box::pin(async move { file.read_tail(bounds) }), crate::files::drive)
+        Task::new(Box::pin(async move { file.read_tail(bounds) }), crate::threads::drive)
     }
 
     fn read_tail(&self, bounds: TailBounds) -> Result<Option<Decoded>> {

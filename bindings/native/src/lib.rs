@@ -27,6 +27,7 @@
 
 mod files;
 mod in_place;
+mod threads;
 
 use std::path::Path;
 

@@ -44,20 +44,26 @@ impl<F: FileSystem> Volume<F> {
     /// Stages the writes and publishes their intent.
     fn prepare(&self, commit: &Commit) -> Result<Intent> {
         let id = super::unique();
-        let mut steps = Vec::new();
+        let (mut steps, mut ballast) = (Vec::new(), Vec::new());
         for (index, write) in commit.writes.iter().enumerate() {
             let path = write.key().as_str().to_owned();
             let stage = |bytes| intent::stage(&self.fs, &format!("{id:016x}-{index}"), bytes);
+            // What needs space, or may be refused, is done while failing still changes nothing.
             if !matches!(write, Write::Remove(_)) {
-                // What needs space, or may be refused, is done while failing still changes nothing.
                 self.fs.create_folder(parent(&path)).context("create the folder of", &path)?;
                 generations::reserve(&self.fs, &path)?;
             }
+            self.fs.check_permission(&path).if_present().context("change", &path)?;
             steps.push(match write {
                 Write::Log { keep: 0, bytes, .. } | Write::Blob { bytes, .. } => {
                     Step::Replace { path, from: stage(bytes)? }
                 }
                 Write::Log { keep, bytes, .. } => {
+                    let log = self.fs.open(&path, Access::Write).and_then(|log| log.stat());
+                    if log.context("open", &path)?.len > *keep {
+                        // A cut can't be undone, so the space for what follows it is held meanwhile.
+                        ballast.push(intent::stage(&self.fs, &format!("ballast-{index}"), bytes)?);
+                    }
                     Step::Extend { path, keep: *keep, from: stage(bytes)? }
                 }
                 Write::Rename { from, .. } => {
@@ -74,7 +80,12 @@ impl<F: FileSystem> Volume<F> {
         // Only appends need more space from here on. Coming first, they can still be undone.
         steps.sort_by_key(|step| !is_append(commit, step));
         let intent = Intent { id, steps };
-        intent.publish(&self.fs).map(|()| intent)
+        intent.publish(&self.fs)?;
+        for path in ballast {
+            // The commit is made. If this fails, retiring the intent tries again.
+            self.fs.remove(&path).ok();
+        }
+        Ok(intent)
     }
 
     /// Withdraws the intent if only appends were `begun`, and tells whether it did.

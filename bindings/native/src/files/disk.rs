@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
-use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_fs_ext::{AccessType, DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_primitives::fs::AccessModes;
 use cap_std::fs::{Dir, DirBuilder, OpenOptions};
 
 use super::disk_file::DiskFile;
@@ -108,6 +109,16 @@ fn explain(error: io::Error, dir: &Dir, name: &OsStr) -> io::Error {
     }
 }
 
+fn check_permission(dir: &Dir, name: &OsStr) -> io::Result<()> {
+    let modes = AccessModes { readable: true, writable: true, executable: true };
+    dir.access(".", AccessType::Access(modes))?;
+    if !dir.symlink_metadata(name).if_present()?.is_some_and(|metadata| metadata.is_dir()) {
+        return Ok(());
+    }
+    let inner = dir.open_dir_nofollow(name)?;
+    inner.entries()?.try_for_each(|entry| check_permission(&inner, &entry?.file_name()))
+}
+
 fn sync(dir: &Dir) -> io::Result<()> {
     // Windows has no documented way to sync a folder. Elsewhere `dir` may be a handle that can't.
     if cfg!(windows) { Ok(()) } else { dir.open(".")?.sync_all() }
@@ -158,6 +169,10 @@ impl FileSystem for Disk {
                 dir.remove_file_or_symlink(name)
             }
         })
+    }
+
+    fn check_permission(&self, path: &str) -> io::Result<()> {
+        self.beside(path.as_ref(), check_permission)
     }
 
     fn sync_folder(&self, path: &str) -> io::Result<()> {

@@ -15,6 +15,8 @@ pub(crate) trait FileSystem: Send + Sync + 'static {
     fn rename(&self, from: &str, to: &str) -> io::Result<()>;
     /// Removes a file, or a folder with all that is in it.
     fn remove(&self, path: &str) -> io::Result<()>;
+    /// Fails if replacing or removing `path` would be refused.
+    fn check_permission(&self, path: &str) -> io::Result<()>;
     /// Makes the names in a folder durable.
     fn sync_folder(&self, path: &str) -> io::Result<()>;
 }

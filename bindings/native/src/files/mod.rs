@@ -74,7 +74,7 @@ impl<F: FileSystem> Backend for Volume<F> {
     }
 
     fn drive(&self, operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
-        drive(operation)
+        crate::threads::drive(operation)
     }
 }
 
@@ -108,11 +108,6 @@ impl fmt::Debug for Files {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Files").field(&self.0.fs.root()).finish()
     }
-}
-
-/// Runs an operation that blocks on a thread of its own.
-pub(crate) fn drive(operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
-    Box::pin(blocking::unblock(|| pollster::block_on(operation)))
 }
 
 /// Each `RandomState` has new keys. The process ID parts a forked child from its parent.

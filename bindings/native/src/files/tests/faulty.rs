@@ -69,6 +69,10 @@ impl FileSystem for Faulty<Disk> {
         self.faults.check("remove", path).and_then(|()| self.inner.remove(path))
     }
 
+    fn check_permission(&self, path: &str) -> io::Result<()> {
+        self.faults.check("check_permission", path).and_then(|()| self.inner.check_permission(path))
+    }
+
     fn sync_folder(&self, path: &str) -> io::Result<()> {
         self.faults.check("sync_folder", path).and_then(|()| self.inner.sync_folder(path))
     }

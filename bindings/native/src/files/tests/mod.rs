@@ -4,6 +4,7 @@ mod faulty;
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use logkeel_core::backend::{Backend, Commit, Key, Outcome, Span, Write};
@@ -64,6 +65,16 @@ fn a_failed_sync_leaves_the_outcome_unknown() {
     faults.clear();
     chat.append("c").wait().unwrap();
     assert_eq!(events(&chat), ["a", "c"]);
+}
+
+#[test]
+fn a_change_that_would_be_refused_leaves_no_intent() {
+    let (root, faults) = (tempdir().unwrap(), Faults::none());
+    let chat = chat(root.path(), &faults, Durability::Strict);
+    chat.append("a").wait().unwrap();
+    faults.set(failing("check_permission", "sessions/chat", ErrorKind::PermissionDenied));
+    assert_eq!(chat.delete().wait().unwrap_err().code(), "Io");
+    assert_eq!(events(&chat), ["a"]);
 }
 
 #[test]
@@ -162,8 +173,9 @@ fn a_change_is_whole_or_absent_whichever_call_fails() {
             let (writer, other) = (Volume::new(faults.disk(root.path())), Files::new(root.path()));
             let pairs = before.iter().filter_map(|object| object.split_once('='));
             commit(&other, &[], pairs.map(|(path, text)| blob(path, text)).collect()).unwrap();
-            let mut calls = 0..;
-            faults.set(move |_, _| match calls.next().unwrap() {
+            let calls = Arc::new(AtomicUsize::new(0));
+            let counter = calls.clone();
+            faults.set(move |_, _| match counter.fetch_add(1, Relaxed) {
                 call if call == failing_call || (for_good && call > failing_call) => {
                     Err(kind.into())
                 }
@@ -189,7 +201,7 @@ fn a_change_is_whole_or_absent_whichever_call_fails() {
             assert_eq!(contents(&other), expected, "call {failing_call}, after the next writer");
             assert!(!root.path().join(".intent").exists());
             assert_eq!(root.path().join(".pending").read_dir().unwrap().count(), 0);
-            if result.is_ok() {
+            if calls.load(Relaxed) <= failing_call {
                 break;
             }
         }

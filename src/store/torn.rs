@@ -1,0 +1,70 @@
+//! Setting a torn tail aside.
+
+use alloc::string::String;
+
+use super::Session;
+use super::session::View;
+use super::source::Attempt;
+use super::staging::{STAGE_BYTES, Staging};
+use crate::backend::{Commit, Key, Turn, Version, Write};
+
+/// Bytes that a crash left at the end of a log. They are kept until the session is deleted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SetAside {
+    /// How many.
+    pub bytes: u64,
+    /// Where they are now, from the store's root.
+    pub path: String,
+}
+
+impl Session {
+    /// Makes `commit`, which overwrites the torn tail that `view` saw if there is one, and keeps
+    /// those bytes in the same step. Were they cut off first, damage just before them would become
+    /// the end of the log, and could pass for torn in its turn.
+    pub(super) async fn commit_setting_aside(
+        &self,
+        mut commit: Commit,
+        view: Option<&View>,
+        turn: &mut Option<Turn>,
+    ) -> Attempt<(Option<Version>, Option<SetAside>)> {
+        let Some(view) = view.filter(|view| !view.end.torn().is_empty()) else {
+            return Ok((self.store().commit(commit, turn).await?, None));
+        };
+        let torn = view.end.torn();
+        let key = self.keys().torn(torn.start, self.store().backend.unique());
+        let report = SetAside { bytes: torn.end - torn.start, path: key.as_str().into() };
+        let mut staging = Staging::new(self);
+        let result = async {
+            copy_torn_tail(view, key, &mut staging, &mut commit, turn).await?;
+            // The caller's write stays last, since the result is its version.
+            commit.writes.rotate_right(1);
+            self.store().commit(commit, turn).await
+        }
+        .await;
+        if result.is_err() && !staging.is_empty() {
+            *turn = None;
+        }
+        Ok((staging.discard_on_failure(result).await?, Some(report)))
+    }
+}
+
+async fn copy_torn_tail(
+    view: &View,
+    key: Key,
+    staging: &mut Staging,
+    commit: &mut Commit,
+    turn: &mut Option<Turn>,
+) -> Attempt<()> {
+    let (torn, piece) = (view.end.torn(), STAGE_BYTES as u64);
+    if torn.end - torn.start <= piece {
+        commit.writes.push(Write::Blob { key, bytes: view.log.fetch(torn).await? });
+        return Ok(());
+    }
+    // Staging commits too, and would wait for our own turn.
+    *turn = None;
+    for start in torn.clone().step_by(STAGE_BYTES) {
+        staging.add(&view.log.fetch(start..torn.end.min(start + piece)).await?).await?;
+    }
+    Ok(staging.publish(key, commit).await?)
+}
