@@ -3,7 +3,7 @@
 use alloc::string::{String, ToString};
 use core::fmt;
 
-use crate::{Cursor, Damage, SessionId};
+use crate::{Capability, Cursor, Damage, SessionId};
 
 /// The result of anything that can fail in logkeel.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
@@ -21,8 +21,8 @@ pub enum Error {
     #[non_exhaustive]
     InvalidId { subject: Subject, cause: String },
 
-    /// The event is not JSON.
-    #[error("{subject}the event is not valid JSON: {cause}")]
+    /// An event, a document or a fact is not JSON.
+    #[error("{subject}not valid JSON: {cause}")]
     #[non_exhaustive]
     InvalidEvent { subject: Subject, cause: String },
 
@@ -43,10 +43,10 @@ pub enum Error {
     #[non_exhaustive]
     LimitExceeded { subject: Subject, limit: u64, unit: &'static str },
 
-    /// A record is sound, but its event doesn't fit the type asked for.
-    #[error("{subject}the event of record {seq} doesn't fit the type asked for: {cause}")]
+    /// An event or another value is sound, but doesn't fit the type asked for.
+    #[error("{subject}{what} doesn't fit the type asked for: {cause}")]
     #[non_exhaustive]
-    EventMismatch { subject: Subject, seq: u64, cause: String },
+    TypeMismatch { subject: Subject, what: String, cause: String },
 
     /// The history that the cursor names is not this session's.
     #[error(
@@ -64,8 +64,26 @@ pub enum Error {
     #[non_exhaustive]
     Conflict { subject: Subject, expected: Cursor, actual: Cursor },
 
+    /// A conditional write found another version of its document.
+    #[error(
+        "{subject}expected version {expected} of the document \"{name}\", but it is at {actual}; \
+         read it and try again"
+    )]
+    #[non_exhaustive]
+    VersionConflict { subject: Subject, name: String, expected: u64, actual: u64 },
+
+    /// The backend lacks a capability.
+    #[error("{subject}this backend doesn't support {}; use one that does", .capability.name())]
+    #[non_exhaustive]
+    Unsupported { subject: Subject, capability: Capability },
+
+    /// An import's source has changed other than by growing.
+    #[error("{subject}{what} was rewritten since it was imported; ask to replace the copy")]
+    #[non_exhaustive]
+    Diverged { subject: Subject, what: String },
+
     /// An import found records in its session.
-    #[error("{subject}it already has records; choose another ID, or delete it first")]
+    #[error("{subject}it already exists; choose another ID, or ask to replace it")]
     #[non_exhaustive]
     AlreadyExists { subject: Subject },
 
@@ -142,9 +160,9 @@ macro_rules! variants {
 }
 
 variants! {
-    InvalidId InvalidEvent InvalidCursor InvalidArgument LimitExceeded EventMismatch StaleCursor
+    InvalidId InvalidEvent InvalidCursor InvalidArgument LimitExceeded TypeMismatch StaleCursor
     Conflict AlreadyExists Deleted Damaged Unreadable NewerFormat ReadOnly UnsafePath StorageFull
-    OutcomeUnknown Unavailable Io
+    OutcomeUnknown Unavailable Io VersionConflict Unsupported Diverged
 }
 
 /// Generates the constructors that backends need, since the variants are non-exhaustive.
@@ -160,7 +178,9 @@ macro_rules! constructors {
 }
 
 constructors! {
+    diverged => Diverged(what),
     invalid_argument => InvalidArgument(cause),
+    invalid_event => InvalidEvent(cause),
     io => Io(cause),
     newer_format => NewerFormat(what),
     outcome_unknown => OutcomeUnknown(cause),
@@ -171,8 +191,21 @@ constructors! {
 }
 
 impl Error {
-    pub(crate) fn invalid_event(cause: impl fmt::Display) -> Self {
-        Self::InvalidEvent { subject: Subject::NONE, cause: cause.to_string() }
+    /// Makes an [`Error::AlreadyExists`].
+    pub fn already_exists(id: &SessionId) -> Self {
+        Self::AlreadyExists { subject: Subject::NONE }.in_session(id)
+    }
+
+    pub(crate) fn mismatch(what: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self::TypeMismatch {
+            subject: Subject::NONE,
+            what: what.to_string(),
+            cause: cause.to_string(),
+        }
+    }
+
+    pub(crate) fn unsupported(capability: Capability) -> Self {
+        Self::Unsupported { subject: Subject::NONE, capability }
     }
 
     pub(crate) fn over_limit(limit: u64, unit: &'static str) -> Self {

@@ -50,15 +50,18 @@ impl SessionId {
         &self.0
     }
 
-    /// A folder name that is this ID's alone, even where case is ignored or `CON` is a device.
     pub(crate) fn folder_name(&self) -> String {
-        let id = self.as_str();
-        let is_plain = id.len() <= PLAIN_NAME_CHARS
-            && !id.bytes().any(|byte| byte.is_ascii_uppercase())
-            && !is_windows_device(id);
-        // No ID holds `~`, so a hashed name can't be another session's plain one.
-        if is_plain { id.into() } else { prefix_and_hash(id, '~') }
+        storage_name(self.as_str())
     }
+}
+
+/// A name that is this text's alone, even where case is ignored or `CON` is a device.
+pub(crate) fn storage_name(text: &str) -> String {
+    let is_plain = (1..=PLAIN_NAME_CHARS).contains(&text.len())
+        && text.chars().all(|c| is_allowed(c) && !c.is_ascii_uppercase())
+        && !is_windows_device(text);
+    // No plain name holds `~`, so a hashed name can't be another text's plain one.
+    if is_plain { text.into() } else { prefix_and_hash(text, '~') }
 }
 
 fn is_allowed(c: char) -> bool {

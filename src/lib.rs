@@ -20,15 +20,16 @@
 //!
 //! Each one uses only those above it.
 //!
-//! 1. [`log`] is the format, as pure functions over bytes. A session is JSON Lines, each line an
-//!    [`Event`] with a `seq`, a [`Timestamp`] and a checksum that is seeded with the one before.
+//! 1. [`log`] is the format, as pure functions over bytes. A session is JSON Lines, each line a
+//!    [`Json`] event with a `seq`, a [`Timestamp`] and a checksum that is seeded with the one before.
 //!    So a [`Cursor`], which is a `seq` and a checksum, names a whole history. [`jsonl`] reads
 //!    other programs' JSON Lines in the same manner.
 //! 2. [`backend`] is the boundary: read byte ranges, list names, and commit writes if some checks
 //!    still hold. A backend knows nothing of the format.
 //! 3. [`Store`] and [`Session`] are the operations. Each reads, decides and commits, and starts
 //!    over if another writer came between. Each is an [operation](op) that runs on `.await` or
-//!    `.wait()`.
+//!    `.wait()`. Beside its log, a session has [info](SessionInfo) and [documents](Document). An
+//!    [`Agent`]'s [`Actor`] has facts and a relationship, and owns sessions.
 //!
 //! Bad input and bad bytes give an [`Error`]. A panic marks a bug in this crate.
 
@@ -45,18 +46,21 @@ mod json;
 pub mod jsonl;
 pub mod limits;
 pub mod log;
+#[cfg(feature = "model")]
+pub mod model;
 mod store;
 mod time;
 #[doc(hidden)]
 pub mod wire;
 
-pub use backend::Durability;
+pub use backend::{Capability, Durability};
 pub use error::{Error, Result, Subject};
 pub use id::SessionId;
-pub use log::{Cursor, Damage, DamageKind, Event, Record, Records};
+pub use json::{Json, ToJson};
+pub use log::{Cursor, Damage, DamageKind, Record, Records};
 pub use store::{
-    Batch, Import, Imported, Listing, Page, Reader, Receipt, Session, SessionSummary, SetAside,
-    Store,
+    Actor, Agent, Batch, Document, DocumentChange, Erased, Import, Imported, InfoChange, Listing,
+    Page, Reader, Receipt, Session, SessionInfo, SetAside, Store, Updated,
 };
 pub use time::Timestamp;
 
@@ -66,5 +70,5 @@ pub use time::Timestamp;
 /// `.await` or, natively, by `.wait()`. `.await` never blocks the executor; `.wait()` works on the
 /// calling thread. The two can be mixed. A write whose future is dropped is whole or absent.
 pub mod op {
-    pub use crate::store::{Append, List, NextPage, Open, Read, Tail, Task};
+    pub use crate::store::{Append, Facts, List, NextPage, Open, Read, Tail, Task, Update};
 }

@@ -20,6 +20,11 @@ impl Timestamp {
         Self { nanos: millis.saturating_mul(1_000_000) }
     }
 
+    /// The time this long after the epoch, or the latest one that fits.
+    pub fn from_duration(since_epoch: Duration) -> Self {
+        Self { nanos: since_epoch.as_nanos().try_into().unwrap_or(u64::MAX) }
+    }
+
     /// The time with the fewest decimals that reads back as `seconds`, or else the nearest one.
     #[expect(
         clippy::cast_possible_truncation,

@@ -7,7 +7,7 @@ use alloc::string::{String, ToString};
 
 use crate::jsonl::Entry;
 use crate::{Cursor, Damage, Error, Imported, Listing, Page, Receipt, Record, Records, Result};
-use crate::{SessionSummary, SetAside, Timestamp};
+use crate::{Document, Erased, Json, SessionInfo, SetAside, Timestamp, Updated};
 
 /// A value with a JSON form.
 pub trait Wire {
@@ -15,7 +15,7 @@ pub trait Wire {
     fn write(&self, out: &mut String);
 
     /// That form.
-    fn to_json(&self) -> String {
+    fn to_wire(&self) -> String {
         let mut out = String::new();
         self.write(&mut out);
         out
@@ -27,15 +27,15 @@ pub struct Object<'a>(pub &'a [(&'a str, &'a dyn Wire)]);
 
 /// Text that is JSON already.
 #[derive(Debug)]
-pub struct Json<'a>(pub &'a str);
+pub struct Verbatim<'a>(pub &'a str);
 
-/// A page or records, with each event as a string of its JSON text if `true`.
+/// Something with events or documents in it, each of which is a string of its JSON text if `true`.
 #[derive(Debug)]
 pub struct WithRaw<'a, T>(pub &'a T, pub bool);
 
 impl core::fmt::Debug for Object<'_> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        f.write_str(&self.to_json())
+        f.write_str(&self.to_wire())
     }
 }
 
@@ -85,10 +85,11 @@ macro_rules! wire {
 }
 
 wire! {
-    Json<'_>: |Json(text), out| out.push_str(text);
+    Verbatim<'_>: |Verbatim(text), out| out.push_str(text);
+    (): |(), out| out.push_str("null");
     bool: |&value, out| out.push_str(if value { "true" } else { "false" });
     u64: |&value, out| out.push_str(itoa::Buffer::new().format(value));
-    &str: |text, out| out.push_str(&serde_json::to_string(text).expect("a string serialises"));
+    &str: |text, out| out.push_str(&crate::json::quote(text));
     String: |text, out| text.as_str().write(out);
     Timestamp: |&time, out| Timestamp::write(time, out);
     Cursor: |&cursor, out| {
@@ -96,11 +97,14 @@ wire! {
         Cursor::write(cursor, out);
         out.push('"');
     };
-    Record<'_>: |record, out| write_record(Some(record.cursor), Some(record.ts), &Json(record.raw()), out);
-    Entry: |entry, out| write_record(entry.cursor, entry.ts, &Json(&entry.raw), out);
+    Record<'_>: |record, out| write_record(Some(record.cursor), Some(record.ts), &Verbatim(record.raw()), out);
+    Entry: |entry, out| write_record(entry.cursor, entry.ts, &Verbatim(&entry.raw), out);
     WithRaw<'_, Records>: |&WithRaw(records, is_raw), out| write_array(records, out, |record, out| {
-        let (text, json) = (record.raw(), Json(record.raw()));
+        let (text, json) = (record.raw(), Verbatim(record.raw()));
         write_record(Some(record.cursor), Some(record.ts), if is_raw { &text } else { &json }, out);
+        if record.turn {
+            out.insert_str(out.len() - 1, ",\"turn\":true");
+        }
     });
     WithRaw<'_, Page>: |&WithRaw(page, is_raw), out| Object(&[
         ("records", &WithRaw(&page.records, is_raw)),
@@ -124,20 +128,45 @@ wire! {
     ]).write(out);
     SetAside: |aside, out| Object(&[("bytes", &aside.bytes), ("path", &aside.path)]).write(out);
     Imported: |imported, out| Object(&[
-        ("records", &imported.cursor.seq()),
+        ("records", &imported.records),
         ("cursor", &imported.cursor),
         ("torn", &imported.torn),
     ]).write(out);
     Listing: |listing, out| Object(&[("items", &listing.items), ("next", &listing.next)]).write(out);
-    SessionSummary: |item, out| Object(&[
-        ("id", &item.id),
-        ("records", &item.cursor.seq()),
-        ("bytes", &item.bytes),
-        ("created", &item.created),
-        ("lastActive", &item.last_active),
-        ("cursor", &item.cursor),
-        ("error", &item.error),
+    SessionInfo: |info, out| Object(&[
+        ("id", &info.id),
+        ("title", &info.title),
+        ("tags", &info.tags),
+        ("agent", &info.agent),
+        ("actor", &info.actor),
+        ("actors", &info.actors),
+        ("team", &info.team),
+        ("custom", &info.custom),
+        ("source", &info.source),
+        ("ttl", &info.ttl.map(Timestamp::from_duration)),
+        ("created", &info.created),
+        ("lastActive", &info.last_active),
+        ("records", &info.records),
+        ("cursor", &info.cursor),
+        ("bytes", &info.bytes),
+        ("document", &info.document),
+        ("error", &info.error),
     ]).write(out);
+    Json: |json, out| out.push_str(json.raw());
+    Document: |document, out| WithRaw(document, false).write(out);
+    WithRaw<'_, Document>: |&WithRaw(document, is_raw), out| Object(&[
+        ("name", &document.name),
+        ("version", &document.version),
+        ("ts", &document.ts),
+        ("cursor", &document.cursor),
+        ("value", if is_raw { &document.value.text } else { &document.value }),
+    ]).write(out);
+    Updated: |updated, out| Object(&[
+        ("cursor", &updated.cursor),
+        ("version", &updated.version),
+        ("setAside", &updated.set_aside),
+    ]).write(out);
+    Erased: |erased, out| Object(&[("sessions", &erased.sessions), ("unreadable", &erased.unreadable)]).write(out);
     Error: |error, out| Object(&[
         ("code", &error.code()),
         ("message", &error.to_string()),

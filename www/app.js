@@ -1,7 +1,7 @@
 import { loadCodec, LogkeelError, openStore } from "./logkeel/index.js";
 import { countRecords, recordRows, sessionRow, tell, ui } from "./view.js";
 
-/** @import { Cursor, Session, Store } from "./logkeel/index.js" */
+/** @import { Cursor, Page, Session, Store } from "./logkeel/index.js" */
 
 const PAGE_RECORDS = 50;
 
@@ -51,14 +51,14 @@ class App {
     ui.delete.hidden = !page.exists;
     ui.empty.hidden = page.records.length > 0;
     ui.records.replaceChildren(...recordRows(page));
-    this.#noteOldest(page.records[0]);
+    this.#noteOldest(page);
     ui.log.scrollTop = ui.log.scrollHeight;
   }
 
-  /** @param {{ seq: number, cursor: Cursor } | undefined} record */
-  #noteOldest(record) {
-    this.#oldest = record?.cursor;
-    ui.older.hidden = !record || record.seq === 1;
+  /** @param {Page} page */
+  #noteOldest({ records, truncated }) {
+    this.#oldest = records[0]?.cursor;
+    ui.older.hidden = !truncated || records.length < PAGE_RECORDS;
   }
 
   async showOlder() {
@@ -67,7 +67,7 @@ class App {
     if (before !== this.#oldest) return;
     const fromBottom = ui.log.scrollHeight - ui.log.scrollTop;
     ui.records.prepend(...recordRows(page));
-    this.#noteOldest(page.records[0]);
+    this.#noteOldest(page);
     ui.log.scrollTop = ui.log.scrollHeight - fromBottom;
   }
 

@@ -1,6 +1,6 @@
 // The page's elements, and how results look in them. Stored text only ever becomes text nodes.
 
-/** @import { Page, SessionSummary } from "./logkeel/index.js" */
+/** @import { Page, SessionInfo } from "./logkeel/index.js" */
 
 /** @template {HTMLElement} T @param {string} id @param {new () => T} type */
 function find(id, type) {
@@ -44,7 +44,7 @@ export function countRecords(count) {
   return `${count.toLocaleString()} ${count === 1 ? "record" : "records"}`;
 }
 
-/** @param {SessionSummary} item @param {boolean} isCurrent */
+/** @param {SessionInfo} item @param {boolean} isCurrent */
 export function sessionRow({ id, records, error }, isCurrent) {
   const link = make("a", id, make("small", error ? "damaged" : countRecords(records)));
   link.href = `#${id}`;

@@ -4,14 +4,18 @@
 //! either as a log, which grows at its end, or as a blob, which is replaced whole. A backend knows
 //! nothing of what the bytes mean. To test one, run the `conformance` suite on it.
 
+mod capability;
 mod key;
 mod memory;
+mod null;
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 use core::{any::Any, fmt, ops::Range, pin::Pin};
 
+pub use capability::Capability;
 pub use key::Key;
 pub use memory::Memory;
+pub use null::{Discard, Refuse};
 
 use crate::{Result, Timestamp};
 
@@ -53,6 +57,12 @@ pub trait Backend: Shareable + 'static {
     /// appends cheap: if the only write is a [`Write::Log`] that cuts nothing, others may see a
     /// start of its bytes, and a crash may leave one, or holes. The log format copes with that.
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>>;
+
+    /// Whether it can keep the promises of a group of operations. The store refuses the others.
+    fn supports(&self, capability: Capability) -> bool {
+        let _ = capability;
+        true
+    }
 
     /// The time.
     fn now(&self) -> Timestamp;

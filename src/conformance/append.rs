@@ -6,7 +6,7 @@ use core::cell::Cell;
 use serde_json::{Value, json};
 
 use super::rig::{LOG, Rig, at, every, fails, join_all, numbered, raws, seqs};
-use crate::{Batch, Cursor, Error, Event, Timestamp, limits};
+use crate::{Batch, Cursor, Error, Timestamp, ToJson, limits};
 
 pub(super) async fn numbering_goes_on_after_reopening(rig: &Rig) {
     let chat = rig.chat().await;
@@ -109,7 +109,7 @@ pub(super) async fn expect_guards_an_append(rig: &Rig) {
 
 pub(super) async fn appends_that_share_a_commit_stay_separate(rig: &Rig) {
     let batch = |numbers: &[u8]| {
-        let events: Vec<_> = numbers.iter().map(|n| Event::new(n).unwrap()).collect();
+        let events: Vec<_> = numbers.iter().map(|n| n.to_json().unwrap()).collect();
         Batch::new(events).ts(at(1))
     };
     let batches = vec![batch(&[1]), batch(&[9]).expect(0), batch(&[2, 3]).expect(1), batch(&[4])];

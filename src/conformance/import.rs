@@ -3,7 +3,7 @@
 use alloc::format;
 
 use super::rig::{LOG, Rig, at, fails, numbered, raws};
-use crate::{Import, Imported, Result, Session};
+use crate::{DocumentChange, Import, Imported, InfoChange, Result, Session};
 
 async fn push_all(session: &Session, file: &[u8]) -> Result<Import> {
     let mut import = session.import();
@@ -46,9 +46,35 @@ pub(super) async fn an_import_is_whole_or_absent(rig: &Rig) {
     }
 }
 
+pub(super) async fn an_import_can_replace_and_carry_info(rig: &Rig) {
+    let chat = rig.chat().await;
+    let old = chat.append_all([1, 2]).await.unwrap().cursor;
+    let file = numbered(1..=2000, 1000).join("\n");
+    let begin = || {
+        chat.import()
+            .replace()
+            .info(InfoChange::new().title("t"))
+            .document(DocumentChange::put("doc", &1).at_end())
+    };
+
+    let overtaken = begin().push(&*file).await.unwrap();
+    chat.append(&3).await.unwrap();
+    fails(overtaken.finish().await, "Conflict");
+    assert_eq!(rig.names("sessions/chat").await, ["events.jsonl", "info.json"]);
+
+    let imported = begin().push(file).await.unwrap().finish().await.unwrap();
+    let info = chat.info().await.unwrap().unwrap();
+    assert_eq!(
+        (imported.records, info.records, info.cursor.seq(), info.title.is_some()),
+        (2000, 2000, 2003, true)
+    );
+    assert_eq!(chat.document("doc").await.unwrap().unwrap().cursor, Some(imported.cursor));
+    fails(chat.read().after(old).await, "StaleCursor");
+}
+
 pub(super) async fn an_imported_log_keeps_its_cursors(rig: &Rig) {
     let (chat, copy) = (rig.chat().await, rig.session("copy").await);
-    chat.append(&[1, 2]).ts(at(1)).await.unwrap();
+    chat.append(&[1, 2]).turn().ts(at(1)).await.unwrap();
     chat.append_all_raw(numbered(2..=4, 0)).ts(at(2)).await.unwrap();
     let log = rig.text(LOG).await;
 

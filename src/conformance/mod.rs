@@ -4,13 +4,13 @@
 //! which makes a test that calls [`run`]. A case fails by panicking.
 //!
 //! ```no_run
-//! use logkeel_core::{backend::Memory, conformance, conformance_cases};
+//! use logkeel_core::{Timestamp, backend::Memory, conformance, conformance_cases};
 //!
 //! macro_rules! tests {
 //!     ($($case:ident)*) => {$(
 //!         #[test]
 //!         fn $case() {
-//!             let storage = Memory::new();
+//!             let storage = Memory::with_clock(|| Timestamp::from_millis(1_800_000_000_000));
 //!             pollster::block_on(conformance::run(stringify!($case), move || storage.clone()));
 //!         }
 //!     )*};
@@ -18,20 +18,27 @@
 //! conformance_cases!(tests);
 //! ```
 
+mod actors;
 mod append;
 mod backend;
 mod cost;
 mod damage;
+mod documents;
 mod import;
+mod info;
 mod read;
 mod rig;
 mod sessions;
+mod watched;
 
 use alloc::{boxed::Box, sync::Arc};
 
 use self::rig::Rig;
 #[allow(clippy::wildcard_imports, reason = "the cases are listed once, in the macro below")]
-use self::{append::*, backend::*, cost::*, damage::*, import::*, read::*, sessions::*};
+use self::{
+    actors::*, append::*, backend::*, cost::*, damage::*, documents::*, import::*, info::*,
+    read::*, sessions::*,
+};
 use crate::backend::Backend;
 
 /// Calls the given macro with the name of every [conformance](crate::conformance) case.
@@ -81,7 +88,27 @@ macro_rules! conformance_cases {
             a_read_only_store_refuses_writes
 
             an_import_is_whole_or_absent
+            an_import_can_replace_and_carry_info
             an_imported_log_keeps_its_cursors
+
+            info_is_set_and_cleared_field_by_field
+            a_bad_change_of_info_changes_nothing
+            writers_of_different_fields_undo_nothing
+            the_list_filters_and_brings_a_document
+            only_clean_up_removes_what_has_expired
+            clean_up_spares_a_session_written_meanwhile
+
+            documents_have_any_name_and_keep_their_text
+            a_version_check_guards_a_document
+            an_update_is_whole_or_absent
+            replacing_goes_on_numbering_and_makes_cursors_stale
+            an_emptied_log_remembers_its_numbering
+
+            facts_merge_by_id
+            facts_come_by_priority_across_actors
+            relationships_come_back_unchanged
+            erasing_removes_all_of_one_actor_and_no_more
+            erasing_notices_sessions_that_join_or_leave
 
             cost_does_not_grow_with_the_log
         }

@@ -158,7 +158,7 @@ pub(super) async fn a_misfit_event_is_an_error_of_its_record(rig: &Rig) {
     let texts: Vec<_> = page.records.iter().map(|record| record.event::<String>().ok()).collect();
     assert_eq!(texts, [Some("a".into()), None, Some("c".into())]);
 
-    let error = fails(page.records.events::<String>(), "EventMismatch");
+    let error = fails(page.records.events::<String>(), "TypeMismatch");
     assert_eq!(error.subject().session.as_ref(), Some(chat.id()));
-    assert!(matches!(error, Error::EventMismatch { seq: 2, .. }));
+    assert!(matches!(error, Error::TypeMismatch { what, .. } if what == "the event of record 2"));
 }

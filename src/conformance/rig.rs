@@ -6,8 +6,9 @@ use core::future::poll_fn;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use core::task::Poll;
 
+use super::watched::Watched;
 use crate::backend::{Backend, BoxFuture, Commit, Key, Outcome, Slice, Span, Version, Write};
-use crate::{Error, Page, Result, Session, Store, Timestamp};
+use crate::{Error, Listing, Page, Result, Session, Store, Timestamp};
 
 pub(super) const LOG: &str = "sessions/chat/events.jsonl";
 
@@ -26,7 +27,14 @@ impl Rig {
     }
 
     pub(super) fn connect(&self) -> Arc<dyn Backend> {
-        Arc::new(Watched { inner: (self.connect)(), traffic: self.traffic.clone() })
+        Arc::new(Watched::new((self.connect)(), self.traffic.clone(), None))
+    }
+
+    /// A store whose first commit waits for `other` to run, after all of its reading is done.
+    pub(super) async fn open_with_interloper(&self, other: BoxFuture<'static, ()>) -> Store {
+        Store::open(Watched::new((self.connect)(), self.traffic.clone(), Some(other)))
+            .await
+            .unwrap()
     }
 
     /// A store on a new connection, as after a restart.
@@ -135,6 +143,10 @@ pub(super) fn seqs(page: &Page) -> Vec<u64> {
     page.records.iter().map(|record| record.seq).collect()
 }
 
+pub(super) fn ids(listing: &Listing) -> Vec<&str> {
+    listing.items.iter().map(|item| item.id.as_str()).collect()
+}
+
 pub(super) fn raws(page: &Page) -> Vec<&str> {
     page.records.iter().map(|record| record.raw()).collect()
 }
@@ -164,62 +176,4 @@ pub(super) async fn join_all<F: Future>(futures: impl IntoIterator<Item = F>) ->
     })
     .await;
     running.into_iter().filter_map(|(_, output)| output).collect()
-}
-
-/// Counts bytes, and gives way before each call so that writers interleave even in memory.
-struct Watched {
-    inner: Arc<dyn Backend>,
-    traffic: Arc<AtomicUsize>,
-}
-
-async fn give_way() {
-    let mut has_waited = false;
-    poll_fn(|context| {
-        if core::mem::replace(&mut has_waited, true) {
-            return Poll::Ready(());
-        }
-        context.waker().wake_by_ref();
-        Poll::Pending
-    })
-    .await;
-}
-
-impl Backend for Watched {
-    fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>> {
-        Box::pin(async move {
-            give_way().await;
-            let slices = self.inner.read(reads).await?;
-            self.traffic
-                .fetch_add(slices.iter().flatten().map(|slice| slice.bytes.len()).sum(), Relaxed);
-            Ok(slices)
-        })
-    }
-
-    fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
-        self.inner.list(folder)
-    }
-
-    fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
-        for write in &commit.writes {
-            if let Write::Log { bytes, .. } | Write::Blob { bytes, .. } = write {
-                self.traffic.fetch_add(bytes.len(), Relaxed);
-            }
-        }
-        Box::pin(async move {
-            give_way().await;
-            self.inner.commit(commit).await
-        })
-    }
-
-    fn now(&self) -> Timestamp {
-        self.inner.now()
-    }
-
-    fn unique(&self) -> u64 {
-        self.inner.unique()
-    }
-
-    fn drive(&self, operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
-        self.inner.drive(operation)
-    }
 }

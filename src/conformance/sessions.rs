@@ -2,12 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::rig::{LOG, Rig, at, blob, fails, seqs};
-use crate::{Error, Listing, SessionId, Store};
-
-fn ids(listing: &Listing) -> Vec<&str> {
-    listing.items.iter().map(|item| item.id.as_str()).collect()
-}
+use super::rig::{LOG, Rig, at, blob, fails, ids, seqs};
+use crate::{Error, SessionId, Store};
 
 pub(super) async fn ids_that_differ_only_in_case_stay_apart(rig: &Rig) {
     let (store, longest) = (rig.open().await, "x".repeat(200));

@@ -15,6 +15,8 @@ pub struct Entry {
     pub cursor: Option<Cursor>,
     /// The line's own `ts`, if it has a `seq` too.
     pub ts: Option<Timestamp>,
+    /// Whether a logkeel log marks it as the start of a turn.
+    pub turn: bool,
     /// The JSON text, without the members above or white space between tokens.
     pub raw: String,
 }
@@ -40,7 +42,7 @@ impl From<log::Decoded> for Decoded {
                 lines.push(Err(before));
             }
             let (cursor, ts) = (Some(record.cursor), Some(record.ts));
-            lines.push(Ok(Entry { cursor, ts, raw: record.raw().into() }));
+            lines.push(Ok(Entry { cursor, ts, turn: record.turn, raw: record.raw().into() }));
         }
         lines.extend(damage.map(Err));
         Self { lines, torn: decoded.torn, truncated: decoded.torn > 0 }
@@ -197,7 +199,12 @@ impl Count {
             Ok(Foreign { seq, ts, event, .. }) => {
                 let seq = seq.or(self.position);
                 self.last_seq = seq.unwrap_or(self.last_seq);
-                Ok(Entry { cursor: seq.map(Cursor::from), ts, raw: event.into_owned() })
+                Ok(Entry {
+                    cursor: seq.map(Cursor::from),
+                    ts,
+                    turn: false,
+                    raw: event.into_owned(),
+                })
             }
             Err(error) => {
                 let kind = DamageKind::of_refusal(line, &error);

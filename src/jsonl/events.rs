@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
 use crate::log::{Line, Lines};
-use crate::{Event, Result, json};
+use crate::{Json, Result, json};
 
-/// Turns each line of a stream into an [`Event`], unchanged.
+/// Turns each line of a stream into an [`Json`], unchanged.
 #[derive(Clone, Debug)]
 pub struct Events {
     lines: Lines,
@@ -21,7 +21,7 @@ impl Events {
 
     /// Adds the events that `chunk` completes to `out`, up to the first bad line. The error names
     /// that line, and ends the stream.
-    pub fn push(&mut self, chunk: &[u8], out: &mut Vec<Event>) -> Result<()> {
+    pub fn push(&mut self, chunk: &[u8], out: &mut Vec<Json>) -> Result<()> {
         let flow = self.lines.feed(chunk, |line| match add(line, self.number, out) {
             Ok(()) => {
                 self.number += 1;
@@ -38,14 +38,18 @@ impl Events {
     }
 
     /// Adds the last line, if it had no newline.
-    pub fn finish(self, out: &mut Vec<Event>) -> Result<()> {
+    pub fn finish(self, out: &mut Vec<Json>) -> Result<()> {
         add(self.lines.unterminated(), self.number, out)
     }
 
-    /// The length of the last line, if it has no newline and stops in the middle of its JSON.
-    pub(crate) fn torn(&self) -> Option<u64> {
+    /// [`finish`](Self::finish), for a file whose writer may have been cut short. A last line that
+    /// stops in the middle of its JSON is left out, and its length returned.
+    pub fn finish_file(self, out: &mut Vec<Json>) -> Result<u64> {
         let line = self.lines.unterminated();
-        (!line.is_blank() && json::is_cut_short(line.bytes)).then_some(line.end - line.start)
+        if !line.is_blank() && json::is_cut_short(line.bytes) {
+            return Ok(line.end - line.start);
+        }
+        self.finish(out).map(|()| 0)
     }
 }
 
@@ -55,9 +59,9 @@ impl Default for Events {
     }
 }
 
-fn add(line: Line<'_>, number: u64, out: &mut Vec<Event>) -> Result<()> {
+fn add(line: Line<'_>, number: u64, out: &mut Vec<Json>) -> Result<()> {
     if !line.is_blank() {
-        out.push(line.text().and_then(Event::from_raw).map_err(|error| error.on_line(number))?);
+        out.push(line.text().and_then(Json::from_raw).map_err(|error| error.on_line(number))?);
     }
     Ok(())
 }

@@ -16,6 +16,7 @@ pub(crate) struct Good<'a> {
     pub(crate) cursor: Cursor,
     pub(super) ts: Timestamp,
     pub(super) place: Place,
+    pub(super) starts_turn: bool,
     pub(super) body: Body<'a>,
 }
 
@@ -116,7 +117,11 @@ impl Chain {
         let (seq, expected) = (sealed.seq, self.last.seq + 1);
         let is_next = seq == expected || self.adrift;
         let mut damage = None;
-        if seq < expected {
+        if self.last == Cursor::START
+            && sealed.seal.marks.is_some_and(|(content, _)| content.restarts)
+        {
+            self.verify(sealed, &[0])?;
+        } else if seq < expected {
             let seed =
                 self.before_gap.filter(|last| last.seq + 1 == seq).and_then(|last| last.checksum);
             if !seed.is_some_and(|seed| sealed.follows(seed)) {
@@ -139,14 +144,14 @@ impl Chain {
             }
         }
 
-        let Some((nested, place)) = sealed.seal.marks else {
+        let Some((content, place)) = sealed.seal.marks else {
             self.suspect = Some(Suspect { seq, checksums: [sealed.seal.checksum; 2] });
             return Err(DamageKind::NewerFormat);
         };
-        let body = sealed.body(nested).ok_or(DamageKind::NotJson)?;
+        let body = sealed.body(content.is_nested).ok_or(DamageKind::NotJson)?;
         let cursor = Cursor::checked(seq, sealed.seal.checksum);
         let damage = damage.or_else(|| self.interruption(place));
-        Ok((Good { cursor, ts: sealed.ts, place, body }, damage))
+        Ok((Good { cursor, ts: sealed.ts, place, starts_turn: content.starts_turn, body }, damage))
     }
 
     /// Checks that `sealed` follows one of `seeds`, and makes it the suspect if not.
@@ -181,6 +186,7 @@ impl Chain {
             cursor: Cursor { seq, checksum: seed.map(|seed| seal::crc(seed, line.bytes)) },
             ts: foreign.ts.unwrap_or(self.ts),
             place: Place::ALONE,
+            starts_turn: false,
             body: Body::Whole(foreign.event),
         };
         Ok((record, self.interruption(Place::ALONE)))

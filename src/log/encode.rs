@@ -2,10 +2,10 @@
 
 use alloc::{string::String, vec::Vec};
 
+use super::Cursor;
 use super::line::{NESTED_OPENING, SEQ_OPENING, TS_OPENING};
-use super::seal::{self, Place, Role};
-use super::{Cursor, Event};
-use crate::{Error, Result, Timestamp, limits};
+use super::seal::{self, Content, Place, Role};
+use crate::{Error, Json, Result, Timestamp, limits};
 
 /// The size above which a batch's last line vouches for the rest. It bounds how far back from the
 /// end of a log anyone must look.
@@ -22,6 +22,8 @@ pub struct Encoder {
     checksum: u32,
     out: String,
     barrier: Option<usize>,
+    /// The marks that the next record gets.
+    next: Content,
 }
 
 impl Encoder {
@@ -30,17 +32,35 @@ impl Encoder {
         let checksum = cursor.checksum.ok_or_else(|| {
             Error::invalid_argument("encoding goes on from a whole cursor, not from a bare seq")
         })?;
-        Ok(Self::resume(cursor.seq, checksum, false))
+        Ok(Self::resume(cursor.seq, checksum))
     }
 
-    pub(crate) fn resume(seq: u64, checksum: u32, ends_open_line: bool) -> Self {
-        let out = if ends_open_line { "\n".into() } else { String::new() };
-        Self { seq, checksum, out, barrier: None }
+    pub(crate) fn resume(seq: u64, checksum: u32) -> Self {
+        Self { seq, checksum, out: String::new(), barrier: None, next: Content::default() }
+    }
+
+    /// An encoder for a history that owes nothing to the one before but its numbering.
+    pub(crate) fn anew(seq: u64) -> Self {
+        Self { next: Content { restarts: seq > 0, ..Content::default() }, ..Self::resume(seq, 0) }
+    }
+
+    /// Whether it has yet to write the first record of a history that [`anew`](Self::anew) began.
+    pub(super) fn is_restarting(&self) -> bool {
+        self.next.restarts
+    }
+
+    pub(super) fn end_open_line(&mut self) {
+        self.out.push('\n');
+    }
+
+    /// Marks the next record as the start of a turn.
+    pub fn start_turn(&mut self) {
+        self.next.starts_turn = true;
     }
 
     /// Encodes `events` as one batch, which readers see whole or not at all, and returns the cursor
     /// of its last record.
-    pub fn push(&mut self, events: &[Event], ts: Timestamp) -> Result<Cursor> {
+    pub fn push(&mut self, events: &[Json], ts: Timestamp) -> Result<Cursor> {
         let count = events.len() as u64;
         if self.seq.saturating_add(count) > limits::SEQ {
             return Err(Error::over_limit(limits::SEQ, "records in a session"));
@@ -61,7 +81,7 @@ impl Encoder {
         Ok(self.cursor())
     }
 
-    fn write_line(&mut self, event: &Event, ts: Timestamp, place: Place) {
+    fn write_line(&mut self, event: &Json, ts: Timestamp, place: Place) {
         let out = &mut self.out;
         let start = out.len();
         self.seq += 1;
@@ -76,7 +96,8 @@ impl Encoder {
             out.push(',');
             out.push_str(&event.text[1..event.text.len() - 1]);
         }
-        self.checksum = seal::write(out, start, self.checksum, !event.can_flatten, place);
+        let content = Content { is_nested: !event.can_flatten, ..core::mem::take(&mut self.next) };
+        self.checksum = seal::write(out, start, self.checksum, content, place);
     }
 
     /// The cursor that the next record will follow.

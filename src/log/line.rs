@@ -111,7 +111,7 @@ impl<'a> Foreign<'a> {
         let object = json::compact(line.text()?)?;
         let (mut seq, mut ts, mut has_seal_member) = (None, None, false);
         let mut others = String::from("{");
-        for member in object.members().take_while(|_| !object.can_flatten) {
+        for member in json::members(&object.text).take_while(|_| !object.can_flatten) {
             has_seal_member |= member.is("_");
             if seq.is_none() && member.is("seq") {
                 seq = json::integer(member.value.as_bytes()).filter(|&seq| seq <= limits::SEQ);

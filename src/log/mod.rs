@@ -1,11 +1,11 @@
 //! The log format, as pure functions over bytes. `docs/format.md` specifies it.
 //!
 //! ```
-//! use logkeel_core::log::{Cursor, Decoder, Encoder, Event};
-//! use logkeel_core::Timestamp;
+//! use logkeel_core::log::{Cursor, Decoder, Encoder};
+//! use logkeel_core::{Json, Timestamp};
 //!
 //! let mut encoder = Encoder::after(Cursor::START)?;
-//! encoder.push(&[Event::from_raw(r#"{ "text": "hi" }"#)?], Timestamp::from_millis(1500))?;
+//! encoder.push(&[Json::from_raw(r#"{ "text": "hi" }"#)?], Timestamp::from_millis(1500))?;
 //! let bytes = encoder.take();
 //! assert!(bytes.starts_with(br#"{"seq":1,"ts":1.5,"text":"hi","_":""#));
 //!
@@ -26,12 +26,12 @@
 //!
 //! The last two choose what to read, so they are [`Search`]es: they ask, and the caller fetches.
 
+pub(crate) mod alone;
 mod chain;
 mod cursor;
 mod damage;
 mod decode;
 mod encode;
-mod event;
 mod frontier;
 mod line;
 mod lines;
@@ -46,7 +46,6 @@ pub use cursor::Cursor;
 pub use damage::{Damage, DamageKind};
 pub use decode::{Decoded, Decoder, Window, decode_tail};
 pub use encode::Encoder;
-pub use event::Event;
 pub use position::Position;
 pub use records::{Iter, Record, Records};
 pub use recover::{End, Recovery};

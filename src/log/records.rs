@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::Cursor;
 use super::chain::Good;
 use super::line::Body;
-use crate::{Error, Result, SessionId, Subject, Timestamp};
+use crate::{Error, Result, SessionId, Timestamp};
 
 /// Records in order. Their events share one buffer, and are parsed only when asked for.
 #[derive(Clone, Default)]
@@ -23,6 +23,7 @@ pub struct Records {
 struct Entry {
     cursor: Cursor,
     ts: Timestamp,
+    turn: bool,
     /// Where its event ends in the shared text.
     end: usize,
 }
@@ -45,6 +46,7 @@ impl Records {
             seq: entry.cursor.seq,
             ts: entry.ts,
             cursor: entry.cursor,
+            turn: entry.turn,
             raw: &self.text[self.text_start(index)..entry.end],
             session: self.session.as_ref(),
         })
@@ -83,7 +85,12 @@ impl Records {
             }
             Body::Whole(event) => self.text.push_str(event),
         }
-        self.entries.push(Entry { cursor: record.cursor, ts: record.ts, end: self.text.len() });
+        self.entries.push(Entry {
+            cursor: record.cursor,
+            ts: record.ts,
+            turn: record.starts_turn,
+            end: self.text.len(),
+        });
     }
 
     /// Removes and returns the first `count` records.
@@ -160,6 +167,8 @@ pub struct Record<'a> {
     pub ts: Timestamp,
     /// The cursor to read on from.
     pub cursor: Cursor,
+    /// Whether it was marked as the start of a turn.
+    pub turn: bool,
     raw: &'a str,
     session: Option<&'a SessionId>,
 }
@@ -172,10 +181,9 @@ impl<'a> Record<'a> {
 
     /// The event as a `T`. If it doesn't fit, that is an error of this record alone.
     pub fn event<T: Deserialize<'a>>(&self) -> Result<T> {
-        serde_json::from_str(self.raw).map_err(|error| Error::EventMismatch {
-            subject: Subject { session: self.session.cloned(), line: None },
-            seq: self.seq,
-            cause: alloc::format!("{error}"),
+        serde_json::from_str(self.raw).map_err(|error| {
+            let error = Error::mismatch(format_args!("the event of record {}", self.seq), error);
+            if let Some(session) = self.session { error.in_session(session) } else { error }
         })
     }
 }

@@ -23,10 +23,16 @@ impl End {
     pub(crate) const EMPTY: Self =
         Self { committed: Position::START, len: 0, lacks_newline: false, newer: None };
 
-    /// The end of a log of `len` bytes just after `cursor` was written.
-    pub(crate) fn written(cursor: Cursor, len: u64) -> Self {
-        let committed = Position { offset: len, line: None, chain: Chain::after(cursor) };
-        Self { committed, len, ..Self::EMPTY }
+    /// The end of a log of `len` bytes that `encoder` wrote last. `None` if it is empty, but with
+    /// numbers used.
+    pub(crate) fn written(encoder: &Encoder, len: u64) -> Option<Self> {
+        let committed = Position { offset: len, line: None, chain: Chain::after(encoder.cursor()) };
+        (!encoder.is_restarting()).then_some(Self { committed, len, ..Self::EMPTY })
+    }
+
+    /// Notes that every `seq` up to this one was used, by a history that has been replaced.
+    pub(crate) fn reserve_through(&mut self, seq: u64) {
+        self.committed.chain.reserve_through(seq);
     }
 
     /// The cursor of the last good record.
@@ -50,7 +56,12 @@ impl End {
         }
         let seq = self.highest_seq();
         let seed = self.committed.chain.seed_for(seq + 1).unwrap_or_default();
-        Ok(Encoder::resume(seq, seed, self.lacks_newline))
+        let has_record = self.cursor() != Cursor::START;
+        let mut encoder = if has_record { Encoder::resume(seq, seed) } else { Encoder::anew(seq) };
+        if self.lacks_newline {
+            encoder.end_open_line();
+        }
+        Ok(encoder)
     }
 
     pub(crate) fn highest_seq(&self) -> u64 {

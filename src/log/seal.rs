@@ -9,7 +9,6 @@ use alloc::string::String;
 use crate::json;
 
 pub(super) const OPENING: &str = ",\"_\":\"";
-pub(super) const NESTED_MARK: &str = "N";
 const CHECKSUM_DIGITS: usize = 8;
 /// The most bytes that a seal takes, in this version or a later one.
 pub(crate) const MAX_BYTES: usize = 256;
@@ -24,6 +23,36 @@ pub(super) fn crc(seed: u32, bytes: &[u8]) -> u32 {
 /// Turns a chain checksum into the stored one, or back.
 fn fold(checksum: u32, place: &[u8]) -> u32 {
     if place.is_empty() { checksum } else { checksum ^ crc(0, place) }
+}
+
+/// The marks that the chain covers, each a letter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Content {
+    /// `N`: the event is under `event`, not flattened.
+    pub(super) is_nested: bool,
+    /// `R`: the history starts here, at any `seq`, seeded with 0.
+    pub(super) restarts: bool,
+    /// `T`: the record starts a turn.
+    pub(super) starts_turn: bool,
+}
+
+impl Content {
+    fn parse(mut letters: &[u8]) -> Option<Self> {
+        let mut take =
+            |letter| letters.strip_prefix(&[letter]).map(|rest| letters = rest).is_some();
+        let content = Self { is_nested: take(b'N'), restarts: take(b'R'), starts_turn: take(b'T') };
+        letters.is_empty().then_some(content)
+    }
+
+    fn write(self, out: &mut String) {
+        for (is_set, letter) in
+            [(self.is_nested, 'N'), (self.restarts, 'R'), (self.starts_turn, 'T')]
+        {
+            if is_set {
+                out.push(letter);
+            }
+        }
+    }
 }
 
 /// Where a record stands in its batch.
@@ -79,8 +108,8 @@ pub(super) struct Seal {
     pub(super) covered: usize,
     /// The chain checksum.
     pub(super) checksum: u32,
-    /// Whether the event is nested, and the place; `None` if a mark is unknown to this version.
-    pub(super) marks: Option<(bool, Place)>,
+    /// `None` if a mark is unknown to this version.
+    pub(super) marks: Option<(Content, Place)>,
 }
 
 impl Seal {
@@ -96,14 +125,11 @@ impl Seal {
         let marks = if marks.is_empty() { marks } else { marks.strip_suffix(b":")? };
         let content_len = marks.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
         let (content, place) = marks.split_at(content_len);
-        let nested = content == NESTED_MARK.as_bytes();
         Some(Self {
             start,
             covered: lead.len() + content_len,
             checksum: fold(stored, place),
-            marks: Place::parse(place)
-                .filter(|_| nested || content.is_empty())
-                .map(|place| (nested, place)),
+            marks: Content::parse(content).zip(Place::parse(place)),
         })
     }
 }
@@ -113,18 +139,16 @@ pub(super) fn write(
     out: &mut String,
     line_start: usize,
     seed: u32,
-    nested: bool,
+    content: Content,
     place: Place,
 ) -> u32 {
     out.push_str(OPENING);
-    if nested {
-        out.push_str(NESTED_MARK);
-    }
+    content.write(out);
     let covered = out.len();
     let checksum = crc(seed, &out.as_bytes()[line_start..]);
     place.write(out);
     let stored = fold(checksum, &out.as_bytes()[covered..]);
-    if nested || out.len() > covered {
+    if content != Content::default() || out.len() > covered {
         out.push(':');
     }
     write_checksum(stored, out);

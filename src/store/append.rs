@@ -1,26 +1,32 @@
 //! Appending.
 
 use alloc::{boxed::Box, vec::Vec};
+use core::time::Duration;
 
+use super::extras::Extras;
 use super::source::{Attempt, Interrupt, persist};
 use super::task::{Task, runnable};
 use super::{Session, SetAside};
-use crate::backend::{Commit, Turn, Write};
+use crate::backend::{Capability, Commit, Turn, Write};
 use crate::log::{Encoder, End};
-use crate::{Cursor, Error, Event, Result, Subject, Timestamp};
+use crate::{Cursor, Error, Json, Result, Subject, Timestamp};
+
+/// How far back a record's own time may lie and still pass for the present.
+const CLOCK_SLACK: Duration = Duration::from_secs(1);
 
 /// One append, as data for [`Session::append_each`]: events that become visible together.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    events: Vec<Event>,
+    events: Vec<Json>,
     expect: Option<Cursor>,
     ts: Option<Timestamp>,
+    starts_turn: bool,
 }
 
 impl Batch {
     /// A batch of these events.
-    pub fn new(events: impl Into<Vec<Event>>) -> Self {
-        Self { events: events.into(), expect: None, ts: None }
+    pub fn new(events: impl Into<Vec<Json>>) -> Self {
+        Self { events: events.into(), expect: None, ts: None, starts_turn: false }
     }
 
     /// See [`Append::expect`].
@@ -33,6 +39,37 @@ impl Batch {
     #[must_use]
     pub fn ts(self, ts: Timestamp) -> Self {
         Self { ts: Some(ts), ..self }
+    }
+
+    /// See [`Append::turn`].
+    #[must_use]
+    pub fn turn(self) -> Self {
+        Self { starts_turn: true, ..self }
+    }
+
+    /// Encodes it after the record `last`, and moves that on.
+    pub(super) fn encode(
+        &self,
+        encoder: &mut Encoder,
+        last: &mut Cursor,
+        now: Timestamp,
+    ) -> Result<Receipt> {
+        check_expected(self.expect, *last)?;
+        let ts = self.ts.unwrap_or(now);
+        if !self.events.is_empty() {
+            if self.starts_turn {
+                encoder.start_turn();
+            }
+            *last = encoder.push(&self.events, ts)?;
+        }
+        Ok(Receipt { seq: last.seq, ts, cursor: *last, set_aside: None })
+    }
+}
+
+pub(super) fn check_expected(expect: Option<Cursor>, actual: Cursor) -> Result<()> {
+    match expect.filter(|expected| !expected.matches(actual)) {
+        Some(expected) => Err(Error::Conflict { subject: Subject::NONE, expected, actual }),
+        None => Ok(()),
     }
 }
 
@@ -59,7 +96,7 @@ pub struct Append {
 }
 
 impl Append {
-    pub(super) fn new(session: &Session, events: Result<Vec<Event>>) -> Self {
+    pub(super) fn new(session: &Session, events: Result<Vec<Json>>) -> Self {
         Self { session: session.clone(), batch: events.map(Batch::new) }
     }
 
@@ -72,6 +109,11 @@ impl Append {
     /// Gives the records this time instead of the backend's.
     pub fn ts(self, ts: Timestamp) -> Self {
         Self { batch: self.batch.map(|batch| batch.ts(ts)), ..self }
+    }
+
+    /// Marks the first record as the start of a turn: a message of the user, with all that answers it.
+    pub fn turn(self) -> Self {
+        Self { batch: self.batch.map(Batch::turn), ..self }
     }
 
     fn into_task(self) -> Task<Receipt> {
@@ -95,6 +137,7 @@ struct Progress {
 
 impl Session {
     pub(super) async fn write(&self, batches: &[Batch]) -> Result<Vec<Result<Receipt>>> {
+        self.store().require(Capability::Events)?;
         self.store().check_writable()?;
         let mut progress = Progress::default();
         persist!(self.try_write(batches, &mut progress).await)
@@ -105,9 +148,13 @@ impl Session {
         batches: &[Batch],
         progress: &mut Progress,
     ) -> Attempt<Vec<Result<Receipt>>> {
+        let now = self.store().backend.now();
+        let last_time = batches.last().and_then(|batch| batch.ts).unwrap_or(now);
+        // Such a record wouldn't keep a session with a TTL from expiring, so its info must.
+        let is_backdated = now.since_epoch().saturating_sub(last_time.since_epoch()) > CLOCK_SLACK;
         let (era, known) = self.known_head();
         let is_first_try = !core::mem::replace(&mut progress.has_tried_known_head, true);
-        let known = known.filter(|(_, end)| is_first_try && end.torn().is_empty());
+        let known = known.filter(|(_, end)| is_first_try && !is_backdated && end.torn().is_empty());
         let (view, end) = if let Some((_, end)) = known {
             (None, end)
         } else {
@@ -116,16 +163,23 @@ impl Session {
             (Some(view), end)
         };
 
-        let now = self.store().backend.now();
-        let mut encoder = end.encoder()?;
-        let mut results = self.encode(batches, &mut encoder, end.cursor(), now);
+        let (mut encoder, mut last) = (end.encoder()?, end.cursor());
+        let encode = |batch: &Batch| {
+            batch.encode(&mut encoder, &mut last, now).map_err(|error| error.in_session(self.id()))
+        };
+        let mut results: Vec<_> = batches.iter().map(encode).collect();
         let log = &self.keys().log;
-        let is_idle = encoder.cursor().seq == end.highest_seq();
+        let is_idle = last == end.cursor();
         let (mut commit, instance) = match &view {
             // No commit will check the remembered end, so it can't be trusted.
             None if is_idle => return Err(Interrupt::Changed),
             Some(_) if is_idle => return Ok(results),
-            Some(view) => self.commit_on(view, now).await?,
+            Some(view) => {
+                let has_ttl = view.info.as_ref().is_some_and(|info| info.ttl().is_some());
+                let extras = Extras { is_activity: is_backdated && has_ttl, ..Extras::default() };
+                let prepared = self.prepare(view, &extras, last, now).await?;
+                (prepared.commit, prepared.instance)
+            }
             None => {
                 let checks = [(log.clone(), known.map(|(version, _)| version))].into();
                 (Commit { checks, ..self.store().new_commit() }, None)
@@ -139,31 +193,13 @@ impl Session {
         if let Some(first) = results.iter_mut().flatten().next() {
             first.set_aside = set_aside;
         }
-        let head = version.map(|version| (version, End::written(encoder.cursor(), version.len)));
-        self.remember(era, instance, head);
+        if let Some(version) = version {
+            self.remember(
+                era,
+                instance,
+                End::written(&encoder, version.len).map(|end| (version, end)),
+            );
+        }
         Ok(results)
-    }
-
-    fn encode(
-        &self,
-        batches: &[Batch],
-        encoder: &mut Encoder,
-        mut last: Cursor,
-        now: Timestamp,
-    ) -> Vec<Result<Receipt>> {
-        let mut encode = |batch: &Batch| {
-            if let Some(expected) = batch.expect.filter(|expected| !expected.matches(last)) {
-                return Err(Error::Conflict { subject: Subject::NONE, expected, actual: last });
-            }
-            let ts = batch.ts.unwrap_or(now);
-            if !batch.events.is_empty() {
-                last = encoder.push(&batch.events, ts)?;
-            }
-            Ok(Receipt { seq: last.seq, ts, cursor: last, set_aside: None })
-        };
-        batches
-            .iter()
-            .map(|batch| encode(batch).map_err(|error| error.in_session(self.id())))
-            .collect()
     }
 }

@@ -4,11 +4,12 @@ use super::layout::SessionKeys;
 use super::source::persist;
 use super::{Session, Store};
 use crate::Result;
-use crate::backend::{Commit, Key, Span, Write};
+use crate::backend::{Capability, Commit, Key, Span, Write};
 
 impl Session {
     pub(super) async fn remove(&self) -> Result<bool> {
         let (store, keys) = (self.store(), self.keys());
+        store.require(Capability::Events)?;
         store.check_writable()?;
         let found = store.read([(&keys.log, Span::Last(0)), (&keys.info, Span::Last(0))]).await?;
         let existed = found.iter().any(Option::is_some);

@@ -1,22 +1,24 @@
-//! Importing a JSON Lines file.
+//! Importing a history of any size.
 
 use alloc::{boxed::Box, vec::Vec};
 
-use super::Session;
-use super::session::View;
+use super::extras::Extras;
 use super::source::{Attempt, persist};
 use super::staging::{STAGE_BYTES, Staging};
 use super::task::Task;
-use crate::backend::{Turn, Write};
+use super::{Batch, DocumentChange, InfoChange, Session};
+use crate::backend::{BoxFuture, Capability, Turn, Write};
 use crate::jsonl::{Events, Format, Sniffer};
 use crate::log::{Decoder, Encoder, End};
-use crate::{Cursor, Error, Event, Result, Subject, Timestamp};
+use crate::{Cursor, Error, Json, Result, Subject, Timestamp};
 
 /// The result of an [`Import`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Imported {
-    /// The cursor of the last record, whose `seq` is the number of records.
+    /// How many records it made.
+    pub records: u64,
+    /// The cursor of the last.
     pub cursor: Cursor,
     /// How many bytes were left out because the file stops in the middle of a record.
     pub torn: u64,
@@ -24,8 +26,9 @@ pub struct Imported {
 
 /// An import under way: each line of a file becomes one record, unchanged, in bounded memory.
 ///
-/// The session appears whole at [`finish`](Self::finish), or not at all. A logkeel log is verified,
-/// and keeps its events and times, and so its cursors up to any line that another program added.
+/// The history appears whole at [`finish`](Self::finish), or not at all. A logkeel log is verified,
+/// and keeps its events, times and turns. Its cursors hold too if it starts at 1, goes into a new
+/// session and has no line that another program added.
 ///
 /// Each step takes the import and gives it back, so that a failed one can't be continued. A failure
 /// removes what was staged. An import that is dropped leaves that until the session is deleted.
@@ -36,16 +39,24 @@ pub struct Imported {
 /// for chunk in ["{\"n\":1}\n{\"n\"", ":2}\n"] {
 ///     import = import.push(chunk).wait()?;
 /// }
-/// assert_eq!(import.finish().wait()?.cursor.seq(), 2);
+/// assert_eq!(import.finish().wait()?.records, 2);
 /// # Ok::<(), logkeel_core::Error>(())
 /// ```
 #[derive(Debug)]
 #[must_use = "an import stores nothing until it is finished"]
-pub struct Import {
+pub struct Import(Box<State>);
+
+#[derive(Debug)]
+struct State {
     session: Session,
     input: Input,
-    encoder: Encoder,
+    replaces: bool,
+    extras: Extras,
     now: Timestamp,
+    /// The log's last record and highest `seq` when the import began, once it has.
+    found: Option<(Cursor, u64)>,
+    encoder: Encoder,
+    last: Cursor,
     staging: Staging,
 }
 
@@ -58,63 +69,164 @@ enum Input {
 
 impl Import {
     pub(super) fn new(session: &Session) -> Self {
-        let backend = &session.store().backend;
-        Self {
+        Self(Box::new(State {
             session: session.clone(),
             input: Input::Sniffing(Sniffer::new()),
-            encoder: Encoder::resume(0, 0, false),
-            now: backend.now(),
+            replaces: false,
+            extras: Extras::default(),
+            now: session.store().backend.now(),
+            found: None,
+            encoder: Encoder::anew(0),
+            last: Cursor::START,
             staging: Staging::new(session),
-        }
+        }))
+    }
+
+    /// Replaces the session's records, as [`Session::replace`] does, instead of failing with
+    /// `AlreadyExists` if it has some. Ask before the first push.
+    pub fn replace(mut self) -> Self {
+        self.0.replaces = true;
+        self
+    }
+
+    /// Also changes the info, in the commit that publishes the records.
+    pub fn info(mut self, change: InfoChange) -> Self {
+        self.0.extras.info = self.0.extras.info.then(change);
+        self
+    }
+
+    /// Also writes a document, in the commit that publishes the records.
+    pub fn document(mut self, change: DocumentChange) -> Self {
+        self.0.extras.add_document(change);
+        self
     }
 
     /// Takes the file's next bytes, which may be cut anywhere. An error names the bad line.
-    pub fn push(mut self, chunk: impl Into<Vec<u8>>) -> Task<Self> {
-        let chunk = chunk.into();
-        self.session.clone().task(|_| {
+    pub fn push(self, chunk: impl Into<Vec<u8>>) -> Task<Self> {
+        self.step(chunk.into(), Vec::new())
+    }
+
+    /// Takes events that have been read already, each batch with its time and turn.
+    pub fn push_batches(self, batches: Vec<Batch>) -> Task<Self> {
+        self.step(Vec::new(), batches)
+    }
+
+    fn step(self, chunk: Vec<u8>, batches: Vec<Batch>) -> Task<Self> {
+        self.run(|mut state| {
             Box::pin(async move {
-                let result = self.take(&chunk).await;
-                self.staging.discard_on_failure(result).await.map(|()| self)
+                let result = state.take(&chunk, batches, false).await;
+                state.staging.discard_on_failure(result).await.map(|_| Self(state))
             })
         })
     }
 
-    /// Ends the file and publishes the session. It fails with `AlreadyExists` if that has records.
-    pub fn finish(mut self) -> Task<Imported> {
-        self.session.clone().task(|_| {
+    /// Ends the file and publishes the history. It fails if the log has changed since the first push.
+    pub fn finish(self) -> Task<Imported> {
+        self.run(|mut state| {
             Box::pin(async move {
-                let result = self.publish().await;
-                self.staging.discard_on_failure(result).await
+                let result = state.publish().await;
+                state.staging.discard_on_failure(result).await
             })
         })
     }
 
     /// Gives up, and removes what was staged.
     pub fn abort(self) -> Task<()> {
-        self.session.clone().task(|_| Box::pin(async move { self.staging.discard().await }))
+        self.run(|state| Box::pin(async move { state.staging.discard().await }))
     }
 
-    async fn take(&mut self, chunk: &[u8]) -> Result<()> {
-        self.encode(chunk, false)?;
-        if self.encoder.waiting_bytes() >= STAGE_BYTES {
-            self.stage().await?;
+    fn run<T: 'static>(
+        self,
+        start: impl FnOnce(Box<State>) -> BoxFuture<'static, Result<T>>,
+    ) -> Task<T> {
+        self.0.session.clone().task(|_| start(self.0))
+    }
+}
+
+impl State {
+    /// Returns how many bytes of the input were torn.
+    async fn take(&mut self, chunk: &[u8], mut batches: Vec<Batch>, is_over: bool) -> Result<u64> {
+        if self.found.is_none() {
+            self.begin().await?;
         }
+        let torn = self.input.read(chunk, is_over, &mut batches)?;
+        for batch in batches {
+            batch.encode(&mut self.encoder, &mut self.last, self.now)?;
+        }
+        if self.encoder.waiting_bytes() >= STAGE_BYTES || (is_over && !self.staging.is_empty()) {
+            self.staging.add(&self.encoder.take()).await?;
+        }
+        Ok(torn)
+    }
+
+    async fn begin(&mut self) -> Result<()> {
+        self.session.store().require(Capability::Events)?;
+        self.session.store().check_writable()?;
+        let view = persist!(self.session.look().await)?;
+        view.end.encoder()?;
+        let highest = view.end.highest_seq();
+        if !self.replaces && highest > view.base() {
+            return Err(Error::AlreadyExists { subject: Subject::NONE });
+        }
+        self.extras.base = (highest > 0).then_some(highest);
+        (self.found, self.encoder) = (Some((view.end.cursor(), highest)), Encoder::anew(highest));
         Ok(())
     }
 
-    /// Returns how many bytes of the input were torn.
-    fn encode(&mut self, chunk: &[u8], is_over: bool) -> Result<u64> {
-        let mut torn = 0;
-        match &mut self.input {
-            Input::Sniffing(sniffer) => {
-                let Some((format, start)) = sniffer.push(chunk, is_over) else { return Ok(0) };
-                self.input = match format {
-                    Format::Log => Input::Log(Box::default()),
-                    Format::Plain => Input::Plain(Events::new()),
-                };
-                return self.encode(&start, is_over);
+    async fn publish(&mut self) -> Result<Imported> {
+        let torn = self.take(&[], Vec::new(), true).await?;
+        let (unstaged, mut turn) = (self.encoder.take(), None);
+        persist!(self.try_publish(&unstaged, &mut turn).await)?;
+        let records = self.encoder.cursor().seq - self.extras.base.unwrap_or(0);
+        Ok(Imported { records, cursor: self.last, torn })
+    }
+
+    async fn try_publish(&self, unstaged: &[u8], turn: &mut Option<Turn>) -> Attempt<()> {
+        let (session, log) = (&self.session, self.session.keys().log.clone());
+        let (era, _) = session.known_head();
+        let view = session.look().await?;
+        let (subject, actual) = (Subject::NONE, view.end.cursor());
+        match self.found.filter(|&found| found != (actual, view.end.highest_seq())) {
+            Some((expected, _)) if self.replaces => {
+                return Err(Error::Conflict { subject, expected, actual }.into());
             }
-            Input::Log(decoder) => {
+            Some(_) => return Err(Error::AlreadyExists { subject }.into()),
+            None => {}
+        }
+
+        let mut prepared = session.prepare(&view, &self.extras, self.last, self.now).await?;
+        if self.staging.is_empty() {
+            prepared.commit.writes.push(Write::Blob { key: log, bytes: unstaged.into() });
+        } else {
+            self.staging.publish(log, &mut prepared.commit).await?;
+        }
+        if let (Some(version), _) =
+            session.commit_setting_aside(prepared.commit, Some(&view), turn).await?
+        {
+            session.remember(
+                era,
+                prepared.instance,
+                End::written(&self.encoder, version.len).map(|end| (version, end)),
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Input {
+    /// Adds the records that `chunk` completes to `out`, and returns how many bytes were torn.
+    fn read(&mut self, chunk: &[u8], is_over: bool, out: &mut Vec<Batch>) -> Result<u64> {
+        let mut torn = 0;
+        match self {
+            Self::Sniffing(sniffer) => {
+                let Some((format, start)) = sniffer.push(chunk, is_over) else { return Ok(0) };
+                *self = match format {
+                    Format::Log => Self::Log(Box::default()),
+                    Format::Plain => Self::Plain(Events::new()),
+                };
+                return self.read(&start, is_over, out);
+            }
+            Self::Log(decoder) => {
                 let first = decoder.push(chunk);
                 let last = is_over.then(|| core::mem::take(&mut **decoder).finish());
                 for decoded in [first].into_iter().chain(last) {
@@ -122,70 +234,21 @@ impl Import {
                         return Err(damage.into());
                     }
                     for record in &decoded.records {
-                        self.encoder.push(&[Event::from_raw(record.raw())?], record.ts)?;
+                        let batch = Batch::new([Json::from_raw(record.raw())?]).ts(record.ts);
+                        out.push(if record.turn { batch.turn() } else { batch });
                     }
                     torn = decoded.torn;
                 }
             }
-            Input::Plain(lines) => {
+            Self::Plain(lines) => {
                 let mut events = Vec::new();
                 lines.push(chunk, &mut events)?;
-                match is_over.then(|| lines.torn()) {
-                    Some(Some(bytes)) => torn = bytes,
-                    Some(None) => core::mem::take(lines).finish(&mut events)?,
-                    None => {}
+                if is_over {
+                    torn = core::mem::take(lines).finish_file(&mut events)?;
                 }
-                for event in events.chunks(1) {
-                    self.encoder.push(event, self.now)?;
-                }
+                out.extend(events.into_iter().map(|event| Batch::new([event])));
             }
         }
         Ok(torn)
-    }
-
-    async fn stage(&mut self) -> Result<()> {
-        if self.staging.is_empty() {
-            // Publishing checks again. This only spares a long import that is bound to fail.
-            persist!(self.session.look_for_room().await)?;
-        }
-        self.staging.add(&self.encoder.take()).await
-    }
-
-    async fn publish(&mut self) -> Result<Imported> {
-        self.session.store().check_writable()?;
-        let torn = self.encode(&[], true)?;
-        if !self.staging.is_empty() {
-            self.stage().await?;
-        }
-        let (unstaged, mut turn) = (self.encoder.take(), None);
-        persist!(self.try_publish(&unstaged, &mut turn).await)?;
-        Ok(Imported { cursor: self.encoder.cursor(), torn })
-    }
-
-    async fn try_publish(&self, unstaged: &[u8], turn: &mut Option<Turn>) -> Attempt<()> {
-        let (session, log) = (&self.session, self.session.keys().log.clone());
-        let (era, _) = session.known_head();
-        let view = session.look_for_room().await?;
-        let (mut commit, instance) = session.commit_on(&view, self.now).await?;
-        if self.staging.is_empty() {
-            commit.writes.push(Write::Blob { key: log, bytes: unstaged.into() });
-        } else {
-            self.staging.publish(log, &mut commit).await?;
-        }
-        let (version, _) = session.commit_setting_aside(commit, Some(&view), turn).await?;
-        let head =
-            version.map(|version| (version, End::written(self.encoder.cursor(), version.len)));
-        session.remember(era, instance, head);
-        Ok(())
-    }
-}
-
-impl Session {
-    async fn look_for_room(&self) -> Attempt<View> {
-        let view = self.look().await?;
-        if view.end.highest_seq() > 0 {
-            return Err(Error::AlreadyExists { subject: Subject::NONE }.into());
-        }
-        Ok(view)
     }
 }

@@ -1,32 +1,139 @@
-//! `info.json`: what a session's folder and log don't say.
+//! Session info: what is stored in `info.json`, and what a caller sees.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
+use core::time::Duration;
 
-use crate::{SessionId, Timestamp, json};
+use super::view::View;
+use crate::{Cursor, Document, Error, Json, SessionId, Timestamp, json};
 
+/// What is known of a session, apart from its records and documents.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SessionInfo {
+    /// Its ID, or in a list the name of its folder if damage hides the ID.
+    pub id: String,
+    /// Its title.
+    pub title: Option<String>,
+    /// Its tags, each once.
+    pub tags: Vec<String>,
+    /// The agent that it belongs to.
+    pub agent: Option<String>,
+    /// The actor that owns it, and whose erasure removes it.
+    pub actor: Option<String>,
+    /// Other actors who take part.
+    pub actors: Vec<String>,
+    /// Its team.
+    pub team: Option<String>,
+    /// The caller's own values, as an object.
+    pub custom: Json,
+    /// Where it was imported from, with its original ID.
+    pub source: Option<Json>,
+    /// How long it may be idle before [`Store::remove_expired`](crate::Store) removes it.
+    pub ttl: Option<Duration>,
+    /// When it was created, if that is known.
+    pub created: Option<Timestamp>,
+    /// The time of its last record or document, or else of its creation. Changing its info doesn't
+    /// count.
+    pub last_active: Timestamp,
+    /// How many records it has, counting any that damage hides.
+    pub records: u64,
+    /// The cursor of its last record.
+    pub cursor: Cursor,
+    /// The size of its log.
+    pub bytes: u64,
+    /// The document that a list was asked to bring along.
+    pub document: Option<Document>,
+    /// In a list, what kept it from being read in full. The other fields say what could be.
+    pub error: Option<Error>,
+}
+
+impl SessionInfo {
+    pub(super) fn new(id: String, view: Option<&View>) -> Self {
+        let info = view.and_then(|view| view.info.as_ref());
+        let text = info.map_or("{}", |info| &info.text);
+        let strings = |name| {
+            json::elements(json::get(text, name).unwrap_or_default())
+                .filter_map(json::string)
+                .collect()
+        };
+        let cursor = view.map_or(Cursor::START, |view| view.end.cursor());
+        Self {
+            id,
+            title: json::get_string(text, "title"),
+            tags: strings("tags"),
+            agent: json::get_string(text, "agent"),
+            actor: json::get_string(text, "actor"),
+            actors: strings("actors"),
+            team: json::get_string(text, "team"),
+            custom: Json::from_checked(json::get(text, "custom").unwrap_or("{}")),
+            source: json::get(text, "source").map(Json::from_checked),
+            ttl: info.and_then(Info::ttl),
+            created: info.and_then(|info| info.time("created")),
+            last_active: view.map(View::last_active).unwrap_or_default(),
+            records: cursor.seq.saturating_sub(info.map_or(0, Info::base)),
+            cursor,
+            bytes: view.map_or(0, |view| view.log.len()),
+            document: None,
+            error: None,
+        }
+    }
+}
+
+/// `info.json`. It stays text, so that a change leaves every other member as it was.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Info {
     /// The true ID, which the folder's name may only stand for.
     pub(super) id: SessionId,
     /// Tells this session from an earlier or later one with the same ID.
     pub(super) instance: u64,
-    pub(super) created: Timestamp,
+    pub(super) text: String,
 }
 
 impl Info {
-    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
-        let object = json::compact(simdutf8::basic::from_utf8(bytes).ok()?).ok()?;
-        let string = |name| object.get(name)?.strip_prefix('"')?.strip_suffix('"');
-        Some(Self {
-            id: SessionId::new(string("id")?).ok()?,
-            instance: u64::from_str_radix(string("instance")?, 16).ok()?,
-            created: Timestamp::parse(object.get("created")?)?,
-        })
+    pub(super) fn new(id: &SessionId, instance: u64, created: Timestamp) -> Self {
+        let text =
+            format!("{{\"id\":\"{id}\",\"instance\":\"{instance:016x}\",\"created\":{created}}}");
+        Self { id: id.clone(), instance, text }
     }
 
-    pub(super) fn to_bytes(&self) -> Vec<u8> {
-        let Self { id, instance, created } = self;
-        format!("{{\"id\":\"{id}\",\"instance\":\"{instance:016x}\",\"created\":{created}}}\n")
-            .into()
+    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+        let text = json::compact(simdutf8::basic::from_utf8(bytes).ok()?).ok()?.text.into_owned();
+        let id = SessionId::new(&json::get_string(&text, "id")?).ok()?;
+        let instance = u64::from_str_radix(&json::get_string(&text, "instance")?, 16).ok()?;
+        Some(Self { id, instance, text })
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: Option<&str>) {
+        self.text = json::with(&self.text, name, value);
+    }
+
+    pub(super) fn time(&self, name: &str) -> Option<Timestamp> {
+        json::get(&self.text, name).and_then(Timestamp::parse)
+    }
+
+    pub(super) fn ttl(&self) -> Option<Duration> {
+        self.time("ttl").map(Timestamp::since_epoch)
+    }
+
+    fn count(&self, name: &str) -> u64 {
+        let count = json::get(&self.text, name).and_then(|value| json::integer(value.as_bytes()));
+        count.unwrap_or(0).min(crate::limits::SEQ)
+    }
+
+    /// The last `seq` of the history that was replaced.
+    pub(super) fn base(&self) -> u64 {
+        self.count("base")
+    }
+
+    /// The version that documents last got. One count for them all keeps a version from coming back
+    /// after a document is removed.
+    pub(super) fn revision(&self) -> u64 {
+        self.count("revision")
+    }
+
+    /// The agent and the actor that own the session. With no agent, it is the one named "".
+    pub(super) fn owner(&self) -> Option<(String, String)> {
+        let actor = json::get_string(&self.text, "actor")?;
+        Some((json::get_string(&self.text, "agent").unwrap_or_default(), actor))
     }
 }

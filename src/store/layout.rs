@@ -3,6 +3,7 @@
 use alloc::format;
 
 use crate::backend::Key;
+use crate::id::storage_name;
 
 const TORN_PREFIX: &str = "torn-";
 const STAGED_PREFIX: &str = "staged-";
@@ -17,6 +18,37 @@ pub(super) fn format_marker() -> Key {
 
 pub(super) fn sessions() -> Key {
     key("sessions")
+}
+
+pub(super) fn agent(name: &str) -> Key {
+    key(&format!("agents/{}", storage_name(name)))
+}
+
+/// Whether an object in a folder of documents is one, and not an editor's backup.
+pub(super) fn is_document(key: &Key) -> bool {
+    key.as_str().rsplit('.').next() == Some("json")
+}
+
+/// The objects of one actor.
+#[derive(Clone, Debug)]
+pub(super) struct ActorKeys {
+    pub(super) folder: Key,
+    pub(super) facts: Key,
+    pub(super) relationship: Key,
+    /// Rewritten whenever a session becomes this actor's.
+    pub(super) joined: Key,
+}
+
+impl ActorKeys {
+    pub(super) fn new(agent_name: &str, actor: &str) -> Self {
+        Self::in_folder(key(&format!("{}/{}", agent(agent_name), storage_name(actor))))
+    }
+
+    pub(super) fn in_folder(folder: Key) -> Self {
+        let [facts, relationship, joined] = ["facts.json", "relationship.json", "joined"]
+            .map(|name| key(&format!("{folder}/{name}")));
+        Self { folder, facts, relationship, joined }
+    }
 }
 
 /// The objects of one session.
@@ -34,6 +66,14 @@ impl SessionKeys {
         let (log, info) =
             (key(&format!("{folder}/events.jsonl")), key(&format!("{folder}/info.json")));
         Some(Self { folder, log, info })
+    }
+
+    pub(super) fn documents(&self) -> Key {
+        key(&format!("{}/documents", self.folder))
+    }
+
+    pub(super) fn document(&self, name: &str) -> Key {
+        key(&format!("{}/{}.json", self.documents(), storage_name(name)))
     }
 
     /// Where the bytes torn at `offset` are set aside.

@@ -3,59 +3,75 @@
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::cmp::Reverse;
 
-use super::Store;
-use super::layout::{self, SessionKeys};
-use super::session::View;
+use super::info::Info;
 use super::source::persist;
+use super::survey::{Folder, is_of_one_session};
 use super::task::{Task, runnable};
-use crate::{Cursor, Error, Result, SessionId, Timestamp};
+use super::view::View;
+use super::{SessionInfo, Store};
+use crate::backend::Capability;
+use crate::{Error, Result, Timestamp, json};
 
 /// One page of the session list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Listing {
     /// The sessions, most recently active first, then by ID.
-    pub items: Vec<SessionSummary>,
+    pub items: Vec<SessionInfo>,
     /// What to pass to [`List::after`] for the next page, if the limit left any out.
     pub next: Option<String>,
 }
 
-/// A session in the list.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SessionSummary {
-    /// Its ID, or the name of its folder if damage hides the ID.
-    pub id: String,
-    /// When it was created, if that is known.
-    pub created: Option<Timestamp>,
-    /// The time of its last record, or else of its creation.
-    pub last_active: Timestamp,
-    /// The cursor of its last record, whose `seq` is the number of records.
-    pub cursor: Cursor,
-    /// The size of its log.
-    pub bytes: u64,
-    /// What kept it from being read in full. The other fields say what could be.
-    pub error: Option<Error>,
+type Rank<'a> = (Reverse<Timestamp>, &'a str);
+
+fn rank(item: &SessionInfo) -> Rank<'_> {
+    (Reverse(item.last_active), &item.id)
 }
 
-impl SessionSummary {
-    fn rank(&self) -> (Reverse<Timestamp>, &str) {
-        (Reverse(self.last_active), &self.id)
-    }
-}
-
-/// Lists sessions. It reads only the end of each log.
+/// Lists the sessions that pass every filter. It reads only the end of each log.
+///
+/// A session whose info is damaged is listed with an error, and passes no filter.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
 pub struct List {
     store: Store,
     limit: usize,
     after: Option<String>,
+    filters: Vec<Filter>,
+    document: Option<String>,
+}
+
+#[derive(Debug)]
+enum Filter {
+    Field(&'static str, String),
+    Tag(String),
+    CreatedAfter(Timestamp),
+    CreatedBefore(Timestamp),
+}
+
+impl Filter {
+    fn passes(&self, info: &Info) -> bool {
+        match self {
+            Self::Field(name, wanted) => {
+                json::get_string(&info.text, name).as_ref() == Some(wanted)
+            }
+            Self::Tag(wanted) => {
+                let tags = json::elements(json::get(&info.text, "tags").unwrap_or_default());
+                tags.filter_map(json::string).any(|tag| tag == *wanted)
+            }
+            Self::CreatedAfter(time) => {
+                info.time("created").is_some_and(|created| created >= *time)
+            }
+            Self::CreatedBefore(time) => {
+                info.time("created").is_some_and(|created| created <= *time)
+            }
+        }
+    }
 }
 
 impl List {
     pub(super) fn new(store: Store) -> Self {
-        Self { store, limit: usize::MAX, after: None }
+        Self { store, limit: usize::MAX, after: None, filters: Vec::new(), document: None }
     }
 
     /// Lists at most this many.
@@ -68,65 +84,114 @@ impl List {
         Self { after: Some(next.into()), ..self }
     }
 
+    /// Only this agent's.
+    pub fn agent(self, agent: impl Into<String>) -> Self {
+        self.filter(Filter::Field("agent", agent.into()))
+    }
+
+    /// Only those that this actor owns.
+    pub fn actor(self, actor: impl Into<String>) -> Self {
+        self.filter(Filter::Field("actor", actor.into()))
+    }
+
+    /// Only this team's.
+    pub fn team(self, team: impl Into<String>) -> Self {
+        self.filter(Filter::Field("team", team.into()))
+    }
+
+    /// Only those that have all of these tags.
+    pub fn tags(self, tags: impl IntoIterator<Item: Into<String>>) -> Self {
+        tags.into_iter().fold(self, |list, tag| list.filter(Filter::Tag(tag.into())))
+    }
+
+    /// Only those created at or after this time.
+    pub fn created_after(self, time: Timestamp) -> Self {
+        self.filter(Filter::CreatedAfter(time))
+    }
+
+    /// Only those created at or before this time.
+    pub fn created_before(self, time: Timestamp) -> Self {
+        self.filter(Filter::CreatedBefore(time))
+    }
+
+    /// Only those that have this document, which comes along in [`SessionInfo::document`].
+    pub fn with_document(self, name: impl Into<String>) -> Self {
+        Self { document: Some(name.into()), ..self }
+    }
+
+    fn filter(mut self, filter: Filter) -> Self {
+        self.filters.push(filter);
+        self
+    }
+
     fn into_task(self) -> Task<Listing> {
         Task::on(self.store.backend.clone(), Box::pin(self.run()))
     }
 
     async fn run(self) -> Result<Listing> {
+        self.store.require(Capability::Listing)?;
         let after = self.after.as_deref().map(parse_page_token).transpose()?;
-        let mut items = Vec::new();
-        for folder in self.store.backend.list(&layout::sessions()).await? {
-            let summary = self.summarise(folder).await;
-            items.extend(summary.filter(|item| after.is_none_or(|after| item.rank() > after)));
+        let mut found = Vec::new();
+        for folder in self.store.folders().await? {
+            let item = self.describe(&folder).await?;
+            found.extend(
+                item.filter(|item| after.is_none_or(|after| rank(item) > after))
+                    .map(|item| (Box::new(item), folder)),
+            );
         }
-        items.sort_unstable_by(|a, b| a.rank().cmp(&b.rank()));
-        let has_more = items.len() > self.limit;
-        items.truncate(self.limit);
-        let last = items.last().filter(|_| has_more);
-        Ok(Listing { next: last.map(|item| format!("{}_{}", item.last_active, item.id)), items })
+        found.sort_unstable_by(|(a, _), (b, _)| rank(a).cmp(&rank(b)));
+
+        // Documents may be large, so they are read for this page only.
+        let mut items: Vec<SessionInfo> = Vec::new();
+        for (mut item, folder) in found {
+            if let Some(name) = &self.document {
+                match self.store.read_document(&folder.keys.document(name)).await {
+                    Ok(None) => continue,
+                    Ok(Some((_, document))) => item.document = Some(document),
+                    Err(error) if is_of_one_session(&error) => item.error = Some(error),
+                    Err(error) => return Err(error),
+                }
+            }
+            if items.len() == self.limit {
+                let next = items.last().map(|last| format!("{}_{}", last.last_active, last.id));
+                return Ok(Listing { items, next });
+            }
+            items.push(*item);
+        }
+        Ok(Listing { items, next: None })
     }
 
-    async fn summarise(&self, folder: String) -> Option<SessionSummary> {
-        let keys = SessionKeys::in_folder(&folder)?;
-        let is_hashed = folder.contains('~');
-        if !is_hashed && SessionId::new(&folder).ok()?.folder_name() != folder {
-            return None;
-        }
-        let mut summary = SessionSummary {
-            id: folder,
-            created: None,
-            last_active: Timestamp::default(),
-            cursor: Cursor::START,
-            bytes: 0,
-            error: None,
-        };
-        let view = match persist!(View::of(&self.store, &keys, None).await) {
-            Ok(view) if view.exists() => view,
-            Ok(_) => return None,
-            Err(error) => return Some(SessionSummary { error: Some(error), ..summary }),
-        };
-
-        // A folder that was copied under another plain name is that session, whatever its info says.
-        match &view.info {
-            Some(info) if info.id.folder_name() == summary.id => {
-                summary.id = info.id.as_str().into();
+    async fn describe(&self, folder: &Folder) -> Result<Option<SessionInfo>> {
+        if !self.filters.is_empty() {
+            match self.store.read_info(&folder.keys).await {
+                Ok(Some((_, info))) if self.filters.iter().all(|filter| filter.passes(&info)) => {}
+                Err(error) if !is_of_one_session(&error) => return Err(error),
+                _ => return Ok(None),
             }
-            Some(_) if !is_hashed => {}
-            None if !is_hashed && view.info_version.is_none() => {}
-            _ => summary.error = Some(Error::unreadable(&keys.info)),
         }
-        summary.created = view.info.map(|info| info.created);
-        summary.cursor = view.end.cursor();
-        summary.bytes = view.log.len();
-        let last_record = (summary.cursor.seq > 0).then(|| view.end.ts());
-        summary.last_active = last_record.or(summary.created).unwrap_or_default();
-        Some(summary)
+        let view = match persist!(View::of(&self.store, &folder.keys, None).await) {
+            Ok(view) if view.exists() => view,
+            Ok(_) => return Ok(None),
+            Err(error) => {
+                return Ok(Some(SessionInfo {
+                    error: Some(error),
+                    ..SessionInfo::new(folder.name.clone(), None)
+                }));
+            }
+        };
+        let id = folder.id(view.info.as_ref());
+        let error =
+            (id.is_none() || view.has_damaged_info()).then(|| Error::unreadable(&folder.keys.info));
+        Ok(Some(SessionInfo {
+            error,
+            ..SessionInfo::new(id.unwrap_or_else(|| folder.name.clone()), Some(&view))
+        }))
     }
 }
 
 runnable!(List => Listing);
 
-fn parse_page_token(token: &str) -> Result<(Reverse<Timestamp>, &str)> {
+fn parse_page_token(token: &str) -> Result<Rank<'_>> {
     token
         .split_once('_')
         .and_then(|(time, id)| Some((Reverse(Timestamp::parse(time)?), id)))

@@ -1,9 +1,16 @@
 //! The operations of a store, each written once over [`Backend`].
 
+mod actor;
 mod append;
 mod delete;
+mod document;
+mod erase;
+mod expiry;
+mod extras;
+mod facts;
 mod import;
 mod info;
+mod info_change;
 mod layout;
 mod list;
 mod open;
@@ -12,16 +19,27 @@ mod read;
 mod session;
 mod source;
 mod staging;
+mod survey;
 mod tail;
 mod task;
 mod torn;
+mod update;
+mod view;
 
-use alloc::sync::Arc;
+use alloc::{boxed::Box, sync::Arc};
 use core::fmt;
 
+pub use actor::{Actor, Agent};
 pub use append::{Append, Batch, Receipt};
+#[cfg(feature = "model")]
+pub(crate) use document::SPAWN_DOCUMENT;
+pub use document::{Document, DocumentChange};
+pub use erase::Erased;
+pub use facts::Facts;
 pub use import::{Import, Imported};
-pub use list::{List, Listing, SessionSummary};
+pub use info::SessionInfo;
+pub use info_change::InfoChange;
+pub use list::{List, Listing};
 pub use open::Open;
 pub use page::Page;
 pub use read::{NextPage, Read, Reader};
@@ -29,9 +47,12 @@ pub use session::Session;
 pub use tail::Tail;
 pub use task::Task;
 pub use torn::SetAside;
+pub use update::{Update, Updated};
 
 use self::source::{Attempt, Interrupt};
-use crate::backend::{Backend, Commit, Durability, Key, Outcome, Slice, Span, Turn, Version};
+use crate::backend::{
+    Backend, Capability, Commit, Durability, Key, Outcome, Slice, Span, Turn, Version,
+};
 use crate::{Error, Result, SessionId};
 
 /// A set of sessions on one backend. Cloning it is cheap.
@@ -61,6 +82,28 @@ impl Store {
     /// Lists the sessions, most recently active first.
     pub fn list(&self) -> List {
         List::new(self.clone())
+    }
+
+    /// What an agent knows of its actors. Its name may be any text. A session that names an actor
+    /// and no agent belongs to the agent named "".
+    pub fn agent(&self, name: &str) -> Agent {
+        Agent { store: self.clone(), name: name.into() }
+    }
+
+    /// Removes the sessions that have been idle for longer than their TTL, and counts them. One that
+    /// is written meanwhile stays. Nothing expires unless this is called.
+    pub fn remove_expired(&self) -> Task<u64> {
+        let store = self.clone();
+        Task::on(self.backend.clone(), Box::pin(async move { store.expire().await }))
+    }
+
+    /// Whether the backend offers a group of operations.
+    pub fn supports(&self, capability: Capability) -> bool {
+        self.backend.supports(capability)
+    }
+
+    fn require(&self, capability: Capability) -> Result<()> {
+        if self.supports(capability) { Ok(()) } else { Err(Error::unsupported(capability)) }
     }
 
     async fn read<const N: usize>(&self, reads: [(&Key, Span); N]) -> Result<[Option<Slice>; N]> {

@@ -71,5 +71,5 @@ impl Store {
 
 fn stated_version(marker: &[u8]) -> Option<u64> {
     let object = json::compact(simdutf8::basic::from_utf8(marker).ok()?).ok()?;
-    json::integer(object.get("logkeel")?.as_bytes())
+    json::integer(json::get(&object.text, "logkeel")?.as_bytes())
 }

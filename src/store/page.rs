@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
 use super::Session;
-use super::session::View;
 use super::source::{Attempt, Source};
+use super::view::View;
 use crate::log::{Line, Lines, Position};
 use crate::{Cursor, Damage, DamageKind, Records};
 

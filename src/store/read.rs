@@ -56,6 +56,7 @@ impl Read {
     }
 
     async fn begin(&self, budget: u64) -> Attempt<(Page, Option<Damage>, Underway)> {
+        self.session.store().require(crate::Capability::Events)?;
         let mut view = self.session.look().await?;
         let position = view.log.search(Seek::new(self.after, &view.end)).await??;
         let stretch = Stretch {

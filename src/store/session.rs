@@ -3,19 +3,17 @@
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::fmt;
 
-use serde::Serialize;
 use spin::Mutex;
 
-use super::info::Info;
 use super::layout::SessionKeys;
-use super::source::{Attempt, Source};
-use super::{Append, Batch, Import, Read, Receipt, Store, Tail, Task};
-use crate::backend::{BoxFuture, Commit, Span, Version, Write};
-use crate::log::{End, Recovery};
-use crate::{Error, Event, Result, SessionId, Subject, Timestamp};
-
-/// How much of its end is read on first looking at a log. A usual tail needs no second read.
-const FIRST_LOOK_BYTES: u64 = 32 << 10;
+use super::source::{Attempt, persist};
+use super::view::View;
+use super::{
+    Append, Batch, Document, Import, Read, Receipt, SessionInfo, Store, Tail, Task, Update,
+};
+use crate::backend::{BoxFuture, Capability, Version};
+use crate::log::End;
+use crate::{Error, Json, Result, SessionId, Subject, ToJson};
 
 /// A handle on one session. Clones are cheap, and count as the same handle.
 ///
@@ -43,38 +41,6 @@ struct Memory {
     head: Option<(Version, End)>,
 }
 
-/// A session as it was just now.
-pub(super) struct View {
-    pub(super) log: Source,
-    pub(super) end: End,
-    pub(super) info_version: Option<Version>,
-    /// `None` if it is absent or damaged. The log can be read and written without it.
-    pub(super) info: Option<Info>,
-}
-
-impl View {
-    pub(super) async fn of(
-        store: &Store,
-        keys: &SessionKeys,
-        known: Option<(Version, End)>,
-    ) -> Attempt<Self> {
-        // The info is created with the log, so reading it second never misses it.
-        let reads = [(&keys.log, Span::Last(FIRST_LOOK_BYTES)), (&keys.info, Span::ALL)];
-        let [last, info] = store.read(reads).await?;
-        let mut log = Source::new(store, &keys.log, last);
-        let end = match known {
-            Some((version, end)) if log.version == Some(version) => end,
-            _ => log.search(Recovery::new(log.len())).await?,
-        };
-        let info_version = info.as_ref().map(|info| info.version);
-        Ok(Self { log, end, info_version, info: info.and_then(|info| Info::parse(&info.bytes)) })
-    }
-
-    pub(super) fn exists(&self) -> bool {
-        self.log.version.is_some() || self.info_version.is_some()
-    }
-}
-
 impl Session {
     pub(super) fn new(store: Store, id: SessionId) -> Self {
         let keys = SessionKeys::in_folder(&id.folder_name()).expect("a folder name is a valid key");
@@ -87,13 +53,13 @@ impl Session {
     }
 
     /// Appends one event, creating the session if need be.
-    pub fn append<T: Serialize + ?Sized>(&self, event: &T) -> Append {
-        self.append_all([event])
+    pub fn append(&self, event: &(impl ToJson + ?Sized)) -> Append {
+        Append::new(self, event.to_json().map(|event| [event].into()))
     }
 
     /// Appends events as a batch, which becomes visible whole or not at all.
-    pub fn append_all(&self, events: impl IntoIterator<Item: Serialize>) -> Append {
-        Append::new(self, events.into_iter().map(|event| Event::new(&event)).collect())
+    pub fn append_all(&self, events: impl IntoIterator<Item: ToJson>) -> Append {
+        Append::new(self, events.into_iter().map(|event| event.to_json()).collect())
     }
 
     /// Appends one event from its JSON text, which will come back as it is.
@@ -103,7 +69,7 @@ impl Session {
 
     /// [`append_all`](Self::append_all), from JSON texts.
     pub fn append_all_raw(&self, events: impl IntoIterator<Item: AsRef<str>>) -> Append {
-        Append::new(self, events.into_iter().map(|json| Event::from_raw(json.as_ref())).collect())
+        Append::new(self, events.into_iter().map(|json| Json::from_raw(json.as_ref())).collect())
     }
 
     /// Appends several batches in order, for the cost of one commit.
@@ -122,6 +88,48 @@ impl Session {
     /// Reads the last records, oldest first: 100 of them, unless options say otherwise.
     pub fn tail(&self) -> Tail {
         Tail::new(self)
+    }
+
+    /// Starts an update, which writes events, info and documents in one commit.
+    pub fn update(&self) -> Update {
+        Update::new(self, false)
+    }
+
+    /// Replaces the whole history with these events, atomically. The numbering goes on, and every
+    /// cursor on an old record becomes stale. Info and documents stay, and can change in the same
+    /// commit.
+    pub fn replace(&self, events: impl IntoIterator<Item: ToJson>) -> Update {
+        Update::new(self, true).append_all(events)
+    }
+
+    /// Reads the session's info, or `None` if there is no such session.
+    pub fn info(&self) -> Task<Option<SessionInfo>> {
+        self.task(|session| {
+            Box::pin(async move {
+                session.store().require(Capability::Info)?;
+                // Afresh, since a remembered end doesn't have the last record's time.
+                let view = persist!(session.look_knowing(false).await)?;
+                if view.has_damaged_info() {
+                    return Err(Error::unreadable(&session.keys().info));
+                }
+                Ok(view
+                    .exists()
+                    .then(|| SessionInfo::new(session.id().as_str().into(), Some(&view))))
+            })
+        })
+    }
+
+    /// Reads a document, or `None` if there is none of that name.
+    pub fn document(&self, name: &str) -> Task<Option<Document>> {
+        let name = alloc::string::String::from(name);
+        self.task(|session| {
+            Box::pin(async move { Ok(session.load_documents(Some(&name)).await?.pop()) })
+        })
+    }
+
+    /// Reads every document, in order of name.
+    pub fn documents(&self) -> Task<Vec<Document>> {
+        self.task(|session| Box::pin(async move { session.load_documents(None).await }))
     }
 
     /// Starts filling the session, which must have no records, from a JSON Lines file.
@@ -158,8 +166,13 @@ impl Session {
 
     /// Reads the session's present state, and fails if it is not the session this handle has seen.
     pub(super) async fn look(&self) -> Attempt<View> {
+        self.look_knowing(true).await
+    }
+
+    async fn look_knowing(&self, uses_known_head: bool) -> Attempt<View> {
         let known = *self.0.memory.lock();
-        let view = View::of(self.store(), self.keys(), known.head).await?;
+        let view =
+            View::of(self.store(), self.keys(), known.head.filter(|_| uses_known_head)).await?;
         let instance = view.info.as_ref().map(|info| info.instance);
         let is_another = known.instance.zip(instance).is_some_and(|(old, new)| old != new);
         // The two reads may straddle a deletion, so the log's absence counts by itself.
@@ -168,8 +181,7 @@ impl Session {
             return Err(Error::Deleted { subject: Subject::NONE }.into());
         }
         if view.exists() {
-            let head = view.log.version.map(|version| (version, view.end));
-            self.remember(Era(known.deletions), instance, head);
+            self.remember(Era(known.deletions), instance, view.head());
         }
         Ok(view)
     }
@@ -191,26 +203,6 @@ impl Session {
     pub(super) fn forget(&self) {
         let mut memory = self.0.memory.lock();
         *memory = Memory { deletions: memory.deletions + 1, ..Memory::default() };
-    }
-
-    /// A commit that holds only if the session is still as `view` saw it, and that creates its info
-    /// if it has none. Also returns the instance that it creates.
-    pub(super) async fn commit_on(
-        &self,
-        view: &View,
-        now: Timestamp,
-    ) -> Result<(Commit, Option<u64>)> {
-        let (store, keys) = (self.store(), self.keys());
-        let mut commit = store.new_commit();
-        commit.checks.push((keys.log.clone(), view.log.version));
-        commit.checks.push((keys.info.clone(), view.info_version));
-        if view.info_version.is_some() {
-            return Ok((commit, None));
-        }
-        store.mark(&mut commit).await?;
-        let info = Info { id: self.id().clone(), instance: store.backend.unique(), created: now };
-        commit.writes.push(Write::Blob { key: keys.info.clone(), bytes: info.to_bytes() });
-        Ok((commit, Some(info.instance)))
     }
 }
 

@@ -4,9 +4,9 @@ use alloc::boxed::Box;
 
 use super::Session;
 use super::page::{Page, Stretch};
-use super::session::View;
 use super::source::{Attempt, persist};
 use super::task::{Task, runnable};
+use super::view::View;
 use crate::jsonl::TailBounds;
 use crate::log::{Bound, Seek};
 use crate::{Cursor, Error};
@@ -58,6 +58,7 @@ impl Tail {
 
     async fn attempt(&self) -> Attempt<Page> {
         let (limit, bytes) = self.bounds.resolve()?;
+        self.session.store().require(crate::Capability::Events)?;
         let mut view = self.session.look().await?;
         let (end, last_seq) = self.find_end(&mut view).await?;
         let after = Cursor::from(last_seq.saturating_sub(limit as u64));

@@ -3,9 +3,9 @@
 use alloc::string::String;
 
 use super::Session;
-use super::session::View;
 use super::source::Attempt;
 use super::staging::{STAGE_BYTES, Staging};
+use super::view::View;
 use crate::backend::{Commit, Key, Turn, Version, Write};
 
 /// Bytes that a crash left at the end of a log. They are kept until the session is deleted.

@@ -1,21 +1,8 @@
 // What the npm package adds to the core: its names, its queue, and what it refuses.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { Browser } from "./browser.js";
-
-const browser = await Browser.start();
-after(() => browser.stop());
-
-/** Runs `work` in a new page, on a new store, with its session "chat". */
-async function inPage(t, work) {
-  const page = await browser.blankPage();
-  const handle = await page.evaluateHandle(async (name) => {
-    const store = await logkeel.openStore(name);
-    return { name, store, chat: store.session("chat") };
-  }, t.name);
-  return page.evaluate(work, handle).finally(() => page.close());
-}
+import { test } from "node:test";
+import { browser, inPage } from "./in-page.js";
 
 test("append, read, tail, list and delete", async (t) => {
   const seen = await inPage(t, async ({ store, chat }) => {
@@ -50,15 +37,11 @@ test("append, read, tail, list and delete", async (t) => {
     torn: 0,
     damage: [],
   });
-  const [{ bytes, created, ...item }] = list.items;
-  assert.deepEqual(item, {
-    id: "chat",
-    records: 4,
-    lastActive: 2,
-    cursor: batch.cursor,
-    error: null,
-  });
-  assert.ok(bytes > 0 && created > 0 && list.next === null);
+  const [{ id, records, lastActive, cursor, error }] = list.items;
+  assert.deepEqual(
+    [id, records, lastActive, cursor, error, list.next],
+    ["chat", 4, 2, batch.cursor, null, null],
+  );
   assert.deepEqual(deleted, [true, false, false]);
 });
 
@@ -169,7 +152,7 @@ test("bad input gets a typed error and changes nothing", async (t) => {
   for (const [code, expected, work] of codes) assert.equal(code, expected, work);
   assert.deepEqual(count, [1]);
   assert.deepEqual([error.kind, error.session], ["LogkeelError", "chat"]);
-  assert.match(error.message, /^session chat: the event is not valid JSON/);
+  assert.match(error.message, /^session chat: not valid JSON/);
 });
 
 test("a module that won't load names its cause, and loading can be tried again", async () => {

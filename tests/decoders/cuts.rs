@@ -1,7 +1,7 @@
 //! Sound logs, cut anywhere and chunked anyhow.
 
 use logkeel_core::log::{Encoder, Recovery, Search, decode_tail};
-use logkeel_core::{Cursor, Event, Timestamp};
+use logkeel_core::{Cursor, Json, Timestamp};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -15,7 +15,7 @@ proptest! {
     fn the_encoder_writes_what_the_oracle_does(log in prop_oneof![small_log(), large_log()]) {
         let mut encoder = Encoder::after(Cursor::START).unwrap();
         for batch in &log.batches {
-            let events: Vec<_> = batch.iter().map(|(raw, _)| Event::from_raw(raw).unwrap()).collect();
+            let events: Vec<_> = batch.iter().map(|(raw, _)| Json::from_raw(raw).unwrap()).collect();
             encoder.push(&events, Timestamp::from_millis(1500)).unwrap();
         }
         prop_assert!(encoder.take() == log.bytes);

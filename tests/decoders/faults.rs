@@ -2,7 +2,7 @@
 
 use logkeel_core::jsonl::{self, TailBounds};
 use logkeel_core::log::{Recovery, Search, Seek, decode_tail};
-use logkeel_core::{Cursor, DamageKind, Event, Timestamp};
+use logkeel_core::{Cursor, DamageKind, Json, Timestamp};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -69,7 +69,7 @@ fn check_any(bytes: &[u8], sizes: &[usize], seq: u64) -> Result<(), TestCaseErro
 
     // Appending adds one record and changes nothing that was there.
     let mut encoder = end.encoder().unwrap();
-    let cursor = encoder.push(&[Event::from_raw("1").unwrap()], Timestamp::default()).unwrap();
+    let cursor = encoder.push(&[Json::from_raw("1").unwrap()], Timestamp::default()).unwrap();
     let appended = [&bytes[..usize::try_from(len - torn).unwrap()], &encoder.take()].concat();
     let expected = [records, vec![Record { cursor, raw: "1".into() }]].concat();
     let (now, mut damage_now, torn_now) = decode(&appended, WHOLE);

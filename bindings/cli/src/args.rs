@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
+use jiff::tz::TimeZone;
+use logkeel::Timestamp;
 
 const EXAMPLES: &str = r#"Examples:
   echo '{"type":"user_message","text":"hi"}' | logkeel append chat-1
   logkeel read chat-1 --after 7-1a2b3c4d
   logkeel tail --file session.jsonl -n 5 --events
-  logkeel import session.jsonl --id chat-2
+  logkeel import ~/.claude
+  logkeel ls --team bakery --created-after 2026-09-01
 
 Output is for people on a terminal, and JSON Lines in a pipe.
 Exit status: 0 on success, 1 on a failure or a damaged log, 2 on wrong usage."#;
@@ -39,12 +42,18 @@ pub(crate) enum Command {
     Read(Read),
     /// Print the last records
     Tail(Tail),
-    /// Make a new session of a JSON Lines file, whole or not at all
+    /// Take in a JSON Lines file, or the stores of other agents under a folder
     Import(Import),
     /// List sessions, most recently active first
     Ls(Ls),
+    /// Print a session's info and documents
+    Show(Show),
     /// Delete a session
     Rm(Rm),
+    /// Delete the sessions that have been idle past their TTL
+    Gc,
+    /// Delete an actor's facts, relationship and sessions, in one step
+    Erase(Erase),
 }
 
 #[derive(Debug, clap::Args)]
@@ -119,12 +128,16 @@ pub(crate) struct Tail {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Import {
-    /// The file. Each line becomes one event, unchanged
+    /// A file, or any folder above some. Importing again adds only what is new
     pub(crate) path: PathBuf,
 
-    /// The new session [default: from the file's name]
+    /// The session for a single file [default: the source's own ID]
     #[arg(long)]
     pub(crate) id: Option<String>,
+
+    /// Replace the copy of a source that was rewritten, or what the session given by --id holds
+    #[arg(long)]
+    pub(crate) replace: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -132,6 +145,65 @@ pub(crate) struct Ls {
     /// List at most this many sessions
     #[arg(long, value_name = "N")]
     pub(crate) limit: Option<usize>,
+
+    /// Only this agent's
+    #[arg(long, value_name = "NAME")]
+    pub(crate) agent: Option<String>,
+
+    /// Only those that this actor owns
+    #[arg(long, value_name = "NAME")]
+    pub(crate) actor: Option<String>,
+
+    /// Only this team's
+    #[arg(long, value_name = "NAME")]
+    pub(crate) team: Option<String>,
+
+    /// Only those with this tag; repeat it to need several
+    #[arg(long = "tag", value_name = "TAG")]
+    pub(crate) tags: Vec<String>,
+
+    /// Only those created at or after this: a date, an RFC 3339 time or epoch seconds
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub(crate) created_after: Option<Timestamp>,
+
+    /// Only those created at or before this
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub(crate) created_before: Option<Timestamp>,
+}
+
+/// A date or a time with no offset is in the user's zone.
+fn time(text: &str) -> Result<Timestamp, Box<dyn std::error::Error + Send + Sync>> {
+    if let Ok(seconds) = text.parse() {
+        return Ok(Timestamp::from_secs_f64(seconds)?);
+    }
+    let local = |_| TimeZone::system().to_timestamp(text.parse()?);
+    let instant: jiff::Timestamp = text.parse().or_else(local)?;
+    Ok(Timestamp::from_duration(instant.as_duration().try_into().unwrap_or_default()))
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Show {
+    /// The session
+    pub(crate) id: String,
+
+    /// Print the values in a spawn config's env, which are otherwise masked
+    #[arg(long)]
+    pub(crate) secrets: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Erase {
+    /// The agent that knows the actor; "" for sessions that name none
+    #[arg(long, value_name = "NAME")]
+    pub(crate) agent: String,
+
+    /// The actor
+    #[arg(long, value_name = "NAME")]
+    pub(crate) actor: String,
+
+    /// Don't ask first
+    #[arg(long)]
+    pub(crate) yes: bool,
 }
 
 #[derive(Debug, clap::Args)]

@@ -15,6 +15,8 @@ pub(crate) enum Failure {
     Input(io::Error, PathBuf),
     #[error("can't write the output: {0}")]
     Output(io::Error),
+    #[error("{0}")]
+    Refused(String),
     #[error("the output was closed")]
     OutputClosed,
     #[error("the output was closed, so the input after seq {0} was not appended")]

@@ -23,6 +23,9 @@ fn main() -> ExitCode {
         Command::Tail(args) => commands::tail(&store, &args, &mut output),
         Command::Import(args) => commands::import(&store, &args, &mut output),
         Command::Ls(args) => commands::ls(&store, &args, &mut output),
+        Command::Show(args) => commands::show(&store, &args, &mut output),
+        Command::Gc => commands::gc(&store, &mut output),
+        Command::Erase(args) => commands::erase(&store, &args, &mut output),
         Command::Rm(args) => commands::rm(&store, &args, &mut output),
     };
     match result.and_then(|()| output.flush()) {

@@ -22,10 +22,12 @@
 //!
 //! In async code, write `.await` for `.wait()`. It needs no particular runtime.
 //!
-//! Everything but [`open`], [`Files`] and [`JsonLinesFile`] comes from [`logkeel_core`], whose first
+//! Everything but [`open`], [`Files`], [`import`] and [`JsonLinesFile`] comes from [`logkeel_core`], whose first
 //! page explains the design.
 
 mod files;
+#[cfg(feature = "import")]
+pub mod import;
 mod in_place;
 mod threads;
 

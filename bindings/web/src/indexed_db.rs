@@ -93,12 +93,16 @@ impl Backend for IndexedDb {
     }
 
     fn now(&self) -> Timestamp {
-        Timestamp::from_millis(integer(Date::now()))
+        now()
     }
 
     fn unique(&self) -> u64 {
         integer(glue::unique())
     }
+}
+
+pub(crate) fn now() -> Timestamp {
+    Timestamp::from_millis(integer(Date::now()))
 }
 
 fn to_glue(commit: Commit) -> glue::Commit {

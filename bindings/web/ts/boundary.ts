@@ -35,6 +35,11 @@ export async function callAsync<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
+/** Awaits JSON text from the core, and parses it. */
+export async function answer<T>(work: () => Promise<string>): Promise<T> {
+  return JSON.parse(await callAsync(work)) as T;
+}
+
 export function refusal(
   code: ErrorCode,
   problem: string,
@@ -57,6 +62,11 @@ export function text(value: unknown, what: string, code: ErrorCode, session?: st
     throw refusal(code, `${what} holds half of a surrogate pair; escape or remove it`, session);
   }
   return value;
+}
+
+/** A name, which may be any text, or be left out. */
+export function name(value: unknown, what: string): string | undefined {
+  return value === undefined || value === null ? undefined : text(value, what, "InvalidArgument");
 }
 
 export function number(value: unknown, what: string): number | undefined {
@@ -84,7 +94,7 @@ export function eventTexts(events: unknown, raw: boolean, session?: string): str
   );
 }
 
-function stringify(event: unknown, session?: string): string {
+export function stringify(event: unknown, session?: string): string {
   try {
     const json = JSON.stringify(event) as string | undefined;
     if (json === undefined) throw new TypeError(`it is of type ${typeof event}`);
@@ -92,7 +102,7 @@ function stringify(event: unknown, session?: string): string {
   } catch (cause) {
     throw refusal(
       "InvalidEvent",
-      `the event has no JSON form: ${messageOf(cause)}`,
+      `the value has no JSON form: ${messageOf(cause)}`,
       session,
       cause,
     );

@@ -1,6 +1,7 @@
 import { bytes, call, cursor, eventTexts, number, text } from "./boundary.js";
 import { load } from "./load.js";
-import type { Cursor, Damage, LoadOptions, LogRecord } from "./types.js";
+import type { Cursor, Damage, LogRecord } from "./types/log.js";
+import type { LoadOptions } from "./types/store.js";
 import * as core from "./wasm/core.js";
 
 /** The log format, as pure functions over bytes. Events go in and come out as their JSON text. */

@@ -7,6 +7,8 @@ export type ErrorCode =
   | "LimitExceeded"
   | "StaleCursor"
   | "Conflict"
+  | "VersionConflict"
+  | "Unsupported"
   | "AlreadyExists"
   | "Deleted"
   | "Damaged"

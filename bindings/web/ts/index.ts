@@ -13,4 +13,9 @@
 export { type Codec, type Decoded, type Decoder, type Encoder, loadCodec } from "./codec.js";
 export { type ErrorCode, LogkeelError } from "./error.js";
 export { openStore } from "./store.js";
-export type * from "./types.js";
+export type * from "./types/actor.js";
+export type * from "./types/info.js";
+export type * from "./types/log.js";
+export type * from "./types/model.js";
+export type * from "./types/session.js";
+export type * from "./types/store.js";

@@ -1,5 +1,5 @@
 import { messageOf, refusal } from "./boundary.js";
-import type { LoadOptions } from "./types.js";
+import type { LoadOptions } from "./types/store.js";
 import init from "./wasm/core.js";
 
 let loading: Promise<unknown> | undefined;

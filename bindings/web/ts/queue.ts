@@ -1,7 +1,7 @@
 // Keeps a store's writes to each session in call order, and lets waiting appends share a commit.
 
 import { callAsync, fromWire, type WireError } from "./boundary.js";
-import type { Receipt } from "./types.js";
+import type { Receipt } from "./types/log.js";
 import type { CoreAppends, CoreSession } from "./wasm/core.js";
 
 /** The most text that joins one commit, so that a flood of appends is stored as it goes. */
@@ -24,14 +24,28 @@ interface Line {
 
 export class WriteQueue {
   readonly #lines = new Map<string, Line>();
+  /** The last write that every line waits for. */
+  #barrier: Promise<void> | undefined;
 
   /** Resolves once the writes made so far to this session have ended. */
   async settled(id: string): Promise<void> {
-    await this.#lines.get(id)?.last;
+    await (this.#lines.get(id)?.last ?? this.#barrier);
   }
 
   async allSettled(): Promise<void> {
-    await Promise.all(Array.from(this.#lines.values(), (line) => line.last));
+    await Promise.all([
+      Promise.resolve(this.#barrier),
+      ...Array.from(this.#lines.values(), (line) => line.last),
+    ]);
+  }
+
+  /** Runs `write` after every write so far, and holds back every later one until it has ended. */
+  enqueueForAll<T>(write: () => Promise<T>): Promise<T> {
+    const result = this.allSettled().then(() => callAsync(write));
+    const ignore = () => undefined;
+    this.#lines.clear();
+    this.#barrier = result.then(ignore, ignore);
+    return result;
   }
 
   /** Runs `write` after the writes before it. */
@@ -52,11 +66,12 @@ export class WriteQueue {
     texts: string[],
     expect?: string,
     ts?: number,
+    turn = false,
   ): Promise<Receipt> {
     const open = this.#lines.get(id)?.open;
     const group =
       open?.session === session && open.chars < GROUP_CHARS ? open : this.#openGroup(id, session);
-    group.appends.add(texts, expect, ts);
+    group.appends.add(texts, expect, ts, turn);
     group.chars += texts.reduce((chars, text) => chars + text.length, 0);
     const index = group.count++;
 

@@ -1,4 +1,5 @@
 import {
+  answer,
   bytes,
   call,
   callAsync,
@@ -7,18 +8,21 @@ import {
   messageOf,
   number,
   refusal,
+  stringify,
+  text,
 } from "./boundary.js";
 import type { WriteQueue } from "./queue.js";
+import type { SessionDocument, SessionInfo } from "./types/info.js";
 import type {
   AppendOptions,
   Imported,
   Page,
   ReadOptions,
   Receipt,
-  Session,
   TailOptions,
-} from "./types.js";
-import type { CoreSession } from "./wasm/core.js";
+} from "./types/log.js";
+import type { DocumentChange, Session, Update, Updated } from "./types/session.js";
+import type { CoreSession, CoreUpdate } from "./wasm/core.js";
 
 export class SessionHandle<E> implements Session<E> {
   readonly id: string;
@@ -41,11 +45,11 @@ export class SessionHandle<E> implements Session<E> {
     return this.appendAll([event], options);
   }
 
-  appendAll(events: readonly E[], { expect, ts }: AppendOptions = {}): Promise<Receipt> {
+  appendAll(events: readonly E[], { expect, ts, turn }: AppendOptions = {}): Promise<Receipt> {
     // All of this runs before the call returns, so the caller may change the events afterwards.
     return callAsync(() => {
       const texts = eventTexts(events, this.#isRaw, this.id);
-      return this.#queue.append(this.id, this.#core, texts, cursor(expect), number(ts, "ts"));
+      return this.#queue.append(this.id, this.#core, texts, cursor(expect), number(ts, "ts"), turn);
     });
   }
 
@@ -80,7 +84,7 @@ export class SessionHandle<E> implements Session<E> {
 
   async tail({ before, limit, bytes, salvage = false }: TailOptions = {}): Promise<Page<E>> {
     await this.#queue.settled(this.id);
-    const page = await callAsync(() =>
+    return answer(() =>
       this.#core.tail(
         cursor(before),
         number(limit, "limit"),
@@ -89,12 +93,77 @@ export class SessionHandle<E> implements Session<E> {
         this.#isRaw,
       ),
     );
-    return JSON.parse(page) as Page<E>;
   }
 
-  import(file: Blob | ReadableStream<Uint8Array>): Promise<Imported> {
+  update(change: Update<E>): Promise<Updated> {
+    return this.#commit(change, false);
+  }
+
+  replace(events: readonly E[], change?: Omit<Update<E>, "events">): Promise<Updated> {
+    return this.#commit({ ...change, events }, true);
+  }
+
+  #commit(change: Update<E>, replaces: boolean): Promise<Updated> {
+    return answer(() => {
+      const { events, turn = false, info, documents = {}, expect, ts } = change;
+      const texts = replaces || events ? eventTexts(events, this.#isRaw, this.id) : undefined;
+      let update = this.#core.update(replaces).conditions(cursor(expect), number(ts, "ts"));
+      if (texts) update = update.events(texts, turn);
+      if (info) update = update.info(stringify(info, this.id));
+      for (const [name, document] of Object.entries(documents))
+        update = this.#withDocument(update, name, document);
+      return this.#queue.enqueue(this.id, () => update.commit());
+    });
+  }
+
+  #withDocument(update: CoreUpdate, name: string, change: DocumentChange): CoreUpdate {
+    // Spread, so that a change that is no object at all is refused below.
+    const { value, at, remove, ifVersion } = { ...change } as Partial<
+      Record<"value" | "at" | "remove" | "ifVersion", unknown>
+    >;
+    if ((remove === true) === (value !== undefined)) {
+      throw refusal(
+        "InvalidArgument",
+        "a document's change is { value } or { remove: true }",
+        this.id,
+      );
+    }
+    const [json] = remove === true ? [] : eventTexts([value], this.#isRaw, this.id);
+    return update.document(
+      text(name, "a document's name", "InvalidArgument"),
+      json,
+      number(ifVersion, "ifVersion"),
+      cursor(at),
+    );
+  }
+
+  async info(): Promise<SessionInfo | null> {
+    await this.#queue.settled(this.id);
+    return answer(() => this.#core.info());
+  }
+
+  async document<T>(name: string): Promise<SessionDocument<T> | null> {
+    const [document = null] = await this.#documents<T>(
+      text(name, "a document's name", "InvalidArgument"),
+    );
+    return document;
+  }
+
+  documents(): Promise<SessionDocument[]> {
+    return this.#documents();
+  }
+
+  async #documents<T>(name?: string): Promise<SessionDocument<T>[]> {
+    await this.#queue.settled(this.id);
+    return answer(() => this.#core.documents(name, this.#isRaw));
+  }
+
+  import(
+    file: Blob | ReadableStream<Uint8Array>,
+    { replace = false }: { replace?: boolean | undefined } = {},
+  ): Promise<Imported> {
     return this.#queue.enqueue(this.id, async () => {
-      let underway = this.#core.startImport();
+      let underway = this.#core.startImport(replace);
       const chunks = this.#chunksOf(file);
       try {
         for (;;) {
@@ -131,6 +200,6 @@ export class SessionHandle<E> implements Session<E> {
   }
 
   delete(): Promise<boolean> {
-    return this.#queue.enqueue(this.id, () => this.#core.delete());
+    return answer(() => this.#queue.enqueue(this.id, () => this.#core.delete()));
   }
 }

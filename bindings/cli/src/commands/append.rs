@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use logkeel::{Batch, Event, Session, Timestamp, jsonl};
+use logkeel::{Batch, Json, Session, Timestamp, jsonl};
 
 use crate::args::{Append, Durability};
 use crate::failure::{Failure, Result};
@@ -36,7 +36,7 @@ pub(crate) fn append(store: &Path, args: &Append, output: &mut Output) -> Result
 /// Lines that arrived together share a commit, so a fast writer doesn't pay a sync for each.
 fn store_and_acknowledge(
     session: &Session,
-    events: Vec<Event>,
+    events: Vec<Json>,
     ts: Option<Timestamp>,
     output: &mut Output,
 ) -> Result {

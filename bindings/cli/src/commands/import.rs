@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use logkeel::SessionId;
+use indicatif::{ProgressBar, ProgressStyle};
+use logkeel::import::{self, Found, Outcome, Report, Source};
 use logkeel::wire::Object;
+use logkeel::{SessionId, Store};
 
 use crate::args::Import;
 use crate::failure::{Failure, Result};
@@ -11,10 +13,114 @@ use crate::input::Input;
 use crate::output::{Output, counted};
 
 pub(crate) fn import(store: &Path, args: &Import, output: &mut Output) -> Result {
-    let path = &args.path;
-    let id = args.id.as_deref().map_or_else(|| Ok(id_from_name(path)), SessionId::new)?;
-    let mut input = Input::open(path)?;
-    let mut import = logkeel::open(store).wait()?.session(&id)?.import();
+    let id = args.id.as_deref().map(SessionId::new).transpose()?;
+    let (store, path) = (logkeel::open(store).wait()?, &args.path);
+    let metadata = path.metadata().map_err(Failure::input(path))?;
+    if !metadata.is_file() && !metadata.is_dir() {
+        return import_pipe(&store, args, id, output);
+    }
+
+    let mut sources = Vec::new();
+    for found in import::scan(path).wait()? {
+        match found {
+            Found::Source(source) => sources.push(source),
+            Found::Skipped(path, reason) => {
+                output.note(format_args!("{}: skipped: {reason}", path.display()));
+            }
+            Found::Failed(path, error) => output.problem(Failure::InFile(error, path)),
+            _ => {}
+        }
+    }
+    match sources.len() {
+        0 if !output.had_problem() => {
+            Err(Failure::Refused(format!("found nothing to import in {}", path.display())))
+        }
+        count @ 2.. if id.is_some() => Err(Failure::Refused(format!(
+            "--id takes one source, but {} has {count}",
+            path.display()
+        ))),
+        _ => import_sources(&store, &sources, id.as_ref(), args.replace, output),
+    }
+}
+
+fn import_sources(
+    store: &Store,
+    sources: &[Source],
+    id: Option<&SessionId>,
+    replace: bool,
+    output: &mut Output,
+) -> Result {
+    // It draws on standard error, and only if that is a terminal.
+    let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}")
+        .expect("the template is valid");
+    let bar = ProgressBar::new(sources.iter().map(Source::bytes).sum())
+        .with_style(style)
+        .with_finish(indicatif::ProgressFinish::AndClear);
+    let mut done = 0;
+    for source in sources {
+        let shown = bar.clone();
+        let mut operation =
+            source.import(store).progress(move |bytes| shown.set_position(done + bytes));
+        if let Some(id) = id {
+            operation = operation.id(id.clone());
+        }
+        let result = if replace { operation.replace() } else { operation }.wait();
+        done += source.bytes();
+        bar.set_position(done);
+        bar.suspend(|| match result {
+            Ok(report) => match print(source, &report, output) {
+                // The rest is still imported for someone who has stopped reading.
+                Err(Failure::OutputClosed) => Ok(()),
+                printed => printed,
+            },
+            Err(error) => {
+                let hint =
+                    matches!(error.code(), "Diverged" | "AlreadyExists").then_some(" (--replace)");
+                output.problem(format_args!(
+                    "{}{}",
+                    Failure::InFile(error, source.path().into()),
+                    hint.unwrap_or_default()
+                ));
+                Ok(())
+            }
+        })?;
+    }
+    Ok(())
+}
+
+fn print(source: &Source, report: &Report, output: &mut Output) -> Result {
+    for warning in &report.warnings {
+        output.note(format_args!("{}: {warning}", source.path().display()));
+    }
+    let outcome = match report.outcome {
+        Outcome::Created => "created",
+        Outcome::Replaced => "replaced",
+        Outcome::Unchanged => "unchanged",
+        _ => "updated",
+    };
+    let (id, format, path) =
+        (report.id.as_str(), source.format().name(), source.path().to_string_lossy());
+    let json = Object(&[
+        ("id", &id),
+        ("outcome", &outcome),
+        ("records", &report.records),
+        ("added", &report.added),
+        ("format", &format),
+        ("path", &&*path),
+    ]);
+    output.item(&json, || {
+        format!("{outcome:9}  {id}  ({format}, {})", counted(report.added, "new record"))
+    })?;
+    output.flush()
+}
+
+/// A pipe can be read only once, so it is taken as plain lines and not remembered as a source.
+fn import_pipe(store: &Store, args: &Import, id: Option<SessionId>, output: &mut Output) -> Result {
+    let id =
+        id.ok_or_else(|| Failure::Refused("a pipe has no name to use as an ID; pass --id".into()))?;
+    let (path, import) = (&args.path, store.session(&id)?.import());
+    let (mut input, mut import) =
+        (Input::open(path)?, if args.replace { import.replace() } else { import });
     let imported = loop {
         match input.next_chunk() {
             Ok(Some(chunk)) => {
@@ -27,17 +133,13 @@ pub(crate) fn import(store: &Path, args: &Import, output: &mut Output) -> Result
             }
         }
     };
-
     if imported.torn > 0 {
-        let bytes = counted(imported.torn, "byte");
-        output.note(format_args!("{}: left out a torn tail of {bytes}", path.display()));
+        output.note(format_args!(
+            "{}: left out a torn tail of {}",
+            path.display(),
+            counted(imported.torn, "byte")
+        ));
     }
-    let records = imported.cursor.seq();
-    let json = Object(&[("id", &id.as_str()), ("records", &records), ("cursor", &imported.cursor)]);
-    output.item(&json, || format!("Imported {} into {id}.", counted(records, "record")))
-}
-
-fn id_from_name(path: &Path) -> SessionId {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    SessionId::new(&stem).unwrap_or_else(|_| SessionId::from_text(&stem))
+    let json = Object(&[("id", &id.as_str()), ("records", &imported.records)]);
+    output.item(&json, || format!("Imported {} into {id}.", counted(imported.records, "record")))
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use logkeel::jsonl::{self, TailBounds};
-use logkeel::wire::{Json, Wire};
+use logkeel::wire::{Verbatim, Wire};
 use logkeel::{Cursor, Damage, Error, JsonLinesFile, Page, Session, Timestamp};
 
 use crate::args::{Read, Source, Tail};
@@ -154,7 +154,7 @@ impl Printer<'_> {
     ) -> Result {
         self.left -= 1;
         if self.events_only {
-            self.output.item(&Json(event), || event.into())
+            self.output.item(&Verbatim(event), || event.into())
         } else {
             self.output.item(json, || record_line(cursor, ts, event))
         }

@@ -1,23 +1,38 @@
-//! `ls` and `rm`.
+//! `ls` and `show`.
 
 use std::path::Path;
 
-use crate::args::{Ls, Rm};
+use logkeel::op::List;
+use logkeel::wire::{Object, Verbatim, Wire};
+use logkeel::{Document, SessionInfo};
+
+use crate::args::{Ls, Show};
 use crate::failure::{Failure, Result};
 use crate::output::{Output, local_time};
 
 pub(crate) fn ls(store: &Path, args: &Ls, output: &mut Output) -> Result {
     let list = logkeel::open(store).read_only().wait()?.list();
-    let items = list.limit(args.limit.unwrap_or(usize::MAX)).wait()?.items;
-    let row = |time: &str, records: &str, id: &str| format!("{time:19}  {records:>9}  {id}");
+    let mut list = list.limit(args.limit.unwrap_or(usize::MAX)).tags(&args.tags);
+    list = args.agent.iter().fold(list, List::agent);
+    list = args.actor.iter().fold(list, List::actor);
+    list = args.team.iter().fold(list, List::team);
+    list = args.created_after.into_iter().fold(list, List::created_after);
+    list = args.created_before.into_iter().fold(list, List::created_before);
+    let items = list.wait()?.items;
+
+    let width = items.iter().map(|item| item.id.len()).max().unwrap_or(0);
+    let row = |time: &str, records: &str, id: &str, title: &str| {
+        format!("{time:19}  {records:>7}  {id:width$}  {title}").trim_end().to_owned()
+    };
     if output.is_terminal() && items.is_empty() {
-        output.note(format_args!("no sessions in {}", store.display()));
+        output.note(format_args!("no such sessions in {}", store.display()));
     } else if output.is_terminal() {
-        output.text(&row("LAST ACTIVE", "RECORDS", "ID"))?;
+        output.text(&row("LAST ACTIVE", "RECORDS", "ID", "TITLE"))?;
     }
     for item in items {
+        let title = item.title.as_deref().unwrap_or_default();
         output.item(&item, || {
-            row(&local_time(item.last_active), &item.cursor.seq().to_string(), &item.id)
+            row(&local_time(item.last_active), &item.records.to_string(), &item.id, title)
         })?;
         if let Some(error) = item.error {
             output.problem(format_args!("session {}: {}", item.id, Failure::from(error)));
@@ -26,9 +41,46 @@ pub(crate) fn ls(store: &Path, args: &Ls, output: &mut Output) -> Result {
     Ok(())
 }
 
-pub(crate) fn rm(store: &Path, args: &Rm, output: &mut Output) -> Result {
-    if !logkeel::open(store).wait()?.session(&args.id)?.delete().wait()? {
-        output.note(format_args!("session {}: not found in {}", args.id, store.display()));
+pub(crate) fn show(store: &Path, args: &Show, output: &mut Output) -> Result {
+    let session = logkeel::open(store).read_only().wait()?.session(&args.id)?;
+    let missing =
+        || Failure::Refused(format!("session {}: not found in {}", args.id, store.display()));
+    let info = session.info().wait()?.ok_or_else(missing)?;
+    let mut documents = session.documents().wait()?;
+    if !args.secrets {
+        documents = documents.into_iter().map(Document::masked).collect();
     }
-    Ok(())
+    if output.is_terminal() {
+        return describe(&info, &documents).iter().try_for_each(|line| output.text(line));
+    }
+    // The info's own members, then the documents.
+    let (info, documents) = (info.to_wire(), Object(&[("documents", &documents)]).to_wire());
+    output.item(&Verbatim(&format!("{},{}", &info[..info.len() - 1], &documents[1..])), String::new)
+}
+
+fn describe(info: &SessionInfo, documents: &[Document]) -> Vec<String> {
+    let fields = [
+        ("id", Some(info.id.clone())),
+        ("title", info.title.clone()),
+        ("tags", Some(info.tags.join(", "))),
+        ("agent", info.agent.clone()),
+        ("actor", info.actor.clone()),
+        ("actors", Some(info.actors.join(", "))),
+        ("team", info.team.clone()),
+        ("created", info.created.map(local_time)),
+        ("last active", Some(local_time(info.last_active))),
+        ("ttl", info.ttl.map(|ttl| format!("{} s", ttl.as_secs_f64()))),
+        ("records", Some(info.records.to_string())),
+        ("cursor", Some(info.cursor.to_string())),
+        ("custom", Some(info.custom.raw().into()).filter(|custom| custom != "{}")),
+        ("source", info.source.as_ref().map(|source| source.raw().into())),
+    ];
+    let fields = fields.into_iter().filter_map(|(name, value)| {
+        Some(format!("{name:12} {}", value.filter(|value| !value.is_empty())?))
+    });
+    let documents = documents.iter().flat_map(|document| {
+        let heading = format!("document {:?}, version {}:", document.name, document.version);
+        [String::new(), heading, document.value.raw().into()]
+    });
+    fields.chain(documents).collect()
 }

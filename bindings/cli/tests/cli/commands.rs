@@ -56,7 +56,7 @@ fn bad_input_is_named_and_changes_nothing() {
     let rig = Rig::new();
     rig.feed("append ../outside", "1\n").says(1, "character 1 is '.'");
     rig.feed("append chat", "oops\n")
-        .says(1, "session chat: line 1: the event is not valid JSON: expected value at column 1");
+        .says(1, "session chat: line 1: not valid JSON: expected value at column 1");
     rig.feed("append chat --ts 1766630000123", "1\n").says(1, "not milliseconds");
     assert!(!rig.path("store").exists());
 

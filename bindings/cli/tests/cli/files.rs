@@ -12,7 +12,15 @@ fn an_import_keeps_each_line() {
     let imported = &objects(&rig.run("import chat.jsonl").ok())[0];
     assert_eq!((&imported["id"], &imported["records"]), (&json!("chat"), &json!(80_000)));
     assert!(rig.run("read chat --events").ok() == lines);
-    rig.run("import chat.jsonl").says(1, "[AlreadyExists]");
+    assert_eq!(objects(&rig.run("import chat.jsonl").ok())[0]["outcome"], "unchanged");
+    rig.write("chat.jsonl", "1\n");
+    rig.run("import chat.jsonl").says(1, "rewritten since it was imported");
+    rig.run("import chat.jsonl --replace").ok();
+    assert_eq!(rig.run("read chat --events").ok(), "1\n");
+    if cfg!(unix) {
+        rig.feed("import /dev/stdin --id piped", "2\n").ok();
+        rig.feed("import /dev/stdin --id piped", "2\n").says(1, "[AlreadyExists]");
+    }
 
     rig.write("a.b.jsonl", "1\n{\"half");
     let imported = rig.run("import a.b.jsonl").says(0, "torn tail of 6 bytes");
@@ -23,10 +31,16 @@ fn an_import_keeps_each_line() {
 fn a_failed_import_leaves_no_session() {
     let rig = Rig::new();
     rig.write("bad.jsonl", [&b"{}\n".repeat(100_000)[..], b"\xff\n"].concat());
-    rig.run("import bad.jsonl --id x").says(1, "bad.jsonl: session x: line 100001");
+    rig.run("import bad.jsonl --id x").says(1, "bad.jsonl: line 100001");
     rig.run("import absent.jsonl").says(1, "can't read absent.jsonl");
-    rig.run("import store").says(1, "can't read store");
-    assert_eq!(rig.path("store/sessions").read_dir().unwrap().count(), 0);
+    assert!(!rig.path("store").exists());
+
+    let pi = "{\"type\":\"session\",\"id\":\"good\",\"timestamp\":\"\"}\n";
+    rig.write("a.jsonl", format!("{pi}oops\n"));
+    rig.write("good.jsonl", pi);
+    rig.run("import . --id x").says(1, "--id takes one source");
+    assert_eq!(objects(&rig.run("import .").says(1, "a.jsonl: line 2"))[0]["id"], "good");
+    rig.run("import store").says(1, "found nothing to import");
 }
 
 #[test]

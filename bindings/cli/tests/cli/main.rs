@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod info;
 mod processes;
 mod rig;
 #[cfg(target_os = "linux")]

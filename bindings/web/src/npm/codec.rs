@@ -26,7 +26,7 @@ pub fn decode_tail(bytes: &[u8], offset: f64) -> Result<String, Thrown> {
         ("truncated", &window.truncated),
         ("unterminated", &(window.unterminated.len() as u64)),
     ];
-    Ok(Object(&members).to_json())
+    Ok(Object(&members).to_wire())
 }
 
 fn end_of(log: &[u8]) -> log::End {
@@ -36,12 +36,12 @@ fn end_of(log: &[u8]) -> log::End {
 #[wasm_bindgen]
 pub fn recover(log: &[u8]) -> String {
     let end = end_of(log);
-    Object(&[("cursor", &end.cursor()), ("committed", &end.torn().start)]).to_json()
+    Object(&[("cursor", &end.cursor()), ("committed", &end.torn().start)]).to_wire()
 }
 
 #[wasm_bindgen]
 pub fn seek(log: &[u8], after: &str) -> Result<String, Thrown> {
-    Ok(Seek::new(after.parse()?, &end_of(log)).run(log)?.offset().to_json())
+    Ok(Seek::new(after.parse()?, &end_of(log)).run(log)?.offset().to_wire())
 }
 
 #[wasm_bindgen]
@@ -88,5 +88,5 @@ impl CoreDecoder {
 
 fn to_json(decoded: &Decoded) -> String {
     let records = WithRaw(&decoded.records, true);
-    Object(&[("records", &records), ("damage", &decoded.damage), ("torn", &decoded.torn)]).to_json()
+    Object(&[("records", &records), ("damage", &decoded.damage), ("torn", &decoded.torn)]).to_wire()
 }

@@ -13,13 +13,16 @@
     reason = "wasm-bindgen can't lend optional or listed strings"
 )]
 
+mod actor;
 mod codec;
+mod session;
 mod store;
+mod update;
 
 use js_sys::Promise;
 use logkeel_core::backend::BoxFuture;
 use logkeel_core::wire::Wire;
-use logkeel_core::{Cursor, Error, Event, Result};
+use logkeel_core::{Batch, Cursor, Error, Json, Result, Timestamp};
 use wasm_bindgen::JsValue;
 
 /// An error on its way to JavaScript, as JSON text.
@@ -33,7 +36,7 @@ impl From<Error> for Thrown {
 
 impl From<Thrown> for JsValue {
     fn from(thrown: Thrown) -> Self {
-        thrown.0.to_json().into()
+        thrown.0.to_wire().into()
     }
 }
 
@@ -47,12 +50,26 @@ fn promise(work: impl Future<Output = Result<JsValue>> + 'static) -> Promise {
     start(Box::pin(work))
 }
 
+/// The promise of an operation's result, as JSON text.
+fn answer<T: Wire>(operation: impl IntoFuture<Output = Result<T>> + 'static) -> Promise {
+    promise(async { Ok(operation.await?.to_wire().into()) })
+}
+
+fn time(seconds: Option<f64>) -> Result<Option<Timestamp>> {
+    seconds.map(Timestamp::from_secs_f64).transpose()
+}
+
+fn batch(texts: &[String], turn: bool) -> Result<Batch> {
+    let batch = Batch::new(events(texts)?);
+    Ok(if turn { batch.turn() } else { batch })
+}
+
 fn cursor(text: Option<String>) -> Result<Option<Cursor>> {
     text.as_deref().map(str::parse).transpose()
 }
 
-fn events(texts: &[String]) -> Result<Vec<Event>> {
-    texts.iter().map(|text| Event::from_raw(text)).collect()
+fn events(texts: &[String]) -> Result<Vec<Json>> {
+    texts.iter().map(|text| Json::from_raw(text)).collect()
 }
 
 /// Checks an option that counts something. `Infinity` is as good as any large number.

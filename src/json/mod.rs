@@ -1,11 +1,19 @@
 //! JSON as text. `serde_json` decides what is valid; the rest here walks valid text without
 //! decoding it, since decoding would change numbers and refuse lone surrogates.
 
+mod parts;
+mod value;
+
 use alloc::borrow::Cow;
 use alloc::string::{String, ToString};
 
 use serde::de::IgnoredAny;
 
+pub(crate) use self::parts::{
+    Member, array, elements, get, get_string, members, number, quote, string, with,
+};
+use self::parts::{mend_surrogates, spells};
+pub use self::value::{Json, ToJson};
 use crate::{Error, Result, limits};
 
 /// The members of a log line that are not the event's.
@@ -98,70 +106,6 @@ fn string_end(bytes: &[u8], mut at: usize) -> usize {
     bytes.len()
 }
 
-/// Whether the string literal `quoted` means `name`, which holds only letters and `_`.
-fn spells(quoted: &str, name: &str) -> bool {
-    let mut rest = &quoted.as_bytes()[1..];
-    for letter in name.bytes() {
-        rest = match rest {
-            [byte, after @ ..] if *byte == letter => after,
-            [b'\\', b'u', b'0', b'0', high, low, after @ ..]
-                if hex_digit(*high) == Some(letter >> 4)
-                    && hex_digit(*low) == Some(letter & 15) =>
-            {
-                after
-            }
-            _ => return false,
-        };
-    }
-    rest == b"\""
-}
-
-fn hex_digit(byte: u8) -> Option<u8> {
-    char::from(byte).to_digit(16).and_then(|digit| digit.try_into().ok())
-}
-
-/// One member of an object, as its text.
-pub(crate) struct Member<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) value: &'a str,
-}
-
-impl Member<'_> {
-    pub(crate) fn is(&self, name: &str) -> bool {
-        spells(self.name, name)
-    }
-}
-
-impl Compact<'_> {
-    /// The members of an object, in order. Any other value has none.
-    pub(crate) fn members(&self) -> impl Iterator<Item = Member<'_>> {
-        let mut rest = self.text.strip_prefix('{').unwrap_or_default();
-        core::iter::from_fn(move || {
-            let bytes = rest.as_bytes();
-            let colon = rest.starts_with('"').then(|| string_end(bytes, 1))?;
-            let (mut at, mut depth) = (colon + 1, 0);
-            loop {
-                match bytes[at] {
-                    b',' | b'}' if depth == 0 => break,
-                    b'"' => at = string_end(bytes, at + 1) - 1,
-                    b'{' | b'[' => depth += 1,
-                    b'}' | b']' => depth -= 1,
-                    _ => {}
-                }
-                at += 1;
-            }
-            let member = Member { name: &rest[..colon], value: &rest[colon + 1..at] };
-            rest = &rest[at + 1..];
-            Some(member)
-        })
-    }
-
-    /// The text of the value of the first member with this name.
-    pub(crate) fn get(&self, name: &str) -> Option<&str> {
-        self.members().find(|member| member.is(name)).map(|member| member.value)
-    }
-}
-
 /// Reads the unsigned integer that `bytes` start with, and returns what follows it.
 pub(crate) fn integer_prefix(bytes: &[u8]) -> Option<(u64, &[u8])> {
     let (mut value, mut rest) = (0_u64, bytes);
@@ -178,7 +122,7 @@ pub(crate) fn integer(bytes: &[u8]) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
-    use alloc::{format, vec::Vec};
+    use alloc::format;
 
     use super::*;
 
@@ -205,14 +149,5 @@ mod tests {
         assert!(compact(&nested(120)).is_ok());
         assert_eq!(compact(&nested(121)).err().unwrap().code(), "LimitExceeded");
         assert_eq!(compact(&nested(100_000)).err().unwrap().code(), "LimitExceeded");
-    }
-
-    #[test]
-    fn members_are_split_at_the_top_level_only() {
-        let object = compact(r#"{"a":{"b":[1,"},"]},"c":"\"","d":2}"#).unwrap();
-        let members: Vec<_> = object.members().map(|member| (member.name, member.value)).collect();
-        assert_eq!(members, [("\"a\"", r#"{"b":[1,"},"]}"#), ("\"c\"", r#""\"""#), ("\"d\"", "2")]);
-        assert_eq!(compact("{}").unwrap().members().count(), 0);
-        assert_eq!(compact(r#"["a"]"#).unwrap().members().count(), 0);
     }
 }

@@ -1,0 +1,56 @@
+//! `rm`, `gc` and `erase`.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use logkeel::wire::Object;
+
+use crate::args::{Erase, Rm};
+use crate::failure::{Failure, Result};
+use crate::output::{Output, counted};
+
+pub(crate) fn rm(store: &Path, args: &Rm, output: &mut Output) -> Result {
+    if !logkeel::open(store).wait()?.session(&args.id)?.delete().wait()? {
+        output.note(format_args!("session {}: not found in {}", args.id, store.display()));
+    }
+    Ok(())
+}
+
+pub(crate) fn gc(store: &Path, output: &mut Output) -> Result {
+    let removed = logkeel::open(store).wait()?.remove_expired().wait()?;
+    output.item(&Object(&[("removed", &removed)]), || {
+        format!("Removed {}.", counted(removed, "expired session"))
+    })
+}
+
+pub(crate) fn erase(store: &Path, args: &Erase, output: &mut Output) -> Result {
+    let Erase { agent, actor, yes } = args;
+    if !yes {
+        confirm(
+            &format!(
+                "Erase the facts, relationship and sessions of {actor:?} with the agent {agent:?}?"
+            ),
+            output,
+        )?;
+    }
+    let erased = logkeel::open(store).wait()?.agent(agent).actor(actor).erase().wait()?;
+    for folder in &erased.unreadable {
+        output.problem(format_args!(
+            "session {folder}: its info is damaged, so its owner is unknown and it stays"
+        ));
+    }
+    output.item(&erased, || {
+        format!("Erased {actor:?} and {}.", counted(erased.sessions.len() as u64, "session"))
+    })
+}
+
+fn confirm(question: &str, output: &mut Output) -> Result {
+    if !io::stdin().is_terminal() {
+        return Err(Failure::Refused("erasing can't be undone; pass --yes to go on".into()));
+    }
+    output.note(format_args!("{question} It can't be undone. [y/N]"));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).map_err(Failure::input("standard input".as_ref()))?;
+    let agrees = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
+    if agrees { Ok(()) } else { Err(Failure::Refused("nothing was erased".into())) }
+}

@@ -1,0 +1,229 @@
+//! Importing one source: a first reading says what it is, and a second stores it.
+
+use std::fmt;
+
+use logkeel_core::backend::BoxFuture;
+use logkeel_core::op::{Task, Update};
+use logkeel_core::{Batch, DocumentChange, Error, Import, InfoChange, Result, SessionId, Store};
+
+use super::dialects::Observer;
+use super::place::{self, Place, Standing};
+use super::summary::{Fingerprint, Origin, Summary, sha256};
+use super::{Source, configs, lines, logs};
+
+/// What importing a source did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The session.
+    pub id: SessionId,
+    /// What happened to it.
+    pub outcome: Outcome,
+    /// How many records the source has.
+    pub records: u64,
+    /// How many of them were stored now.
+    pub added: u64,
+    /// What the user should know, though nothing failed.
+    pub warnings: Vec<String>,
+}
+
+/// What happened to the session of a source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It is new.
+    Created,
+    /// It got the source's new records, title or metrics.
+    Updated,
+    /// Its content was replaced, as asked.
+    Replaced,
+    /// It had everything already.
+    Unchanged,
+}
+
+/// Imports a [`Source`]. If that was rewritten since an earlier import, it fails with `Diverged`.
+#[must_use = "an operation does nothing until `.await` or `.wait()`"]
+pub struct ImportSource {
+    source: Source,
+    store: Store,
+    id: Option<SessionId>,
+    replaces: bool,
+    progress: Box<dyn FnMut(u64) + Send>,
+}
+
+impl ImportSource {
+    pub(super) fn new(source: Source, store: Store) -> Self {
+        Self { source, store, id: None, replaces: false, progress: Box::new(drop) }
+    }
+
+    /// Uses this session. By default it is the source's own ID, or one made from it if that can't
+    /// be used or is taken.
+    pub fn id(self, id: SessionId) -> Self {
+        Self { id: Some(id), ..self }
+    }
+
+    /// Replaces the copy of a source that was rewritten, or what the session given by
+    /// [`id`](Self::id) holds.
+    pub fn replace(self) -> Self {
+        Self { replaces: true, ..self }
+    }
+
+    /// Calls `progress` with numbers that rise toward [`Source::bytes`].
+    pub fn progress(self, progress: impl FnMut(u64) + Send + 'static) -> Self {
+        Self { progress: Box::new(progress), ..self }
+    }
+
+    /// Runs the operation on this thread.
+    pub fn wait(mut self) -> Result<Report> {
+        let mut summary = if self.source.format.is_log() {
+            logs::summarise(&self.source, |position| (self.progress)(position / 2))?
+        } else {
+            configs::summarise(&self.source)?
+        };
+        let origin = &mut summary.origin;
+        origin.format = self.source.format.name().into();
+        origin.path = logs::main_path(&self.source).to_string_lossy().into();
+        origin.document_sha256 = summary.document.as_ref().map(|(_, json)| sha256(json.raw()));
+
+        let place = place::choose(&self.store, &self.source, &summary.origin, self.id.as_ref())?;
+        let (id, records) = (place.session.id().clone(), summary.origin.lines);
+        let has_no_history = self.source.format.is_log()
+            && place.info.as_ref().is_some_and(|info| info.bytes == 0 && info.source.is_none());
+        let (outcome, prior) = match &place.standing {
+            Standing::Behind(prior) if prior.is_current(&summary.origin) => {
+                (Outcome::Unchanged, Some(prior))
+            }
+            Standing::Behind(prior) => (Outcome::Updated, Some(prior)),
+            Standing::Diverged(prior) if self.replaces => (Outcome::Replaced, Some(prior)),
+            Standing::Taken if self.replaces => (Outcome::Replaced, None),
+            Standing::Diverged(_) => return Err(Error::diverged("its source").in_session(&id)),
+            Standing::Taken if !has_no_history => return Err(Error::already_exists(&id)),
+            Standing::Free | Standing::Taken => (Outcome::Created, None),
+        };
+        let kept = prior.filter(|_| outcome != Outcome::Replaced).map_or(0, |prior| prior.lines);
+        if outcome != Outcome::Unchanged {
+            self.write(&summary, &place, outcome, prior, kept)?;
+        }
+        Ok(Report { id, outcome, records, added: records - kept, warnings: summary.warnings })
+    }
+
+    fn write(
+        &mut self,
+        summary: &Summary,
+        place: &Place,
+        outcome: Outcome,
+        prior: Option<&Origin>,
+        kept: u64,
+    ) -> Result<()> {
+        let (info, document) = changes(summary, place, outcome, prior);
+        if outcome == Outcome::Updated || !self.source.format.is_log() {
+            let mut update = place
+                .session
+                .update()
+                .info(info)
+                .expect(place.info.as_ref().map_or(0.into(), |info| info.cursor));
+            let mut batches = Vec::new();
+            self.read_again(summary, kept, |more| {
+                batches.extend(more);
+                Ok(())
+            })?;
+            update = batches.into_iter().fold(update, Update::append_batch);
+            return document.into_iter().fold(update, Update::document).wait().map(drop);
+        }
+
+        let import = document.into_iter().fold(place.session.import().info(info), Import::document);
+        let mut import = Some(if outcome == Outcome::Replaced { import.replace() } else { import });
+        let read = self.read_again(summary, 0, |batches| {
+            import = import.take().map(|import| import.push_batches(batches).wait()).transpose()?;
+            Ok(())
+        });
+        match (read, import) {
+            (Ok(()), Some(import)) => import.finish().wait().map(drop),
+            (read, Some(import)) => read.and(import.abort().wait()),
+            (read, None) => read,
+        }
+    }
+
+    /// Gives `store` the lines that `summary` counted, from number `skip` on.
+    fn read_again(
+        &mut self,
+        summary: &Summary,
+        skip: u64,
+        mut store: impl FnMut(Vec<Batch>) -> Result<()>,
+    ) -> Result<()> {
+        let (source, count) = (&self.source, summary.origin.lines);
+        let Some(path) = logs::log_path(source).filter(|_| skip < count) else { return Ok(()) };
+        let (mut observer, mut fingerprint, mut number, mut ts) =
+            (Observer::default(), Fingerprint::default(), 0, summary.first_time);
+        lines::read(path, source.format, |lines, position| {
+            let mut batches = Vec::new();
+            for line in lines.into_iter().take((count - number).try_into().unwrap_or(usize::MAX)) {
+                let (stated, starts_turn) = observer.observe(source.format, &line.event);
+                fingerprint.add(&line.event);
+                (number, ts) = (number + 1, line.ts.or(stated).unwrap_or(ts));
+                let batch = Batch::new([line.event]).ts(ts);
+                batches.extend(
+                    (number > skip)
+                        .then(|| if line.turn || starts_turn { batch.turn() } else { batch }),
+                );
+            }
+            store(batches)?;
+            (self.progress)(source.bytes.midpoint(position));
+            Ok(number < count)
+        })?;
+        if fingerprint.hex() == summary.origin.sha256 {
+            Ok(())
+        } else {
+            Err(Error::io("it was rewritten while it was read; try again"))
+        }
+    }
+}
+
+/// What to write beside the lines. A title or a document is written only if the source's own has
+/// changed, and a title that the user gave stays.
+fn changes(
+    summary: &Summary,
+    place: &Place,
+    outcome: Outcome,
+    prior: Option<&Origin>,
+) -> (InfoChange, Option<DocumentChange>) {
+    let (origin, stored) = (&summary.origin, place.info.as_ref());
+    let mut info = if prior.is_some() {
+        InfoChange::new()
+    } else {
+        summary.info.clone().created(summary.created)
+    };
+    let last_active =
+        stored.filter(|_| outcome == Outcome::Updated).map(|stored| stored.last_active);
+    info =
+        info.source(origin).last_active(last_active.unwrap_or_default().max(summary.last_active));
+    if stored.and_then(|stored| stored.title.as_ref())
+        == prior.and_then(|prior| prior.title.as_ref())
+    {
+        info = info.title(origin.title.as_deref());
+    }
+    let is_new = outcome != Outcome::Updated
+        || prior.is_some_and(|prior| prior.document_sha256 != origin.document_sha256);
+    let document = summary
+        .document
+        .as_ref()
+        .filter(|_| is_new)
+        .map(|(name, json)| DocumentChange::put(name, json));
+    // If another import has just created the session, this one must not join it.
+    (info, document.map(|change| if stored.is_none() { change.if_version(0) } else { change }))
+}
+
+impl IntoFuture for ImportSource {
+    type Output = Result<Report>;
+    type IntoFuture = BoxFuture<'static, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Task::new(Box::pin(async { self.wait() }), crate::threads::drive).into_future()
+    }
+}
+
+impl fmt::Debug for ImportSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ImportSource").field("source", &self.source).finish_non_exhaustive()
+    }
+}

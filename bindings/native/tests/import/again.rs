@@ -1,0 +1,121 @@
+//! Importing a source again.
+
+use std::fs;
+
+use logkeel::import::Outcome::{Created, Replaced, Unchanged, Updated};
+use logkeel::import::{self, Found, Source};
+use logkeel::{InfoChange, SessionId};
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+
+use crate::rig::{Rig, telos_line};
+
+fn only_source(rig: &Rig, name: &str) -> Source {
+    let Found::Source(source) = import::scan(rig.path(name)).wait().unwrap().remove(0) else {
+        panic!()
+    };
+    source
+}
+
+#[test]
+fn only_what_is_new_is_added() {
+    let (rig, log) = (Rig::new(), "sessions/chat.jsonl");
+    let [a, b, c] = ["a", "b", "c"].map(|text| telos_line("User", text));
+    rig.write("sessions/chat.metadata.json", r#"{"next_turn_id":1}"#);
+    assert_eq!(
+        (rig.outcomes(), rig.outcomes()),
+        (vec![Ok((Created, 0))], vec![Ok((Unchanged, 0))])
+    );
+    rig.write(log, format!("{a}{}", &b[..9]));
+    assert_eq!(rig.outcomes(), [Ok((Updated, 1))]);
+    assert_eq!(rig.outcomes(), [Ok((Unchanged, 0))]);
+
+    let cursor = rig.info("chat").cursor;
+    rig.session("chat")
+        .update()
+        .append("mine")
+        .info(InfoChange::new().title("Mine"))
+        .wait()
+        .unwrap();
+    rig.write(log, format!("{a}{b}{c}"));
+    rig.write("sessions/chat.metadata.json", r#"{"next_turn_id":4}"#);
+    assert_eq!(rig.outcomes(), [Ok((Updated, 2))]);
+    assert_eq!(rig.lines("chat"), [a.trim(), "\"mine\"", b.trim(), c.trim()]);
+    assert_eq!((rig.turns("chat"), rig.info("chat").title), (vec![1, 3, 4], Some("Mine".into())));
+    assert_eq!(rig.document("chat", "metrics")["next_turn_id"], 4);
+    assert_eq!(rig.session("chat").read().after(cursor).wait().unwrap().records.len(), 3);
+
+    rig.write(log, format!("{a}{b}{c}{a}oops\n"));
+    assert_eq!((rig.outcomes(), rig.info("chat").records), (vec![Err("InvalidEvent")], 4));
+}
+
+#[test]
+fn a_rewritten_source_is_replaced_only_when_asked() {
+    let snapshot =
+        |n| format!(r#"{{"agent_id":"a","timestamp":"2026-01-0{n}T00:00:00Z","memory":{{}}}}"#);
+    let long = telos_line("User", &"x".repeat(5000)).repeat(300);
+    for (name, before, after) in [
+        ("chat.jsonl", telos_line("User", "a").repeat(3), telos_line("System", "summary")),
+        ("chat.jsonl", telos_line("User", "a"), long),
+        ("chat.json", snapshot(1), snapshot(2)),
+    ] {
+        let rig = Rig::new();
+        rig.write(name, before);
+        rig.import();
+        let info = rig.info("chat");
+        rig.write(name, &after);
+        assert_eq!((rig.outcomes(), rig.info("chat")), (vec![Err("Diverged")], info));
+
+        let report =
+            pollster::block_on(only_source(&rig, name).import(&rig.store).replace().into_future())
+                .unwrap();
+        assert_eq!((report.outcome, report.added), (Replaced, rig.info("chat").records));
+        let stored = rig.session("chat").document("snapshot").wait().unwrap();
+        assert_eq!(
+            stored.map_or_else(|| rig.lines("chat").join("\n"), |stored| stored.value.raw().into()),
+            after.trim()
+        );
+        assert_eq!(rig.outcomes(), [Ok((Unchanged, 0))]);
+    }
+}
+
+#[test]
+fn a_rollout_that_is_archived_and_compressed_is_the_same_source() {
+    let (rig, plain) = (Rig::new(), "sessions/2026/01/01/rollout-1-t.jsonl");
+    let meta = "{\"timestamp\":\"2026-01-01T00:00:00Z\",\"type\":\"session_meta\",\"payload\":{\"id\":\"t\"}}\n";
+    let more = "{\"timestamp\":\"2026-01-01T00:00:01Z\",\"type\":\"event_msg\",\"payload\":{}}\n";
+    let frames = [meta, more]
+        .map(|line| compress_to_vec(line.as_bytes(), CompressionLevel::Fastest))
+        .concat();
+    rig.write(plain, meta);
+    rig.write(&format!("{plain}.zst"), &frames);
+    assert_eq!(rig.outcomes(), [Ok((Created, 1))], "the plain file wins");
+
+    fs::remove_dir_all(rig.path("sessions")).unwrap();
+    rig.write("archived_sessions/rollout-1-t.jsonl.zst", &frames);
+    rig.write(
+        "session_index.jsonl",
+        "{\"id\":\"t\",\"thread_name\":\"Old\"}\n{\"id\":\"t\",\"thread_name\":\"New\"}\n",
+    );
+    assert_eq!(rig.outcomes(), [Ok((Updated, 1))]);
+    assert_eq!(
+        (rig.lines("t").concat(), rig.info("t").title),
+        ([meta.trim(), more.trim()].concat(), Some("New".into()))
+    );
+
+    rig.write("archived_sessions/rollout-1-t.jsonl.zst", &frames[..frames.len() - 9]);
+    assert_eq!(rig.outcomes(), [Err("Io")]);
+}
+
+#[test]
+fn a_chosen_id_never_takes_over_another_session_unasked() {
+    let (rig, id) = (Rig::new(), SessionId::new("mine").unwrap());
+    rig.session(&id).append(&1).wait().unwrap();
+    rig.write("mine.jsonl", "2\n");
+    let import = || only_source(&rig, "mine.jsonl").import(&rig.store);
+    assert_eq!(import().id(id.clone()).wait().unwrap_err().code(), "AlreadyExists");
+    assert_ne!(import().replace().wait().unwrap().id, id);
+    assert_eq!(rig.lines(&id), ["1"]);
+
+    assert_eq!(import().id(id.clone()).replace().wait().unwrap().outcome, Replaced);
+    assert_eq!(rig.lines(&id), ["2"]);
+}

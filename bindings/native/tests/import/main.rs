@@ -1,0 +1,7 @@
+//! Importing other programs' stores.
+#![cfg(feature = "import")]
+
+mod again;
+mod fixtures;
+mod odd;
+mod rig;

@@ -1,0 +1,105 @@
+import type { LogkeelError } from "../error.js";
+import type { Cursor } from "./log.js";
+
+/** What is known of a session, apart from its records and documents. Times are epoch seconds. */
+export interface SessionInfo<T = unknown> {
+  /** Its ID, or in a list its name in storage if damage hides the ID. */
+  id: string;
+  /** Its title. */
+  title: string | null;
+  /** Its tags, each once. */
+  tags: string[];
+  /** The agent that it belongs to. */
+  agent: string | null;
+  /** The actor that owns it, and whose erasure removes it. */
+  actor: string | null;
+  /** Other actors who take part. */
+  actors: string[];
+  /** Its team. */
+  team: string | null;
+  /** The caller's own values. */
+  custom: Record<string, unknown>;
+  /** Where it was imported from, or `null`. */
+  source: unknown;
+  /** How many seconds it may be idle before `removeExpired` removes it. */
+  ttl: number | null;
+  /** When it was created, if that is known. */
+  created: number | null;
+  /** The time of its last record or document, or else of its creation. */
+  lastActive: number;
+  /** How many records it has. */
+  records: number;
+  /** The cursor of its last record. */
+  cursor: Cursor;
+  /** The size of its log. */
+  bytes: number;
+  /** The document that a list was asked to bring along. */
+  document: SessionDocument<T> | null;
+  /** In a list, what kept it from being read in full. */
+  error: LogkeelError | null;
+}
+
+/**
+ * Fields of a session's info to set, or to clear with `null`. The others stay as they are, even if
+ * another writer has just changed them. So do the members of `custom` that it doesn't name.
+ */
+export type InfoChange = {
+  [
+    Field in
+      | "title"
+      | "tags"
+      | "agent"
+      | "actor"
+      | "actors"
+      | "team"
+      | "custom"
+      | "source"
+      | "ttl"
+      | "created"
+      | "lastActive"
+  ]?: Readonly<SessionInfo[Field]> | null | undefined;
+};
+
+/** A named JSON value of a session. */
+export interface SessionDocument<T = unknown> {
+  /** Its name, which may be any text. */
+  name: string;
+  /** A number that is higher after each write, though not always by one. */
+  version: number;
+  /** When it was written. */
+  ts: number;
+  /** The place in the log that it was taken at. To resume, load it and read after this. */
+  cursor: Cursor | null;
+  /** Its content. */
+  value: T;
+}
+
+/** Which sessions to list. They must pass every filter. */
+export interface ListOptions {
+  /** Lists at most this many sessions. */
+  limit?: number | undefined;
+  /** Goes on from an earlier page's `next`. */
+  after?: string | null | undefined;
+  /** Only this agent's. */
+  agent?: string | undefined;
+  /** Only those that this actor owns. */
+  actor?: string | undefined;
+  /** Only this team's. */
+  team?: string | undefined;
+  /** Only those that have all of these tags. */
+  tags?: readonly string[] | undefined;
+  /** Only those created at or after this time. */
+  createdAfter?: number | undefined;
+  /** Only those created at or before this time. */
+  createdBefore?: number | undefined;
+  /** Only those that have this document, which comes along as each item's `document`. */
+  withDocument?: string | undefined;
+}
+
+/** One page of the session list. */
+export interface Listing<T = unknown> {
+  /** The sessions, most recently active first, then by ID. */
+  items: SessionInfo<T>[];
+  /** What to pass as `after` for the next page, if the limit left any out. */
+  next: string | null;
+}

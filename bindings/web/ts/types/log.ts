@@ -1,0 +1,104 @@
+/**
+ * A record's `seq` and checksum, like `7-1a2b3c4d`. It names the whole history up to that record,
+ * holds on any copy of the log, and fits a URL or a `Last-Event-ID`.
+ */
+export type Cursor = string;
+
+/** Options of an append. */
+export interface AppendOptions {
+  /** Appends only if this is the last record, and fails with `Conflict` if not. 0 expects none. */
+  expect?: Cursor | number | undefined;
+  /** The records' time in epoch seconds, instead of the present. */
+  ts?: number | undefined;
+  /** Marks the first record as the start of a turn: a user's message, with all that answers it. */
+  turn?: boolean | undefined;
+}
+
+/** The acknowledgement of an append. */
+export interface Receipt {
+  /** The number of the last record appended. */
+  seq: number;
+  /** The time that the records got, in epoch seconds. */
+  ts: number;
+  /** The cursor of the last record appended. */
+  cursor: Cursor;
+  /** The torn tail that this append found and moved out of the log, and where it is kept. */
+  setAside: { bytes: number; path: string } | null;
+}
+
+/** Options of a read. */
+export interface ReadOptions {
+  /**
+   * Starts after this record, and fails with `StaleCursor` if its history is not the session's. A
+   * bare `seq` is not checked.
+   */
+  after?: Cursor | number | undefined;
+  /** Reads at most this many records. */
+  limit?: number | undefined;
+  /** Passes over damage and lists it in the page, instead of failing with `Damaged`. */
+  salvage?: boolean | undefined;
+}
+
+/** Options of a tail. With both bounds set, the tighter one applies. */
+export interface TailOptions {
+  /** Reads at most this many records. */
+  limit?: number | undefined;
+  /** Reads only the records whose stored lines fit in this many bytes, from 1 to 16 MiB. */
+  bytes?: number | undefined;
+  /** Ends just before this record. To page backward, pass the first cursor of the last page. */
+  before?: Cursor | number | undefined;
+  /** Passes over damage and lists it in the page, instead of failing with `Damaged`. */
+  salvage?: boolean | undefined;
+}
+
+/** One stored event. */
+export interface LogRecord<E = unknown> {
+  /** Its number in the session, from 1. */
+  seq: number;
+  /** Its time, in epoch seconds. */
+  ts: number;
+  /** The cursor to read on from. */
+  cursor: Cursor;
+  /** The event. */
+  event: E;
+  /** Present if it was marked as the start of a turn. */
+  turn?: true;
+}
+
+/** The result of a read or a tail. */
+export interface Page<E = unknown> {
+  /** The records, oldest first. */
+  records: LogRecord<E>[];
+  /** Where to read on from: the last record's cursor, or the place reached if there is none. */
+  cursor: Cursor;
+  /** Whether the session exists. A missing one reads as empty. */
+  exists: boolean;
+  /** Whether a bound or a torn tail left something out. */
+  truncated: boolean;
+  /** How many bytes of torn tail follow the log's last record. */
+  torn: number;
+  /** The damage that a salvage read passed over. */
+  damage: Damage[];
+}
+
+/** A bad line, or a gap before a good one. */
+export interface Damage {
+  /** Where the line starts, in bytes. */
+  offset: number;
+  /** Its line number, if reading began at the start of the log. */
+  line: number | null;
+  /** The `seq` of the last good record before it, or 0. */
+  after: number;
+  /** What is wrong, in words. */
+  cause: string;
+}
+
+/** The result of an import. */
+export interface Imported {
+  /** How many records it made. */
+  records: number;
+  /** The cursor of the last. */
+  cursor: Cursor;
+  /** How many bytes were left out because the file stops in the middle of a record. */
+  torn: number;
+}

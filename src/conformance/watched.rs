@@ -1,0 +1,85 @@
+//! The wrapper that every store of a case runs through.
+
+use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
+use core::future::poll_fn;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::task::Poll;
+
+use spin::Mutex;
+
+use crate::backend::{Backend, BoxFuture, Commit, Key, Outcome, Slice, Span, Write};
+use crate::{Capability, Result, Timestamp};
+
+/// Counts bytes, and gives way before each call so that writers interleave even in memory.
+pub(super) struct Watched {
+    inner: Arc<dyn Backend>,
+    traffic: Arc<AtomicUsize>,
+    before_first_commit: Mutex<Option<BoxFuture<'static, ()>>>,
+}
+
+impl Watched {
+    pub(super) fn new(
+        inner: Arc<dyn Backend>,
+        traffic: Arc<AtomicUsize>,
+        before_first_commit: Option<BoxFuture<'static, ()>>,
+    ) -> Self {
+        Self { inner, traffic, before_first_commit: Mutex::new(before_first_commit) }
+    }
+}
+
+async fn give_way() {
+    let mut has_waited = false;
+    poll_fn(|context| {
+        if core::mem::replace(&mut has_waited, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
+}
+
+impl Backend for Watched {
+    fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>> {
+        Box::pin(async move {
+            give_way().await;
+            let slices = self.inner.read(reads).await?;
+            self.traffic
+                .fetch_add(slices.iter().flatten().map(|slice| slice.bytes.len()).sum(), Relaxed);
+            Ok(slices)
+        })
+    }
+
+    fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
+        self.inner.list(folder)
+    }
+
+    fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
+        for write in &commit.writes {
+            if let Write::Log { bytes, .. } | Write::Blob { bytes, .. } = write {
+                self.traffic.fetch_add(bytes.len(), Relaxed);
+            }
+        }
+        Box::pin(async move {
+            let interloper = self.before_first_commit.lock().take();
+            interloper.unwrap_or_else(|| Box::pin(give_way())).await;
+            self.inner.commit(commit).await
+        })
+    }
+
+    fn supports(&self, capability: Capability) -> bool {
+        self.inner.supports(capability)
+    }
+
+    fn now(&self) -> Timestamp {
+        self.inner.now()
+    }
+
+    fn unique(&self) -> u64 {
+        self.inner.unique()
+    }
+
+    fn drive(&self, operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
+        self.inner.drive(operation)
+    }
+}

@@ -1,0 +1,181 @@
+//! Taking valid, compact JSON apart and putting it together, as text.
+
+use alloc::{borrow::Cow, string::String, vec::Vec};
+
+use super::string_end;
+
+/// One member of an object, as its text.
+pub(crate) struct Member<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) value: &'a str,
+}
+
+impl Member<'_> {
+    pub(crate) fn is(&self, name: &str) -> bool {
+        spells(self.name, name)
+    }
+}
+
+/// Whether the string literal `quoted` means `name`.
+pub(super) fn spells(quoted: &str, name: &str) -> bool {
+    if quoted.contains('\\') {
+        string(quoted).is_some_and(|text| text == name)
+    } else {
+        quoted.get(1..quoted.len() - 1) == Some(name)
+    }
+}
+
+/// What lies between the commas of the array or object that `opening` starts. Other values have none.
+fn parts(text: &str, opening: char) -> impl Iterator<Item = &str> {
+    let mut rest = text.strip_prefix(opening).unwrap_or_default();
+    core::iter::from_fn(move || {
+        let (bytes, mut at, mut depth) = (rest.as_bytes(), 0, 0);
+        loop {
+            match bytes.get(at)? {
+                b',' | b'}' | b']' if depth == 0 => break,
+                b'"' => at = string_end(bytes, at + 1) - 1,
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            }
+            at += 1;
+        }
+        let part = &rest[..at];
+        rest = &rest[at + 1..];
+        (!part.is_empty()).then_some(part)
+    })
+}
+
+pub(crate) fn elements(array: &str) -> impl Iterator<Item = &str> {
+    parts(array, '[')
+}
+
+pub(crate) fn members(object: &str) -> impl Iterator<Item = Member<'_>> {
+    parts(object, '{').filter_map(|part| {
+        let (name, rest) = part.split_at_checked(string_end(part.as_bytes(), 1))?;
+        Some(Member { name, value: rest.strip_prefix(':')? })
+    })
+}
+
+/// The value of the first member with this name.
+pub(crate) fn get<'a>(object: &'a str, name: &str) -> Option<&'a str> {
+    members(object).find(|member| member.is(name)).map(|member| member.value)
+}
+
+pub(crate) fn get_string(object: &str, name: &str) -> Option<String> {
+    get(object, name).and_then(string)
+}
+
+/// `object` with this member set in its place or at the end, or removed.
+pub(crate) fn with(object: &str, name: &str, mut value: Option<&str>) -> String {
+    let mut out = String::from("{");
+    let mut add = |name: &str, value: &str| {
+        let separator = if out.len() > 1 { "," } else { "" };
+        out.extend([separator, name, ":", value]);
+    };
+    for member in members(object) {
+        if let Some(kept) = if member.is(name) { value.take() } else { Some(member.value) } {
+            add(member.name, kept);
+        }
+    }
+    if let Some(value) = value {
+        add(&quote(name), value);
+    }
+    out + "}"
+}
+
+pub(crate) fn array(elements: &[impl AsRef<str>]) -> String {
+    let elements: Vec<_> = elements.iter().map(AsRef::as_ref).collect();
+    ["[", &elements.join(","), "]"].concat()
+}
+
+pub(crate) fn quote(text: &str) -> String {
+    serde_json::to_string(text).expect("a string serialises")
+}
+
+/// The text of a string literal, with U+FFFD for any half of a surrogate pair.
+pub(crate) fn string(quoted: &str) -> Option<String> {
+    let rest = mend_surrogates(quoted.starts_with('"').then_some(quoted)?);
+    let mut units = rest[1..].strip_suffix('"')?.chars();
+    let mut text = String::new();
+    // By hand, since serde_json's typed errors would bring float formatting into the wasm.
+    while let Some(c) = units.next() {
+        if c != '\\' {
+            text.push(c);
+            continue;
+        }
+        text.push(match units.next()? {
+            'b' => '\x08',
+            'f' => '\x0c',
+            'n' => '\n',
+            'r' => '\r',
+            't' => '\t',
+            'u' => {
+                let escapes = units.as_str();
+                let first = code_unit(escapes)?;
+                let second = escapes.get(6..).and_then(code_unit).unwrap_or_default();
+                let c = char::decode_utf16([first, second]).next()?.ok()?;
+                units = escapes[6 * c.len_utf16() - 2..].chars();
+                c
+            }
+            other => other,
+        });
+    }
+    Some(text)
+}
+
+fn code_unit(digits: &str) -> Option<u16> {
+    u16::from_str_radix(digits.get(..4)?, 16).ok()
+}
+
+pub(super) fn mend_surrogates(text: &str) -> Cow<'_, str> {
+    let unit_at = |at: usize| text.get(at..)?.strip_prefix("\\u").and_then(code_unit);
+    let (mut mended, mut at) = (Cow::Borrowed(text), 0);
+    while let Some(found) = text.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += found;
+        at += match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => 12,
+            (Some(0xD800..0xE000), _) => {
+                mended.to_mut().replace_range(at + 2..at + 6, "fffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
+}
+
+/// A number's value, near enough to rank and compare scores.
+pub(crate) fn number(text: &str) -> Option<f64> {
+    text.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_top_level_is_split() {
+        let object = r#"{"a":{"b":[1,"},"]},"c":"\"","d":2}"#;
+        let all: Vec<_> = members(object).map(|member| (member.name, member.value)).collect();
+        assert_eq!(all, [("\"a\"", r#"{"b":[1,"},"]}"#), ("\"c\"", r#""\"""#), ("\"d\"", "2")]);
+        assert_eq!(elements(r#"[[1,2],"]",{}]"#).collect::<Vec<_>>(), ["[1,2]", "\"]\"", "{}"]);
+        assert_eq!(members("{}").count() + members(r#"["a"]"#).count() + elements("[]").count(), 0);
+    }
+
+    #[test]
+    fn a_member_is_set_in_place() {
+        let object = r#"{"\u0061":1.0,"b":2,"a":3}"#;
+        assert_eq!(with(object, "a", Some("4")), r#"{"\u0061":4,"b":2}"#);
+        assert_eq!(with(object, "a", None), r#"{"b":2}"#);
+        assert_eq!(with("{}", "\"", Some("1")), r#"{"\"":1}"#);
+    }
+
+    #[test]
+    fn strings_decode_as_serde_json_does_but_for_lone_surrogates() {
+        let every = r#""é\"\\\/\b\f\n\r\t\u00e9\ud83e\uddc1\\ud83d""#;
+        assert_eq!(string(every), serde_json::from_str(every).ok());
+        assert_eq!(string(r#""\uD83D \udc00\ud83d""#).unwrap(), "\u{fffd} \u{fffd}\u{fffd}");
+        assert_eq!(string("1"), None);
+    }
+}

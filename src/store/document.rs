@@ -1,0 +1,144 @@
+//! Documents: named JSON values that are replaced whole.
+
+use alloc::{format, string::String, vec::Vec};
+
+use super::source::persist;
+use super::{Session, Store};
+use crate::backend::{Capability, Key, Span, Version};
+use crate::log::alone;
+use crate::{Cursor, Error, Json, Result, Timestamp, ToJson, json};
+
+/// The document whose `env` may hold secrets.
+pub(crate) const SPAWN_DOCUMENT: &str = "spawn";
+
+/// A named JSON value of a session.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Document {
+    /// Its name, which may be any text.
+    pub name: String,
+    /// A number that is higher after each write, though not always by one.
+    pub version: u64,
+    /// When it was written.
+    pub ts: Timestamp,
+    /// The place in the log that it was taken at, if its writer gave one. To resume, load the
+    /// document and read after this.
+    pub cursor: Option<Cursor>,
+    /// Its content.
+    pub value: Json,
+}
+
+impl Document {
+    /// The same document, with `***` for each value in the `env` of a spawn config.
+    #[must_use]
+    pub fn masked(self) -> Self {
+        let Some(env) = json::get(self.value.raw(), "env").filter(|_| self.name == SPAWN_DOCUMENT)
+        else {
+            return self;
+        };
+        let names: Vec<_> =
+            json::members(env).map(|member| format!("{}:\"***\"", member.name)).collect();
+        let masked = json::with(self.value.raw(), "env", Some(&format!("{{{}}}", names.join(","))));
+        Self { value: Json::from_checked(masked), ..self }
+    }
+
+    pub(super) fn encode(
+        name: &str,
+        version: u64,
+        ts: Timestamp,
+        cursor: Option<Cursor>,
+        value: &str,
+    ) -> Result<Vec<u8>> {
+        let cursor = cursor.map(|cursor| format!(",\"cursor\":\"{cursor}\"")).unwrap_or_default();
+        alone::seal(
+            version,
+            ts,
+            format!("{{\"name\":{}{cursor},\"value\":{value}}}", json::quote(name)),
+        )
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let (version, ts, line) = alone::unseal(bytes)?;
+        let cursor = json::get_string(line, "cursor").map(|text| text.parse()).transpose().ok()?;
+        let value = Json::from_checked(json::get(line, "value")?);
+        Some(Self { name: json::get_string(line, "name")?, version, ts, cursor, value })
+    }
+}
+
+/// A document to write or remove, as part of an [update](Session::update).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DocumentChange {
+    pub(super) name: String,
+    pub(super) value: Result<Option<Json>>,
+    pub(super) version: Option<u64>,
+    pub(super) taken_at: Option<TakenAt>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum TakenAt {
+    Cursor(Cursor),
+    End,
+}
+
+impl DocumentChange {
+    /// Creates or replaces a document.
+    pub fn put(name: &str, value: &(impl ToJson + ?Sized)) -> Self {
+        Self { value: value.to_json().map(Some), ..Self::remove(name) }
+    }
+
+    /// Removes a document, if there is one.
+    pub fn remove(name: &str) -> Self {
+        Self { name: name.into(), value: Ok(None), version: None, taken_at: None }
+    }
+
+    /// Fails the whole update with `VersionConflict` unless the document has this version now.
+    /// 0 means that it must not exist.
+    pub fn if_version(self, version: u64) -> Self {
+        Self { version: Some(version), ..self }
+    }
+
+    /// Records the place in the log that the document was taken at.
+    pub fn at(self, cursor: impl Into<Cursor>) -> Self {
+        Self { taken_at: Some(TakenAt::Cursor(cursor.into())), ..self }
+    }
+
+    /// Records the end of the log as this update leaves it. If others may append meanwhile, give
+    /// the update an `expect`.
+    pub fn at_end(self) -> Self {
+        Self { taken_at: Some(TakenAt::End), ..self }
+    }
+}
+
+impl Store {
+    pub(super) async fn read_document(&self, key: &Key) -> Result<Option<(Version, Document)>> {
+        let [Some(slice)] = self.read([(key, Span::ALL)]).await? else { return Ok(None) };
+        let document = Document::decode(&slice.bytes).ok_or_else(|| Error::unreadable(key))?;
+        Ok(Some((slice.version, document)))
+    }
+}
+
+impl Session {
+    /// Reads one document, or else all of them in order of name.
+    pub(super) async fn load_documents(&self, name: Option<&str>) -> Result<Vec<Document>> {
+        let (store, keys) = (self.store(), self.keys());
+        store.require(Capability::Documents)?;
+        let mut wanted = match name {
+            Some(name) => [keys.document(name)].into(),
+            None => store.keys_in(&keys.documents()).await?,
+        };
+        wanted.retain(super::layout::is_document);
+        let mut documents: Vec<Document> = Vec::new();
+        for key in wanted {
+            if let Some((_, document)) = store.read_document(&key).await? {
+                documents.insert(
+                    documents.partition_point(|other| other.name < document.name),
+                    document,
+                );
+            }
+        }
+        // Last, so that these can't be the documents of a session that has replaced this one.
+        persist!(self.look().await)?;
+        Ok(documents)
+    }
+}

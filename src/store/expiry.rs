@@ -1,0 +1,45 @@
+//! Removing sessions that have been idle for too long.
+
+use super::Store;
+use super::layout::SessionKeys;
+use super::source::{Attempt, persist};
+use super::survey::is_of_one_session;
+use super::view::View;
+use crate::Result;
+use crate::backend::{Capability, Turn, Write};
+
+impl Store {
+    pub(super) async fn expire(&self) -> Result<u64> {
+        self.require(Capability::Expiry)?;
+        self.check_writable()?;
+        let mut count = 0;
+        for folder in self.folders().await? {
+            let mut turn = None;
+            match persist!(self.try_expire(&folder.keys, &mut turn).await) {
+                Ok(was_removed) => count += u64::from(was_removed),
+                // Its TTL is unknown, so it stays. The list marks it.
+                Err(error) if is_of_one_session(&error) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(count)
+    }
+
+    async fn try_expire(&self, keys: &SessionKeys, turn: &mut Option<Turn>) -> Attempt<bool> {
+        if self.read_info(keys).await?.is_none_or(|(_, info)| info.ttl().is_none()) {
+            return Ok(false);
+        }
+        let view = View::of(self, keys, None).await?;
+        let idle =
+            self.backend.now().since_epoch().saturating_sub(view.last_active().since_epoch());
+        if view.info.as_ref().and_then(super::info::Info::ttl).is_none_or(|ttl| idle <= ttl) {
+            return Ok(false);
+        }
+        let mut commit = self.new_commit();
+        // Every write changes one of these, and so spares the session.
+        commit.checks.push((keys.log.clone(), view.log.version));
+        commit.checks.push((keys.info.clone(), view.info_version));
+        commit.writes.push(Write::Remove(keys.folder.clone()));
+        self.commit(commit, turn).await.map(|_| true)
+    }
+}

@@ -1,0 +1,69 @@
+//! A session as it was just now.
+
+use super::Store;
+use super::info::Info;
+use super::layout::SessionKeys;
+use super::source::{Attempt, Source};
+use crate::Timestamp;
+use crate::backend::{Span, Version};
+use crate::log::{End, Recovery};
+
+/// How much of its end is read on first looking at a log. A usual tail needs no second read.
+const FIRST_LOOK_BYTES: u64 = 32 << 10;
+
+pub(super) struct View {
+    pub(super) log: Source,
+    pub(super) end: End,
+    pub(super) info_version: Option<Version>,
+    /// `None` if it is absent or damaged. The log can be read and appended to without it.
+    pub(super) info: Option<Info>,
+}
+
+impl View {
+    /// Looks at a session. If its log still has the `known` version, that end is not sought again.
+    pub(super) async fn of(
+        store: &Store,
+        keys: &SessionKeys,
+        known: Option<(Version, End)>,
+    ) -> Attempt<Self> {
+        // The info is created no later than the log, so reading it second never misses it.
+        let reads = [(&keys.log, Span::Last(FIRST_LOOK_BYTES)), (&keys.info, Span::ALL)];
+        let [last, info] = store.read(reads).await?;
+        let mut log = Source::new(store, &keys.log, last);
+        let end = match known {
+            Some((version, end)) if log.version == Some(version) => end,
+            _ => log.search(Recovery::new(log.len())).await?,
+        };
+        let info_version = info.as_ref().map(|info| info.version);
+        let mut view =
+            Self { log, end, info_version, info: info.and_then(|info| Info::parse(&info.bytes)) };
+        // A log that was replaced by nothing has no line to carry its numbering.
+        if view.end.cursor().seq == 0 {
+            view.end.reserve_through(view.base());
+        }
+        Ok(view)
+    }
+
+    pub(super) fn exists(&self) -> bool {
+        self.log.version.is_some() || self.info_version.is_some()
+    }
+
+    pub(super) fn has_damaged_info(&self) -> bool {
+        self.info.is_none() && self.info_version.is_some()
+    }
+
+    pub(super) fn head(&self) -> Option<(Version, End)> {
+        self.log.version.map(|version| (version, self.end))
+    }
+
+    pub(super) fn base(&self) -> u64 {
+        self.info.as_ref().map_or(0, Info::base)
+    }
+
+    /// Needs a view that was taken with no `known` end.
+    pub(super) fn last_active(&self) -> Timestamp {
+        let stated = |name| self.info.as_ref().and_then(|info| info.time(name));
+        let last_record = (self.end.cursor().seq > 0).then(|| self.end.ts());
+        last_record.max(stated("lastActive")).or_else(|| stated("created")).unwrap_or_default()
+    }
+}
