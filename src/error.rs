@@ -56,6 +56,11 @@ pub enum Error {
     #[non_exhaustive]
     StaleCursor { subject: Subject, cursor: Cursor },
 
+    /// Records after the cursor have been trimmed.
+    #[error("{subject}records after cursor {cursor} have been trimmed; read again from the start")]
+    #[non_exhaustive]
+    Trimmed { subject: Subject, cursor: Cursor },
+
     /// A conditional append found another last record.
     #[error(
         "{subject}expected the log to end at {expected}, but it ends at {actual}; \
@@ -162,7 +167,7 @@ macro_rules! variants {
 variants! {
     InvalidId InvalidEvent InvalidCursor InvalidArgument LimitExceeded TypeMismatch StaleCursor
     Conflict AlreadyExists Deleted Damaged Unreadable NewerFormat ReadOnly UnsafePath StorageFull
-    OutcomeUnknown Unavailable Io VersionConflict Unsupported Diverged
+    OutcomeUnknown Unavailable Io VersionConflict Unsupported Diverged Trimmed
 }
 
 /// Generates the constructors that backends need, since the variants are non-exhaustive.

@@ -70,5 +70,5 @@ pub use time::Timestamp;
 /// `.await` or, natively, by `.wait()`. `.await` never blocks the executor; `.wait()` works on the
 /// calling thread. The two can be mixed. A write whose future is dropped is whole or absent.
 pub mod op {
-    pub use crate::store::{Append, Facts, List, NextPage, Open, Read, Tail, Task, Update};
+    pub use crate::store::{Append, Facts, List, NextPage, Open, Read, Tail, Task, Trim, Update};
 }

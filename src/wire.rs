@@ -144,6 +144,7 @@ wire! {
         ("custom", &info.custom),
         ("source", &info.source),
         ("ttl", &info.ttl.map(Timestamp::from_duration)),
+        ("cap", &info.cap),
         ("created", &info.created),
         ("lastActive", &info.last_active),
         ("records", &info.records),

@@ -5,7 +5,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Capability {
-    /// Appending, reading, replacing, importing and deleting.
+    /// Appending, reading, replacing, trimming, importing and deleting.
     Events,
     /// Session info.
     Info,

@@ -29,6 +29,7 @@ mod info;
 mod read;
 mod rig;
 mod sessions;
+mod trim;
 mod watched;
 
 use alloc::{boxed::Box, sync::Arc};
@@ -37,7 +38,7 @@ use self::rig::Rig;
 #[allow(clippy::wildcard_imports, reason = "the cases are listed once, in the macro below")]
 use self::{
     actors::*, append::*, backend::*, cost::*, damage::*, documents::*, import::*, info::*,
-    read::*, sessions::*,
+    read::*, sessions::*, trim::*,
 };
 use crate::backend::Backend;
 
@@ -109,6 +110,12 @@ macro_rules! conformance_cases {
             relationships_come_back_unchanged
             erasing_removes_all_of_one_actor_and_no_more
             erasing_notices_sessions_that_join_or_leave
+
+            a_trim_keeps_cursors_and_leaves_a_trace
+            a_trim_goes_by_bytes_or_age_and_keeps_the_last_record
+            a_trim_of_any_size_removes_whole_turns
+            a_trim_loses_no_append_that_comes_meanwhile
+            a_cap_trims_as_it_goes_at_a_flat_cost
 
             cost_does_not_grow_with_the_log
         }

@@ -117,10 +117,10 @@ impl Chain {
         let (seq, expected) = (sealed.seq, self.last.seq + 1);
         let is_next = seq == expected || self.adrift;
         let mut damage = None;
-        if self.last == Cursor::START
-            && sealed.seal.marks.is_some_and(|(content, _)| content.restarts)
-        {
-            self.verify(sealed, &[0])?;
+        let restarts = sealed.seal.marks.is_some_and(|(content, _)| content.restarts);
+        let own_seed = sealed.seal.origin.or(restarts.then_some(0));
+        if let Some(seed) = own_seed.filter(|_| self.last == Cursor::START) {
+            self.verify(sealed, &[seed])?;
         } else if seq < expected {
             let seed =
                 self.before_gap.filter(|last| last.seq + 1 == seq).and_then(|last| last.checksum);

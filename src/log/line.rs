@@ -2,6 +2,7 @@
 
 use alloc::{borrow::Cow, string::String};
 
+use super::Cursor;
 use super::lines::Line;
 use super::seal::{self, Place, Seal};
 use crate::{Error, Result, Timestamp, json, limits};
@@ -62,6 +63,12 @@ impl<'a> Sealed<'a> {
         let rest = &self.bytes[self.after_seq..self.seal.covered];
         let parts = [SEQ_OPENING.as_bytes(), digits.format(seq).as_bytes(), rest];
         parts.into_iter().fold(seed, seal::crc) == self.seal.checksum
+    }
+
+    /// The cursor of the record before it, if it is the first line of a trimmed log.
+    pub(super) fn trimmed(&self) -> Option<Cursor> {
+        let origin = self.seal.origin.filter(|&origin| self.follows(origin))?;
+        Some(Cursor::checked(self.seq - 1, origin))
     }
 
     pub(super) fn place(&self) -> Option<Place> {

@@ -29,6 +29,7 @@
 pub(crate) mod alone;
 mod chain;
 mod cursor;
+mod cut;
 mod damage;
 mod decode;
 mod encode;
@@ -52,6 +53,7 @@ pub use recover::{End, Recovery};
 pub use search::{Search, Step};
 pub use seek::Seek;
 
+pub(crate) use cut::{Cut, FindCut, Keep};
 pub(crate) use decode::first_line_len;
 pub(crate) use line::{Foreign, Sealed};
 pub(crate) use lines::{Line, Lines};

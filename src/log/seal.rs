@@ -4,7 +4,7 @@
 //! the line up to the place. The place is instead folded into the stored checksum, so that a cursor
 //! doesn't depend on how records were batched, and a batch can be cut without moving a cursor.
 
-use alloc::string::String;
+use alloc::{string::String, vec::Vec};
 
 use crate::json;
 
@@ -110,6 +110,8 @@ pub(super) struct Seal {
     pub(super) checksum: u32,
     /// `None` if a mark is unknown to this version.
     pub(super) marks: Option<(Content, Place)>,
+    /// On the first line of a trimmed log, the chain checksum of the line that was before it.
+    pub(super) origin: Option<u32>,
 }
 
 impl Seal {
@@ -125,13 +127,35 @@ impl Seal {
         let marks = if marks.is_empty() { marks } else { marks.strip_suffix(b":")? };
         let content_len = marks.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
         let (content, place) = marks.split_at(content_len);
+        let (origin, in_batch) = split_origin(place);
         Some(Self {
+            origin,
             start,
             covered: lead.len() + content_len,
             checksum: fold(stored, place),
-            marks: Content::parse(content).zip(Place::parse(place)),
+            marks: Content::parse(content).zip(Place::parse(in_batch)),
         })
     }
+}
+
+/// Takes `^` and its checksum off the start of a place.
+fn split_origin(place: &[u8]) -> (Option<u32>, &[u8]) {
+    let split = place.strip_prefix(b"^").and_then(|rest| rest.split_at_checked(CHECKSUM_DIGITS));
+    split
+        .and_then(|(digits, rest)| Some((Some(parse_checksum(digits)?), rest)))
+        .unwrap_or((None, place))
+}
+
+/// The sealed `line` as the first of a log whose lines before it, which ended in `origin`, are gone.
+pub(super) fn with_origin(line: &[u8], origin: u32) -> Option<Vec<u8>> {
+    let seal = Seal::parse(line)?;
+    let mut end = String::from("^");
+    write_checksum(origin, &mut end);
+    seal.marks?.1.write(&mut end);
+    let stored = fold(seal.checksum, end.as_bytes());
+    end.push(':');
+    write_checksum(stored, &mut end);
+    Some([&line[..seal.covered], end.as_bytes(), b"\"}\n"].concat())
 }
 
 /// Ends the line that starts at `line_start` in `out`, and returns its chain checksum.

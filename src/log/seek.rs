@@ -5,8 +5,8 @@ use core::ops::ControlFlow;
 use super::lines::{Line, Lines};
 use super::position::Foothold;
 use super::search::{FIRST_READ, next_read};
-use super::{Cursor, Damage, End, Position, Search, Step, seal};
-use crate::{Error, Result};
+use super::{Cursor, Damage, End, Position, Sealed, Search, Step, seal};
+use crate::{Error, Result, Subject};
 
 /// How many guesses go by `seq` alone before every other one halves the range instead. Lines of
 /// even length need two or three; halving bounds the cost on any others.
@@ -27,8 +27,8 @@ impl From<&End> for Bound {
 
 /// The [`Search`] for the [`Position`] just after a cursor's record.
 ///
-/// It fails with `StaleCursor` if the log doesn't hold the cursor's history, and with `Damaged` if
-/// damage hides whether it does. A bare `seq` past the end finds the end.
+/// It fails with `StaleCursor` if the log doesn't hold the cursor's history, with `Trimmed` if
+/// records after it are gone, and with `Damaged` if damage hides it. A bare `seq` past the end finds the end.
 #[derive(Clone, Debug)]
 pub struct Seek {
     goal: Goal,
@@ -41,6 +41,10 @@ pub struct Seek {
     start: u64,
     lines: Lines,
     scan: Scan,
+    /// The last record that was trimmed, once the first line has told.
+    trimmed: Option<Cursor>,
+    /// Whether a bare `seq` that was trimmed is an error too, and not just a bound.
+    is_strict: bool,
 }
 
 /// The first record wanted is after `cursor`, and starts at or after `offset`.
@@ -67,7 +71,7 @@ enum Stop {
 impl Seek {
     /// The search for `cursor` in the log that ends at `end`.
     pub fn new(cursor: Cursor, end: &End) -> Self {
-        Self::within(end.into(), cursor, 0)
+        Self { is_strict: true, ..Self::within(end.into(), cursor, 0) }
     }
 
     /// Also passes the records that start before `offset`.
@@ -78,6 +82,8 @@ impl Seek {
             low: Position::START,
             high: end,
             guesses: 0,
+            trimmed: None,
+            is_strict: false,
             start: 0,
             lines: Lines::at(0),
             scan: Scan::Walking { position: Position::START, damage: None },
@@ -128,7 +134,12 @@ impl Seek {
 
     fn conclude(&self) -> Result<Position> {
         let wanted = self.goal.cursor;
+        let is_lost = self.trimmed.is_some_and(|last| wanted.seq < last.seq);
         match &self.scan {
+            _ if is_lost && (self.is_strict || wanted.is_checked()) => {
+                Err(Error::Trimmed { subject: Subject::NONE, cursor: wanted })
+            }
+            _ if self.trimmed == Some(wanted) => Ok(self.low),
             _ if !wanted.is_checked() || wanted == self.low.cursor() => Ok(self.low),
             Scan::Walking { damage: Some(damage), .. }
                 if self.low.cursor().seq < wanted.seq && wanted.seq <= self.end.seq =>
@@ -186,10 +197,16 @@ impl Search for Seek {
         if goal.cursor.seq == 0 && goal.offset == 0 {
             return Step::Done(self.conclude());
         }
-        let mut flow = self.lines.feed(bytes, |line| self.scan.visit(line, goal, &mut self.low));
+        let mut visit = |line: Line<'_>| {
+            if self.trimmed.is_none() && self.low.cursor() == Cursor::START {
+                self.trimmed = Sealed::parse(line.bytes).and_then(|first| first.trimmed());
+            }
+            self.scan.visit(line, goal, &mut self.low)
+        };
+        let mut flow = self.lines.feed(bytes, &mut visit);
         let at_end = self.lines.offset() >= self.end.offset;
         if at_end && flow.is_continue() {
-            flow = self.scan.visit(self.lines.unterminated(), goal, &mut self.low);
+            flow = visit(self.lines.unterminated());
         }
         let overshot = match (flow, &self.scan) {
             (ControlFlow::Break(Stop::Found), _) => return Step::Done(self.conclude()),

@@ -154,11 +154,14 @@ impl Session {
         let is_backdated = now.since_epoch().saturating_sub(last_time.since_epoch()) > CLOCK_SLACK;
         let (era, known) = self.known_head();
         let is_first_try = !core::mem::replace(&mut progress.has_tried_known_head, true);
-        let known = known.filter(|(_, end)| is_first_try && !is_backdated && end.torn().is_empty());
+        let is_plain =
+            |end: &End| end.torn().is_empty() && end.cursor().seq < self.cap_watch().look_at;
+        let known = known.filter(|(_, end)| is_first_try && !is_backdated && is_plain(end));
         let (view, end) = if let Some((_, end)) = known {
             (None, end)
         } else {
-            let view = self.look().await?;
+            let mut view = self.look().await?;
+            self.keep_to_cap(&mut view, &mut progress.turn).await?;
             let end = view.end;
             (Some(view), end)
         };

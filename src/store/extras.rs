@@ -18,7 +18,7 @@ pub(super) struct Extras {
     pub(super) documents: Vec<DocumentChange>,
     /// Makes this commit count as activity, whatever its records say.
     pub(super) is_activity: bool,
-    /// The last `seq` of the history that the commit replaces.
+    /// The last `seq` of the records that the commit replaces or trims.
     pub(super) base: Option<u64>,
 }
 

@@ -30,6 +30,8 @@ pub struct SessionInfo {
     pub source: Option<Json>,
     /// How long it may be idle before [`Store::remove_expired`](crate::Store) removes it.
     pub ttl: Option<Duration>,
+    /// How many records it is trimmed to as it grows.
+    pub cap: Option<u64>,
     /// When it was created, if that is known.
     pub created: Option<Timestamp>,
     /// The time of its last record or document, or else of its creation. Changing its info doesn't
@@ -67,6 +69,7 @@ impl SessionInfo {
             team: json::get_string(text, "team"),
             custom: Json::from_checked(json::get(text, "custom").unwrap_or("{}")),
             source: json::get(text, "source").map(Json::from_checked),
+            cap: info.and_then(Info::cap),
             ttl: info.and_then(Info::ttl),
             created: info.and_then(|info| info.time("created")),
             last_active: view.map(View::last_active).unwrap_or_default(),
@@ -120,7 +123,11 @@ impl Info {
         count.unwrap_or(0).min(crate::limits::SEQ)
     }
 
-    /// The last `seq` of the history that was replaced.
+    pub(super) fn cap(&self) -> Option<u64> {
+        Some(self.count("cap")).filter(|&cap| cap > 0)
+    }
+
+    /// The last `seq` of the records that were replaced or trimmed.
     pub(super) fn base(&self) -> u64 {
         self.count("base")
     }

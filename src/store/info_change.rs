@@ -99,6 +99,14 @@ impl InfoChange {
         self.set("ttl", Ok(seconds.unwrap_or_else(|| "null".into())))
     }
 
+    /// Sets how many records the log is [trimmed](crate::op::Trim) to as it grows; 0 is no cap.
+    ///
+    /// An append trims first once the log is over the cap by more than a quarter. Other handles that
+    /// are appending notice a new cap within 1,000 records.
+    pub fn cap(self, records: impl Into<Option<u64>>) -> Self {
+        self.set_json("cap", &records.into())
+    }
+
     /// Sets the time of creation, for a session that began elsewhere.
     pub fn created(self, time: Timestamp) -> Self {
         self.set("created", Ok(time.to_string()))
@@ -151,6 +159,7 @@ fn stored_form(name: &str, value: &str, info: &str) -> Result<String, &'static s
         "ttl" | "created" | "lastActive" => {
             (Timestamp::parse(value).is_some(), "must be in seconds, and not negative")
         }
+        "cap" => (json::integer(value.as_bytes()).is_some(), "must be a whole number"),
         "custom" => (value.starts_with('{'), "must be an object"),
         "source" => (true, ""),
         _ => return Err("doesn't exist; a value of your own goes in \"custom\""),

@@ -23,6 +23,7 @@ mod survey;
 mod tail;
 mod task;
 mod torn;
+mod trim;
 mod update;
 mod view;
 
@@ -47,6 +48,7 @@ pub use session::Session;
 pub use tail::Tail;
 pub use task::Task;
 pub use torn::SetAside;
+pub use trim::Trim;
 pub use update::{Update, Updated};
 
 use self::source::{Attempt, Interrupt};

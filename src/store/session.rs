@@ -7,6 +7,7 @@ use spin::Mutex;
 
 use super::layout::SessionKeys;
 use super::source::{Attempt, persist};
+use super::trim::{CapWatch, Trim};
 use super::view::View;
 use super::{
     Append, Batch, Document, Import, Read, Receipt, SessionInfo, Store, Tail, Task, Update,
@@ -39,6 +40,7 @@ struct Memory {
     has_seen: bool,
     instance: Option<u64>,
     head: Option<(Version, End)>,
+    cap_watch: CapWatch,
 }
 
 impl Session {
@@ -100,6 +102,11 @@ impl Session {
     /// commit.
     pub fn replace(&self, events: impl IntoIterator<Item: ToJson>) -> Update {
         Update::new(self, true).append_all(events)
+    }
+
+    /// Removes the oldest records. [`InfoChange::cap`](crate::InfoChange::cap) does that as they come.
+    pub fn trim(&self) -> Trim {
+        Trim::new(self)
     }
 
     /// Reads the session's info, or `None` if there is no such session.
@@ -198,6 +205,14 @@ impl Session {
             *memory =
                 Memory { has_seen: true, instance: memory.instance.or(instance), head, ..*memory };
         }
+    }
+
+    pub(super) fn cap_watch(&self) -> CapWatch {
+        self.0.memory.lock().cap_watch
+    }
+
+    pub(super) fn set_cap_watch(&self, watch: CapWatch) {
+        self.0.memory.lock().cap_watch = watch;
     }
 
     pub(super) fn forget(&self) {

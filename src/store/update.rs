@@ -5,6 +5,7 @@ use alloc::{boxed::Box, vec::Vec};
 use super::extras::Extras;
 use super::source::{Attempt, persist};
 use super::task::{Task, runnable};
+use super::trim::CapWatch;
 use super::{Batch, DocumentChange, InfoChange, Session, SetAside};
 use crate::backend::{Capability, Turn, Write};
 use crate::log::{Encoder, End};
@@ -112,10 +113,18 @@ impl Update {
     async fn attempt(&mut self, batches: &[Batch], turn: &mut Option<Turn>) -> Attempt<Updated> {
         let session = &self.session;
         let (era, _) = session.known_head();
-        let view = session.look().await?;
+        let mut view = session.look().await?;
         let now = self.ts.unwrap_or_else(|| session.store().backend.now());
         let mut last = view.end.cursor();
         super::append::check_expected(self.expect, last)?;
+
+        if !self.replaces && !batches.is_empty() {
+            session.keep_to_cap(&mut view, turn).await?;
+        }
+        if !self.extras.info.is_empty() {
+            // The cap may be about to change.
+            session.set_cap_watch(CapWatch::default());
+        }
 
         let mut encoder = view.end.encoder()?;
         if self.replaces {

@@ -56,7 +56,15 @@ test("events, info and a snapshot are one commit, and resuming reads on from it"
       actors: ["bo"],
       team: null,
     },
-    ...{ custom: { b: 2 }, source: null, ttl: 60, created: 5, lastActive: 7, records: 3 },
+    ...{
+      custom: { b: 2 },
+      source: null,
+      ttl: 60,
+      cap: null,
+      created: 5,
+      lastActive: 7,
+      records: 3,
+    },
     ...{ document: null, error: null, isAtEnd: true },
   });
   assert.deepEqual([seen.after, seen.turns], [[3], [true, undefined, undefined]]);
@@ -105,6 +113,24 @@ test("a refused update or replacement changes nothing, and a good one makes curs
     [[3, "imported"]],
     1,
   ]);
+});
+
+test("a trim or a cap removes the oldest turns", async (t) => {
+  const seen = await inPage(t, async ({ chat }) => {
+    const firstSeq = async () => (await chat.read()).records[0].seq;
+    for (let n = 0; n < 6; n++)
+      chat.appendAll(["asked", "answered"], { turn: true, ts: n < 1 ? 1 : undefined });
+    const dropped = [
+      await chat.trim({ age: 3600 }),
+      await chat.trim({ records: 9 }),
+      await chat.trim({ bytes: 1e6 }),
+    ];
+    const afterTrim = [await firstSeq(), await codeOf(() => chat.read({ after: 1 }))];
+    await chat.update({ info: { cap: 4 } });
+    await chat.append("more");
+    return [dropped, afterTrim, await firstSeq(), (await chat.info()).cap];
+  });
+  assert.deepEqual(seen, [[2, 2, 0], [5, "Trimmed"], 9, 4]);
 });
 
 test("the list filters, and clean-up removes the expired", async (t) => {

@@ -6,6 +6,7 @@ export type ErrorCode =
   | "InvalidArgument"
   | "LimitExceeded"
   | "StaleCursor"
+  | "Trimmed"
   | "Conflict"
   | "VersionConflict"
   | "Unsupported"

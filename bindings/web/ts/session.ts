@@ -21,7 +21,7 @@ import type {
   Receipt,
   TailOptions,
 } from "./types/log.js";
-import type { DocumentChange, Session, Update, Updated } from "./types/session.js";
+import type { DocumentChange, Session, TrimOptions, Update, Updated } from "./types/session.js";
 import type { CoreSession, CoreUpdate } from "./wasm/core.js";
 
 export class SessionHandle<E> implements Session<E> {
@@ -134,6 +134,14 @@ export class SessionHandle<E> implements Session<E> {
       json,
       number(ifVersion, "ifVersion"),
       cursor(at),
+    );
+  }
+
+  trim({ records, bytes, age }: TrimOptions): Promise<number> {
+    return answer(() =>
+      this.#queue.enqueue(this.id, () =>
+        this.#core.trim(number(records, "records"), number(bytes, "bytes"), number(age, "age")),
+      ),
     );
   }
 

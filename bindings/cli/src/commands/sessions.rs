@@ -70,6 +70,7 @@ fn describe(info: &SessionInfo, documents: &[Document]) -> Vec<String> {
         ("created", info.created.map(local_time)),
         ("last active", Some(local_time(info.last_active))),
         ("ttl", info.ttl.map(|ttl| format!("{} s", ttl.as_secs_f64()))),
+        ("cap", info.cap.map(|cap| cap.to_string())),
         ("records", Some(info.records.to_string())),
         ("cursor", Some(info.cursor.to_string())),
         ("custom", Some(info.custom.raw().into()).filter(|custom| custom != "{}")),

@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use js_sys::Promise;
+use logkeel_core::op::Trim;
 use logkeel_core::wire::{Wire, WithRaw};
-use logkeel_core::{Batch, Cursor, Import, Reader, Result, Session};
+use logkeel_core::{Batch, Cursor, Import, Reader, Result, Session, Timestamp};
 use wasm_bindgen::prelude::*;
 
 use super::update::CoreUpdate;
@@ -61,6 +62,18 @@ impl CoreSession {
     pub fn start_import(&self, replaces: bool) -> CoreImport {
         let import = self.0.import();
         CoreImport(if replaces { import.replace() } else { import })
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn trim(
+        &self,
+        records: Option<f64>,
+        bytes: Option<f64>,
+        age: Option<f64>,
+    ) -> Result<Promise, Thrown> {
+        let trim = count("records", records)?.into_iter().fold(self.0.trim(), Trim::records);
+        let trim = count("bytes", bytes)?.into_iter().fold(trim, Trim::bytes);
+        Ok(answer(time(age)?.map(Timestamp::since_epoch).into_iter().fold(trim, Trim::age)))
     }
 
     pub fn update(&self, replaces: bool) -> CoreUpdate {

@@ -23,6 +23,8 @@ export interface SessionInfo<T = unknown> {
   source: unknown;
   /** How many seconds it may be idle before `removeExpired` removes it. */
   ttl: number | null;
+  /** How many records it is trimmed to, by an append that finds it over that by a quarter. */
+  cap: number | null;
   /** When it was created, if that is known. */
   created: number | null;
   /** The time of its last record or document, or else of its creation. */
@@ -55,6 +57,7 @@ export type InfoChange = {
       | "custom"
       | "source"
       | "ttl"
+      | "cap"
       | "created"
       | "lastActive"
   ]?: Readonly<SessionInfo[Field]> | null | undefined;

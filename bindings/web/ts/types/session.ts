@@ -37,6 +37,12 @@ export interface Session<E = unknown> {
    * becomes stale. Info and documents stay, and can change in the same commit.
    */
   replace(events: readonly E[], change?: Omit<Update<E>, "events">): Promise<Updated>;
+  /**
+   * Removes the oldest records until every bound holds, and counts them. Where turns are marked, it
+   * removes whole turns and never the last. Otherwise it keeps at least the last record. Reading
+   * after a cursor whose next record is gone fails with `Trimmed`.
+   */
+  trim(options: TrimOptions): Promise<number>;
   /** Reads the session's info, or `null` if there is no such session. */
   info(): Promise<SessionInfo | null>;
   /** Reads a document, or `null` if there is none of that name. */
@@ -53,6 +59,16 @@ export interface Session<E = unknown> {
   ): Promise<Imported>;
   /** Removes the session, and tells whether there was one. This handle can then start it anew. */
   delete(): Promise<boolean>;
+}
+
+/** What a trim keeps. */
+export interface TrimOptions {
+  /** At most this many records. */
+  records?: number | undefined;
+  /** The records whose stored lines fit in this many bytes. */
+  bytes?: number | undefined;
+  /** The records from the first that is no more than this many seconds old. */
+  age?: number | undefined;
 }
 
 /** What to write in one commit: all of it, or none. */

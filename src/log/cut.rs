@@ -1,0 +1,114 @@
+//! Finding where to cut the start off a log.
+
+use alloc::vec::Vec;
+use core::ops::ControlFlow;
+
+use super::lines::{Line, Lines};
+use super::search::next_read;
+use super::{End, Position, Sealed, Search, Step, seal};
+use crate::Timestamp;
+
+/// What a trim may keep. A record must meet every bound.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Keep {
+    pub(crate) records: u64,
+    pub(crate) bytes: u64,
+    pub(crate) since: Timestamp,
+}
+
+/// The record that a trimmed log starts with.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cut {
+    pub(crate) seq: u64,
+    /// Where its line starts and ends.
+    pub(crate) start: u64,
+    pub(crate) end: u64,
+    /// How many good records come before it.
+    pub(crate) dropped: u64,
+    seed: u32,
+}
+
+impl Cut {
+    /// Its `line`, marked with the checksum of the history that goes. Its cursor stays the same.
+    pub(crate) fn mark(&self, line: &[u8]) -> Option<Vec<u8>> {
+        seal::with_origin(line.trim_ascii(), self.seed)
+    }
+}
+
+/// The [`Search`] for a [`Cut`], which reads the log up to there.
+///
+/// Where turns are marked it cuts at the first that is within the bounds, or else at the last.
+/// Otherwise it cuts at the first record within them. The last record always is.
+pub(crate) struct FindCut {
+    keep: Keep,
+    end: End,
+    lines: Lines,
+    scan: Scan,
+}
+
+struct Scan {
+    position: Position,
+    passed: u64,
+    is_within: bool,
+    first_within: Option<Cut>,
+    last_turn: Option<Cut>,
+}
+
+impl FindCut {
+    pub(crate) fn new(keep: Keep, end: &End) -> Self {
+        let scan = Scan {
+            position: Position::START,
+            passed: 0,
+            is_within: false,
+            first_within: None,
+            last_turn: None,
+        };
+        Self { keep, end: *end, lines: Lines::at(0), scan }
+    }
+}
+
+impl Scan {
+    fn visit(&mut self, line: Line<'_>, keep: Keep, end: &End) -> ControlFlow<()> {
+        let before = self.position.cursor();
+        let Some(record) = self.position.pass(line).record else {
+            return ControlFlow::Continue(());
+        };
+        let (seq, dropped) = (record.cursor.seq, self.passed);
+        self.passed += 1;
+        let later = end.cursor().seq.saturating_sub(seq);
+        self.is_within |= later == 0
+            || (later < keep.records
+                && end.torn().start - line.start <= keep.bytes
+                && record.ts >= keep.since);
+
+        // Only a line of ours can carry the mark, and only with the checksum that it follows.
+        let follows = |seed: &u32| {
+            dropped == 0 || Sealed::parse(line.bytes).is_some_and(|sealed| sealed.follows(*seed))
+        };
+        let may_be_first = record.starts_turn || (self.is_within && self.first_within.is_none());
+        let Some(seed) = before.checksum.filter(|seed| may_be_first && follows(seed)) else {
+            return ControlFlow::Continue(());
+        };
+        let cut = Some(Cut { seq, start: line.start, end: line.end, dropped, seed });
+        *if record.starts_turn { &mut self.last_turn } else { &mut self.first_within } = cut;
+        let is_final = self.is_within && (record.starts_turn || dropped == 0);
+        if is_final { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+impl Search for FindCut {
+    /// `None` if nothing would go.
+    type Output = Option<Cut>;
+
+    fn step(&mut self, bytes: &[u8]) -> Step<Option<Cut>> {
+        let committed = self.end.torn().start;
+        let flow = self.lines.feed(bytes, |line| self.scan.visit(line, self.keep, &self.end));
+        if flow.is_continue() {
+            if self.lines.offset() < committed {
+                return Step::Read(next_read(0, self.lines.offset(), committed));
+            }
+            let _ = self.scan.visit(self.lines.unterminated(), self.keep, &self.end);
+        }
+        Step::Done(self.scan.last_turn.or(self.scan.first_within).filter(|cut| cut.dropped > 0))
+    }
+}

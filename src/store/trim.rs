@@ -1,0 +1,163 @@
+//! Trimming a log's oldest records, when asked or to keep to a cap.
+
+use alloc::boxed::Box;
+use core::time::Duration;
+
+use super::Session;
+use super::extras::Extras;
+use super::source::{Attempt, Interrupt, persist};
+use super::staging::{STAGE_BYTES, Staging};
+use super::task::{Task, runnable};
+use super::view::View;
+use crate::backend::{Capability, Turn, Write};
+use crate::log::{Cut, FindCut, Keep};
+use crate::{Error, Timestamp};
+
+const EVERYTHING: Keep =
+    Keep { records: u64::MAX, bytes: u64::MAX, since: Timestamp::from_millis(0) };
+/// Staging gives up the turn, so a trim that has lost a race holds this much in memory instead.
+const IN_MEMORY_ON_RETRY: usize = 64 << 20;
+/// How many records a handle appends before it looks whether someone has changed the cap.
+const RECORDS_BETWEEN_LOOKS: u64 = 1000;
+
+/// Removes the oldest records until every bound holds, and counts them.
+///
+/// Where turns are marked, it removes whole turns and never the last. Otherwise it keeps at least
+/// the last record. Cursors on what stays hold, and so does the one on the last record removed.
+/// Reading after an earlier one fails with `Trimmed`. It copies what stays.
+#[derive(Debug)]
+#[must_use = "an operation does nothing until `.await` or `.wait()`"]
+pub struct Trim {
+    session: Session,
+    keep: Keep,
+    age: Option<Duration>,
+}
+
+impl Trim {
+    pub(super) fn new(session: &Session) -> Self {
+        Self { session: session.clone(), keep: EVERYTHING, age: None }
+    }
+
+    /// Keeps at most this many records.
+    pub fn records(self, records: u64) -> Self {
+        Self { keep: Keep { records, ..self.keep }, ..self }
+    }
+
+    /// Keeps the records whose stored lines fit in this many bytes.
+    pub fn bytes(self, bytes: u64) -> Self {
+        Self { keep: Keep { bytes, ..self.keep }, ..self }
+    }
+
+    /// Keeps the records from the first that is no older than this.
+    pub fn age(self, age: Duration) -> Self {
+        Self { age: Some(age), ..self }
+    }
+
+    fn into_task(self) -> Task<u64> {
+        self.session.clone().task(|session| {
+            Box::pin(async move {
+                let store = session.store();
+                store.require(Capability::Events)?;
+                store.check_writable()?;
+                let since = store
+                    .backend
+                    .now()
+                    .since_epoch()
+                    .saturating_sub(self.age.unwrap_or(Duration::MAX));
+                let (keep, mut turn) =
+                    (Keep { since: Timestamp::from_duration(since), ..self.keep }, None);
+                let mut in_memory = STAGE_BYTES;
+                persist!(match session.look().await {
+                    Ok(mut view) => {
+                        let in_memory = core::mem::replace(&mut in_memory, IN_MEMORY_ON_RETRY);
+                        session.cut(&mut view, keep, in_memory, &mut turn).await
+                    }
+                    Err(interrupt) => Err(interrupt),
+                })
+            })
+        })
+    }
+}
+
+runnable!(Trim => u64);
+
+/// When a handle must next attend to its session's cap, as the `seq` of the last record.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct CapWatch {
+    pub(super) look_at: u64,
+    /// Later than the cap says if the last turn alone is over it, so that appends stay cheap.
+    trim_at: u64,
+}
+
+impl Session {
+    /// Trims a log that is over its cap by more than a quarter, and then interrupts the attempt. The
+    /// margin spreads the cost of copying over many appends.
+    pub(super) async fn keep_to_cap(
+        &self,
+        view: &mut View,
+        turn: &mut Option<Turn>,
+    ) -> Attempt<()> {
+        let (seq, base, mut watch) = (view.end.cursor().seq, view.base(), self.cap_watch());
+        let cap = view.info.as_ref().and_then(super::info::Info::cap);
+        let over_at = cap.map_or(u64::MAX, |cap| base + cap + cap / 4 + 1);
+        if let Some(records) = cap.filter(|_| seq >= over_at.max(watch.trim_at)) {
+            if Box::pin(self.cut(view, Keep { records, ..EVERYTHING }, STAGE_BYTES, turn)).await?
+                > 0
+            {
+                return Err(Interrupt::Changed);
+            }
+            watch.trim_at = seq + (seq - base) / 4 + 1;
+        }
+        watch.look_at = over_at.max(watch.trim_at).min(seq + RECORDS_BETWEEN_LOOKS);
+        self.set_cap_watch(watch);
+        Ok(())
+    }
+
+    async fn cut(
+        &self,
+        view: &mut View,
+        keep: Keep,
+        in_memory: usize,
+        turn: &mut Option<Turn>,
+    ) -> Attempt<u64> {
+        let Some(cut) = view.log.search(FindCut::new(keep, &view.end)).await? else { return Ok(0) };
+        let mut staging = Staging::new(self);
+        let result = self.publish_rest(view, &cut, in_memory, &mut staging, turn).await;
+        if result.is_err() && !staging.is_empty() {
+            // Removing the staged bytes is a commit too, and would wait for our own turn.
+            *turn = None;
+        }
+        staging.discard_on_failure(result).await.map(|()| cut.dropped)
+    }
+
+    async fn publish_rest(
+        &self,
+        view: &View,
+        cut: &Cut,
+        in_memory: usize,
+        staging: &mut Staging,
+        turn: &mut Option<Turn>,
+    ) -> Attempt<()> {
+        let (log, len) = (self.keys().log.clone(), view.log.len());
+        let line = view.log.fetch(cut.start..cut.end).await?;
+        let mut bytes = cut.mark(&line).ok_or_else(|| Error::unreadable(&log))?;
+        for start in (cut.end..len).step_by(STAGE_BYTES) {
+            bytes.extend(view.log.fetch(start..len.min(start + STAGE_BYTES as u64)).await?);
+            if bytes.len() >= in_memory || !staging.is_empty() {
+                *turn = None;
+                staging.add(&core::mem::take(&mut bytes)).await?;
+            }
+        }
+        let extras = Extras { base: Some(cut.seq - 1), ..Extras::default() };
+        let mut commit = self
+            .prepare(view, &extras, view.end.cursor(), self.store().backend.now())
+            .await?
+            .commit;
+        if staging.is_empty() {
+            commit.writes.push(Write::Blob { key: log, bytes });
+        } else {
+            staging.publish(log, &mut commit).await?;
+        }
+        self.store().commit(commit, turn).await.map(drop)
+    }
+}
