@@ -42,7 +42,9 @@ impl SessionId {
     /// assert_ne!(SessionId::from_text("chat:42"), SessionId::from_text("chat/42"));
     /// ```
     pub fn from_text(text: &str) -> Self {
-        Self(prefix_and_hash(text, '-').into())
+        let id = prefix_and_hash(text, '-');
+        // On a command line, a leading hyphen would look like an option.
+        Self(if id.starts_with('-') { format!("_{id}") } else { id }.into())
     }
 
     /// The ID as text.
@@ -132,6 +134,7 @@ mod tests {
     fn any_text_gives_a_valid_and_stable_id() {
         for text in ["", "chat:42", "🧁", &"x".repeat(1000)] {
             let id = SessionId::from_text(text);
+            assert!(!id.as_str().starts_with('-'));
             assert_eq!(SessionId::new(id.as_str()), Ok(id));
         }
         // The first half of the SHA-256 of "abc", from FIPS 180.

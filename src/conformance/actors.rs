@@ -25,6 +25,10 @@ pub(super) async fn facts_merge_by_id(rig: &Rig) {
     for bad in [json!("a"), json!({ "id": 1 }), json!({ "id": "d", "salience": "high" })] {
         fails(ana.merge_facts([json!({ "id": "c" }), bad]).await, "InvalidArgument");
     }
+    fails(
+        ana.merge_facts([Json::from_raw(r#"{"id":"\ud83d"}"#).unwrap()]).await,
+        "InvalidArgument",
+    );
     let facts = ana.facts().await.unwrap();
     let expected = [
         r#"{"id":"a","extracted_at":"then","actor_id":"Ana/1","more":1.0}"#,

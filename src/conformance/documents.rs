@@ -79,6 +79,7 @@ pub(super) async fn an_update_is_whole_or_absent(rig: &Rig) {
     fails(update(snapshot().if_version(7)).await, "VersionConflict");
     fails(update(snapshot()).expect(7).await, "Conflict");
     fails(update(snapshot()).append_batch(Batch::new([]).expect(0)).await, "Conflict");
+    chat.update().document(DocumentChange::remove("snapshot")).await.unwrap();
     assert!(rig.names("sessions").await.is_empty());
 
     let updated = update(snapshot()).expect(0).await.unwrap();

@@ -58,6 +58,8 @@ pub(super) async fn a_bad_change_of_info_changes_nothing(rig: &Rig) {
         r#"{"ttl":-1}"#,
         r#"{"custom":[]}"#,
         r#"{"id":"x"}"#,
+        r#"{"actor":"\ud83d"}"#,
+        r#"{"custom":{"\ud83d":1}}"#,
     ] {
         fails(chat.update().append(&1).info(from_json(text)).await, "InvalidArgument");
     }
@@ -139,6 +141,7 @@ pub(super) async fn only_clean_up_removes_what_has_expired(rig: &Rig) {
     idle_session(rig, "due-later-today", Duration::from_mins(59)).await;
     idle_session(rig, "appended", 2 * HOUR).await.append(&2).await.unwrap();
     idle_session(rig, "backdated", 2 * HOUR).await.append(&2).ts(at(1)).await.unwrap();
+    idle_session(rig, "updated", 2 * HOUR).await.update().append(&2).ts(at(1)).await.unwrap();
     let saved = idle_session(rig, "saved", 2 * HOUR).await;
     saved.update().document(DocumentChange::put("snapshot", &1)).await.unwrap();
     change(&idle_session(rig, "for-ever", 2 * HOUR).await, InfoChange::new().ttl(None)).await;
@@ -148,7 +151,7 @@ pub(super) async fn only_clean_up_removes_what_has_expired(rig: &Rig) {
     let store = rig.open().await;
     assert_eq!((store.remove_expired().await, store.remove_expired().await), (Ok(1), Ok(0)));
     fails(expired.read().await, "Deleted");
-    assert_eq!(store.list().await.unwrap().items.len(), 6);
+    assert_eq!(store.list().await.unwrap().items.len(), 7);
 }
 
 pub(super) async fn clean_up_spares_a_session_written_meanwhile(rig: &Rig) {

@@ -10,7 +10,7 @@ use alloc::string::{String, ToString};
 use serde::de::IgnoredAny;
 
 pub(crate) use self::parts::{
-    Member, array, elements, get, get_string, members, number, quote, string, with,
+    Member, array, elements, get, get_string, is_name, members, number, quote, string, with,
 };
 use self::parts::{mend_surrogates, spells};
 pub use self::value::{Json, ToJson};

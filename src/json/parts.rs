@@ -124,6 +124,11 @@ pub(crate) fn string(quoted: &str) -> Option<String> {
     Some(text)
 }
 
+/// Whether `quoted` is a string that can serve as a name: decoding it loses nothing.
+pub(crate) fn is_name(quoted: &str) -> bool {
+    quoted.starts_with('"') && matches!(mend_surrogates(quoted), Cow::Borrowed(_))
+}
+
 fn code_unit(digits: &str) -> Option<u16> {
     u16::from_str_radix(digits.get(..4)?, 16).ok()
 }

@@ -38,6 +38,10 @@ impl Extras {
         self.documents.push(change);
     }
 
+    pub(super) fn only_removes(&self) -> bool {
+        self.info.is_empty() && self.documents.iter().all(|change| change.value == Ok(None))
+    }
+
     fn is_empty(&self) -> bool {
         self.info.is_empty()
             && self.documents.is_empty()
@@ -84,7 +88,9 @@ impl Session {
             self.change_document(change, revision, end, now, &mut commit).await?;
         }
         if extras.is_activity || !extras.documents.is_empty() {
-            info.set("lastActive", Some(&now.to_string()));
+            // A caller's old time must not make a session that is being written expire.
+            let active = if info.ttl().is_some() { now.max(store.backend.now()) } else { now };
+            info.set("lastActive", Some(&active.to_string()));
         }
         if let Some(base) = extras.base {
             info.set("base", Some(&base.to_string()));

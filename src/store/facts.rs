@@ -112,7 +112,9 @@ pub(super) fn merged(old: Option<&str>, facts: &[Json], actor: &str) -> Result<O
         .collect();
     for fact in facts.iter().map(Json::raw) {
         let id = id(fact);
-        if id.is_none() || score(fact, "confidence").and(score(fact, "salience")).is_none() {
+        if !json::get(fact, "id").is_some_and(json::is_name)
+            || score(fact, "confidence").and(score(fact, "salience")).is_none()
+        {
             return Err(Error::invalid_argument(
                 "a fact must be an object with a string \"id\", whose \"confidence\" and \"salience\", if any, are numbers",
             ));

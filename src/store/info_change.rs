@@ -151,7 +151,10 @@ impl Default for InfoChange {
 fn stored_form(name: &str, value: &str, info: &str) -> Result<String, &'static str> {
     let is_string = |value: &str| value.starts_with('"');
     let (fits, wanted) = match name {
-        "title" | "agent" | "actor" | "team" => (is_string(value), "must be a string"),
+        "title" => (is_string(value), "must be a string"),
+        "agent" | "actor" | "team" => {
+            (json::is_name(value), "must be a string of whole characters")
+        }
         "tags" | "actors" => (
             value.starts_with('[') && json::elements(value).all(is_string),
             "must be an array of strings",
@@ -160,7 +163,10 @@ fn stored_form(name: &str, value: &str, info: &str) -> Result<String, &'static s
             (Timestamp::parse(value).is_some(), "must be in seconds, and not negative")
         }
         "cap" => (json::integer(value.as_bytes()).is_some(), "must be a whole number"),
-        "custom" => (value.starts_with('{'), "must be an object"),
+        "custom" => (
+            value.starts_with('{') && json::members(value).all(|member| json::is_name(member.name)),
+            "must be an object whose names are of whole characters",
+        ),
         "source" => (true, ""),
         _ => return Err("doesn't exist; a value of your own goes in \"custom\""),
     };

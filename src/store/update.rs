@@ -139,7 +139,8 @@ impl Update {
         // Writing the info too is also what makes several batches atomic on files.
         self.extras.is_activity = writes_log;
         let mut prepared = session.prepare(&view, &self.extras, last, now).await?;
-        if prepared.commit.writes.is_empty() {
+        let has_nothing_to_create = !view.exists() && !writes_log && self.extras.only_removes();
+        if prepared.commit.writes.is_empty() || has_nothing_to_create {
             return Ok(Updated { cursor: last, version: prepared.revision, set_aside: None });
         }
         if writes_log {

@@ -17,7 +17,6 @@ test("events, info and a snapshot are one commit, and resuming reads on from it"
         actor: "ana",
         actors: ["bo"],
         team: "red",
-        ttl: 60,
         custom: { a: 1, b: 2 },
       },
       documents: {
@@ -28,7 +27,7 @@ test("events, info and a snapshot are one commit, and resuming reads on from it"
     });
     chat.append(3, { ts: 6 });
     chat.raw.update({
-      info: { team: null, custom: { a: null } },
+      info: { team: null, ttl: 60, custom: { a: null } },
       documents: { big: { value: "1.0" }, gone: { remove: true } },
       ts: 7,
     });
@@ -82,6 +81,7 @@ test("a refused update or replacement changes nothing, and a good one makes curs
       { documents: { doc: { value: 2, ifVersion: 0 } } },
       { expect: 0 },
       { info: { colour: "red" } },
+      { info: { ttl: NaN } },
       { documents: { doc: { sum: 3 } } },
       { documents: { doc: null } },
       { documents: { doc: { value: 1, at: "start" } } },
@@ -103,6 +103,7 @@ test("a refused update or replacement changes nothing, and a good one makes curs
     [
       "VersionConflict",
       "Conflict",
+      invalid,
       invalid,
       invalid,
       invalid,

@@ -107,6 +107,14 @@ export class SessionHandle<E> implements Session<E> {
     return answer(() => {
       const { events, turn = false, info, documents = {}, expect, ts } = change;
       const texts = replaces || events ? eventTexts(events, this.#isRaw, this.id) : undefined;
+      // JSON would turn such a number into `null`, which clears its field.
+      if (
+        Object.values(info ?? {}).some(
+          (value) => typeof value === "number" && !Number.isFinite(value),
+        )
+      ) {
+        throw refusal("InvalidArgument", "a number in the info must be finite", this.id);
+      }
       let update = this.#core.update(replaces).conditions(cursor(expect), number(ts, "ts"));
       if (texts) update = update.events(texts, turn);
       if (info) update = update.info(stringify(info, this.id));

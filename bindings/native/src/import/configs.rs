@@ -74,7 +74,7 @@ fn open_snapshot(path: &Path, json: Json) -> Result<(String, Json)> {
 
 /// The ID in one of the two older file names, which hold a bare snapshot.
 fn id_in_name(path: &Path) -> Option<String> {
-    if path.extension()? == "json" {
+    if path.extension()?.eq_ignore_ascii_case("json") {
         return Some(stem(path));
     }
     let digits = stem(path).strip_prefix("v1-")?.to_owned();

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use logkeel_core::{Error, Json, Result, jsonl};
+use logkeel_core::{Json, Result, jsonl};
 use serde_json::Value;
 
 use super::lines::Chunks;
+use super::summary::read_json;
 use super::{Format, Found, Source, configs, dialects, name_above, reading, stem};
 
 /// Claude Code's logs may start with any number of lines that say little.
@@ -58,7 +59,9 @@ fn walk(folder: &Path, found: &mut Vec<Found>) {
         if path.is_file() {
             let verdict = identify(&path);
             found.extend(conclude(path, verdict));
-        } else if path.is_dir() && !path.is_symlink() {
+        } else if path.is_dir() && path.is_symlink() {
+            found.push(Found::Skipped(path, "it is a symlink to a folder; name it to import it"));
+        } else if path.is_dir() {
             walk(&path, found);
         }
     }
@@ -94,9 +97,12 @@ pub(super) fn log_beside(path: &Path) -> Option<PathBuf> {
 }
 
 fn identify(path: &Path) -> Result<Verdict> {
-    let name = name_above(path, 0);
+    let name = name_above(path, 0).to_ascii_lowercase();
     match name.rsplit('.').next().unwrap_or_default() {
-        "jsonl" if name == "session_index.jsonl" => Ok(Verdict::Ignore),
+        // Codex's titles are read along with each rollout.
+        "jsonl" if name == "session_index.jsonl" => sniff_lines(path).map(|verdict| {
+            if matches!(verdict, Verdict::Plain) { Verdict::Ignore } else { verdict }
+        }),
         "zst" if !name.ends_with(".jsonl.zst") => Ok(Verdict::Ignore),
         "zst" if path.with_extension("").is_file() => {
             Ok(Verdict::Skip("the uncompressed file beside it is the one in use"))
@@ -128,6 +134,16 @@ fn sniff_document(path: &Path, name: &str) -> Result<Verdict> {
     let start = String::from_utf8_lossy(&Chunks::open(path)?.next()?).into_owned();
     // The start may be cut short or damaged, and is then judged by its words alone.
     let parsed = Json::from_raw(&start).and_then(|json| json.parse_lossy::<Value>()).ok();
+    let log = log_beside(path).filter(|_| name.ends_with(METRICS_SUFFIX));
+    let is_sidecar = parsed.as_ref().is_none_or(|value| value.get("agent_id").is_none());
+    if is_sidecar && log.as_ref().is_some_and(|log| log.exists()) {
+        // Its log is imported without it, but a damaged one is still a failure.
+        return if start.is_empty() {
+            Ok(Verdict::Ignore)
+        } else {
+            read_json(path).map(|_| Verdict::Ignore)
+        };
+    }
     let has = |member: &str| {
         parsed.as_ref().map_or_else(
             || start.contains(&format!("\"{member}\":")),
@@ -138,14 +154,20 @@ fn sniff_document(path: &Path, name: &str) -> Result<Verdict> {
         Verdict::Is(Format::AgentTeams)
     } else if has("agent_id") && has("timestamp") && (has("memory") || parsed.is_none()) {
         snapshot(path)
-    } else if name.ends_with(METRICS_SUFFIX)
-        && has("next_turn_id")
-        && !log_beside(path).is_some_and(|log| log.exists())
-    {
+    } else if has("next_turn_id") && log.is_some_and(|log| !log.exists()) {
         Verdict::Is(Format::Telos)
+    } else if parsed.is_none() && is_among_snapshots(path) && read_json(path).is_err() {
+        // ai-agents overwrites in place, so a crash can leave any start of a snapshot.
+        snapshot(path)
     } else {
         Verdict::Ignore
     })
+}
+
+fn is_among_snapshots(path: &Path) -> bool {
+    let mut siblings =
+        path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    siblings.any(|entry| entry.path().extension().is_some_and(|extension| extension == "snapshot"))
 }
 
 fn sniff_lines(path: &Path) -> Result<Verdict> {
@@ -176,14 +198,9 @@ fn sniff_lines(path: &Path) -> Result<Verdict> {
         None if name.starts_with("rollout-") => Format::Codex,
         None if lines.is_empty() && name == "transcript.jsonl" => Format::AiApp,
         None if lines.is_empty() && name_above(path, 1) == "sessions" => Format::Telos,
-        None => {
-            return match lines.first() {
-                Some(Err(damage)) if lines.iter().all(Result::is_err) => {
-                    Err(Error::invalid_event(damage))
-                }
-                _ => Ok(Verdict::Plain),
-            };
-        }
+        // It may have been anything, so importing it is what names its fault.
+        None if !lines.is_empty() && lines.iter().all(Result::is_err) => Format::JsonLines,
+        None => return Ok(Verdict::Plain),
     };
     Ok(Verdict::Is(format))
 }

@@ -23,12 +23,12 @@ impl Chunks {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let file = reading(path, File::open(path))?;
         let plain = reading(path, file.try_clone())?;
-        let reader: Box<dyn Read> = if path.extension().is_some_and(|extension| extension == "zst")
-        {
-            Box::new(Frames::Between(Some(BufReader::new(plain))))
-        } else {
-            Box::new(plain)
-        };
+        let reader: Box<dyn Read> =
+            if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zst")) {
+                Box::new(Frames::Between(Some(BufReader::new(plain))))
+            } else {
+                Box::new(plain)
+            };
         Ok(Self { path: path.into(), file, reader })
     }
 

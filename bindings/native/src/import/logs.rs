@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use logkeel_core::model::RunMetrics;
-use logkeel_core::{Error, Json, Result, Timestamp, ToJson};
+use logkeel_core::{Json, Result, Timestamp, ToJson};
 use serde_json::Value;
 
 use super::dialects::{Observer, text};
@@ -29,7 +29,7 @@ pub(super) fn summarise(source: &Source, mut progress: impl FnMut(u64)) -> Resul
     let mut visit = |lines: Vec<lines::Line>, position| {
         for line in lines {
             summary.origin.lines += 1;
-            fingerprint.add(&line.event);
+            fingerprint.add(line.event.raw());
             let (stated, _) = observer.observe(source.format, &line.event);
             if let Some(time) = line.ts.or(stated) {
                 times = Some(
@@ -51,6 +51,9 @@ pub(super) fn summarise(source: &Source, mut progress: impl FnMut(u64)) -> Resul
             .warnings
             .push(format!("record {number} had seq {seq}, so the records were renumbered"));
     }
+    if summary.origin.lines == 0 && source.format == Format::JsonLines {
+        summary.warnings.push("it has no lines".into());
+    }
     if torn > 0 {
         summary.warnings.push(format!("left out a torn tail of {torn} bytes"));
     }
@@ -60,7 +63,9 @@ pub(super) fn summarise(source: &Source, mut progress: impl FnMut(u64)) -> Resul
     summary.origin.sha256 = fingerprint.hex();
     summary.origin.title =
         observer.title().or_else(|| observer.first_prompt.as_deref().and_then(title_from));
-    summary.info = summary.info.custom("cwd", &observer.cwd);
+    if let Some(cwd) = &observer.cwd {
+        summary.info = summary.info.custom("cwd", cwd);
+    }
     add_surroundings(source, observer, &mut summary)?;
     Ok(summary)
 }
@@ -74,7 +79,7 @@ fn add_surroundings(source: &Source, observer: Observer, summary: &mut Summary) 
     origin.id.clone_from(&name);
     match source.format {
         Format::Telos => {
-            metrics = read_sidecar(&detect::metrics_beside(path))?;
+            metrics = read_sidecar(&detect::metrics_beside(path), &mut summary.warnings);
             let nanos =
                 name.strip_prefix("session-").and_then(|rest| rest.split('-').next()?.parse().ok());
             let started =
@@ -82,12 +87,8 @@ fn add_surroundings(source: &Source, observer: Observer, summary: &mut Summary) 
             summary.created = started.map_or(summary.created, Timestamp::from_duration);
         }
         Format::Vtcode => {
-            // The manifest can be rebuilt, so a damaged one costs only the times and the exact ID.
             let manifest =
-                read_sidecar(&path.with_file_name("manifest.json")).unwrap_or_else(|error| {
-                    summary.warnings.push(error.to_string());
-                    None
-                });
+                read_sidecar(&path.with_file_name("manifest.json"), &mut summary.warnings);
             let manifest: Value =
                 manifest.and_then(|json| json.parse_lossy().ok()).unwrap_or_default();
             origin.id =
@@ -122,17 +123,12 @@ fn add_surroundings(source: &Source, observer: Observer, summary: &mut Summary) 
     Ok(())
 }
 
-/// `None` if the file is absent or empty.
-fn read_sidecar(path: &Path) -> Result<Option<Json>> {
-    if path.metadata().map_or(true, |metadata| metadata.len() == 0) {
-        return Ok(None);
-    }
-    read_json(path).map(Some).map_err(|error| match error {
-        Error::InvalidEvent { cause, .. } => {
-            Error::invalid_event(format!("{}: {cause}", name_above(path, 0)))
-        }
-        error => error,
-    })
+/// `None` if the file is absent, empty or damaged. Its log is worth having without it.
+fn read_sidecar(path: &Path, warnings: &mut Vec<String>) -> Option<Json> {
+    path.metadata().ok().filter(|metadata| metadata.len() > 0)?;
+    read_json(path)
+        .map_err(|error| warnings.push(format!("left out {}: {error}", name_above(path, 0))))
+        .ok()
 }
 
 /// Codex keeps titles in an index beside its folders of rollouts. The last line for an ID wins.

@@ -5,7 +5,7 @@ use std::path::Path;
 use logkeel_core::{Error, Result, Session, SessionId, SessionInfo, Store};
 
 use super::summary::{Fingerprint, Origin};
-use super::{Source, lines, logs};
+use super::{Format, Source, lines, logs, name_above};
 
 /// How a session stands to a source.
 pub(super) enum Standing {
@@ -13,6 +13,8 @@ pub(super) enum Standing {
     Free,
     /// It holds the source as it is now, or a start of it.
     Behind(Origin),
+    /// It holds more than the source, which is an older copy.
+    Ahead,
     /// It holds the source as it was before a rewrite.
     Diverged(Origin),
     /// It holds something else.
@@ -35,11 +37,17 @@ pub(super) fn choose(
         return examine(store.session(id)?, source, origin, true);
     }
     let Origin { format, id, scope, path, .. } = origin;
-    let candidates = [
+    let mut candidates = vec![
         SessionId::new(id).unwrap_or_else(|_| SessionId::from_text(id)),
         SessionId::from_text(&format!("{id}\n{scope}\n{format}")),
         SessionId::from_text(&format!("{id}\n{scope}\n{format}\n{path}")),
     ];
+    if source.format == Format::Vtcode {
+        // It went by its folder's name if it had no manifest yet.
+        candidates.extend(
+            SessionId::new(&name_above(&source.path, 1)).ok().filter(|id| *id != candidates[0]),
+        );
+    }
     let mut places = Vec::new();
     for candidate in &candidates {
         places.push(examine(store.session(candidate)?, source, origin, false)?);
@@ -47,6 +55,7 @@ pub(super) fn choose(
     // Every candidate is looked at, since an earlier one may have become free since the last import.
     let preference = |place: &Place| match &place.standing {
         Standing::Behind(prior) | Standing::Diverged(prior) => u8::from(prior.path != *path),
+        Standing::Ahead => 1,
         Standing::Free => 2,
         Standing::Taken => 3,
     };
@@ -61,27 +70,62 @@ fn examine(session: Session, source: &Source, origin: &Origin, was_asked: bool) 
         info => info?,
     };
     let prior = info.as_ref().and_then(|info| info.source.as_ref()?.parse::<Origin>().ok());
-    let is_namesake = |prior: &Origin| {
-        (&prior.format, &prior.id, &prior.scope) == (&origin.format, &origin.id, &origin.scope)
-    };
     let standing = match prior {
-        Some(prior) if was_asked || is_namesake(&prior) || prior.path == origin.path => {
-            let (is_same_file, is_gone) =
-                (prior.path == origin.path, !Path::new(&prior.path).exists());
-            let may_be_a_copy = was_asked || is_gone || source.format.has_unique_ids();
-            if (is_same_file || may_be_a_copy) && continues(source, origin, &prior)? {
-                Standing::Behind(prior)
-            } else if is_same_file
-                || (is_gone && source.format.has_unique_ids() && is_namesake(&prior))
-            {
-                Standing::Diverged(prior)
-            } else {
-                Standing::Taken
-            }
-        }
-        _ => Standing::Taken,
+        Some(prior) => compare(&session, source, origin, prior, was_asked)?,
+        None => Standing::Taken,
     };
     Ok(Place { session, info, standing })
+}
+
+/// How `session`, which was imported from `prior`, stands to a source.
+fn compare(
+    session: &Session,
+    source: &Source,
+    origin: &Origin,
+    prior: Origin,
+    was_asked: bool,
+) -> Result<Standing> {
+    let is_namesake =
+        (&prior.format, &prior.id, &prior.scope) == (&origin.format, &origin.id, &origin.scope);
+    let (old_path, path) = (Path::new(&prior.path), Path::new(&origin.path));
+    // ai-agents renames a snapshot's file when it first saves it again.
+    let is_renamed =
+        source.format == Format::AiAgents && is_namesake && old_path.parent() == path.parent();
+    let (is_same_file, is_gone) = (old_path == path || is_renamed, !old_path.exists());
+    let is_same_session = is_namesake && source.format.has_unique_ids();
+    // Unrelated logs may start alike, but hardly as far as the prompt that gave the title.
+    let is_distinctive = prior.title.is_some()
+        || !source.format.is_log()
+        || (prior.lines > 0 && prior.lines == origin.lines);
+    let may_have_moved = is_namesake && is_gone && is_distinctive;
+
+    Ok(
+        if (is_same_file || was_asked || is_same_session || may_have_moved)
+            && continues(source, origin, &prior)?
+        {
+            Standing::Behind(prior)
+        } else if !is_same_file
+            && is_same_session
+            && origin.lines < prior.lines
+            && starts_with(session, origin)?
+        {
+            Standing::Ahead
+        } else if is_same_file || (is_same_session && is_gone) {
+            Standing::Diverged(prior)
+        } else {
+            Standing::Taken
+        },
+    )
+}
+
+/// Whether the session's first records are the source's lines.
+fn starts_with(session: &Session, origin: &Origin) -> Result<bool> {
+    let mut reader = session.read().limit(origin.lines.try_into().unwrap_or(usize::MAX)).stream();
+    let mut fingerprint = Fingerprint::default();
+    while let Some(page) = reader.next_page().wait()? {
+        page.records.iter().for_each(|record| fingerprint.add(record.raw()));
+    }
+    Ok(fingerprint.hex() == origin.sha256)
 }
 
 /// Whether the source starts with all that was taken as `prior`.
@@ -92,7 +136,7 @@ fn continues(source: &Source, origin: &Origin, prior: &Origin) -> Result<bool> {
     let (mut fingerprint, mut left) = (Fingerprint::default(), prior.lines);
     lines::read(path, source.format, |lines, _| {
         for line in lines.iter().take(left.try_into().unwrap_or(usize::MAX)) {
-            fingerprint.add(&line.event);
+            fingerprint.add(line.event.raw());
             left -= 1;
         }
         Ok(left > 0)

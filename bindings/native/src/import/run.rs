@@ -82,7 +82,8 @@ impl ImportSource {
         };
         let origin = &mut summary.origin;
         origin.format = self.source.format.name().into();
-        origin.path = logs::main_path(&self.source).to_string_lossy().into();
+        let path = logs::main_path(&self.source);
+        origin.path = path.canonicalize().unwrap_or(path).to_string_lossy().into();
         origin.document_sha256 = summary.document.as_ref().map(|(_, json)| sha256(json.raw()));
 
         let place = place::choose(&self.store, &self.source, &summary.origin, self.id.as_ref())?;
@@ -93,6 +94,7 @@ impl ImportSource {
             Standing::Behind(prior) if prior.is_current(&summary.origin) => {
                 (Outcome::Unchanged, Some(prior))
             }
+            Standing::Ahead => (Outcome::Unchanged, None),
             Standing::Behind(prior) => (Outcome::Updated, Some(prior)),
             Standing::Diverged(prior) if self.replaces => (Outcome::Replaced, Some(prior)),
             Standing::Taken if self.replaces => (Outcome::Replaced, None),
@@ -101,10 +103,12 @@ impl ImportSource {
             Standing::Free | Standing::Taken => (Outcome::Created, None),
         };
         let kept = prior.filter(|_| outcome != Outcome::Replaced).map_or(0, |prior| prior.lines);
+        let mut added = 0;
         if outcome != Outcome::Unchanged {
             self.write(&summary, &place, outcome, prior, kept)?;
+            added = records - kept;
         }
-        Ok(Report { id, outcome, records, added: records - kept, warnings: summary.warnings })
+        Ok(Report { id, outcome, records, added, warnings: summary.warnings })
     }
 
     fn write(
@@ -115,7 +119,7 @@ impl ImportSource {
         prior: Option<&Origin>,
         kept: u64,
     ) -> Result<()> {
-        let (info, document) = changes(summary, place, outcome, prior);
+        let (info, documents) = changes(summary, place, outcome, prior);
         if outcome == Outcome::Updated || !self.source.format.is_log() {
             let mut update = place
                 .session
@@ -128,10 +132,11 @@ impl ImportSource {
                 Ok(())
             })?;
             update = batches.into_iter().fold(update, Update::append_batch);
-            return document.into_iter().fold(update, Update::document).wait().map(drop);
+            return documents.into_iter().fold(update, Update::document).wait().map(drop);
         }
 
-        let import = document.into_iter().fold(place.session.import().info(info), Import::document);
+        let import =
+            documents.into_iter().fold(place.session.import().info(info), Import::document);
         let mut import = Some(if outcome == Outcome::Replaced { import.replace() } else { import });
         let read = self.read_again(summary, 0, |batches| {
             import = import.take().map(|import| import.push_batches(batches).wait()).transpose()?;
@@ -159,7 +164,7 @@ impl ImportSource {
             let mut batches = Vec::new();
             for line in lines.into_iter().take((count - number).try_into().unwrap_or(usize::MAX)) {
                 let (stated, starts_turn) = observer.observe(source.format, &line.event);
-                fingerprint.add(&line.event);
+                fingerprint.add(line.event.raw());
                 (number, ts) = (number + 1, line.ts.or(stated).unwrap_or(ts));
                 let batch = Batch::new([line.event]).ts(ts);
                 batches.extend(
@@ -186,31 +191,38 @@ fn changes(
     place: &Place,
     outcome: Outcome,
     prior: Option<&Origin>,
-) -> (InfoChange, Option<DocumentChange>) {
+) -> (InfoChange, Vec<DocumentChange>) {
     let (origin, stored) = (&summary.origin, place.info.as_ref());
-    let mut info = if prior.is_some() {
-        InfoChange::new()
-    } else {
-        summary.info.clone().created(summary.created)
-    };
-    let last_active =
-        stored.filter(|_| outcome == Outcome::Updated).map(|stored| stored.last_active);
-    info =
-        info.source(origin).last_active(last_active.unwrap_or_default().max(summary.last_active));
-    if stored.and_then(|stored| stored.title.as_ref())
-        == prior.and_then(|prior| prior.title.as_ref())
-    {
+    let (mut created, mut last_active) = (summary.created, summary.last_active);
+    if let Some((stored, prior)) = stored.zip(prior).filter(|_| outcome == Outcome::Updated) {
+        created = created.min(stored.created.unwrap_or(created));
+        if stored.records != prior.lines {
+            last_active = last_active.max(stored.last_active);
+        }
+    }
+    let mut info = summary.info.clone().source(origin).created(created).last_active(last_active);
+    let is_users_title = stored.and_then(|stored| stored.title.as_ref())
+        != prior.and_then(|prior| prior.title.as_ref());
+    if !is_users_title || (outcome == Outcome::Replaced && prior.is_none()) {
         info = info.title(origin.title.as_deref());
     }
+
+    let replaced = stored
+        .filter(|_| outcome == Outcome::Replaced)
+        .and_then(|stored| stored.source.as_ref()?.parse::<Origin>().ok());
+    let mut documents = replaced
+        .iter()
+        .filter_map(Origin::document)
+        .map(DocumentChange::remove)
+        .collect::<Vec<_>>();
     let is_new = outcome != Outcome::Updated
         || prior.is_some_and(|prior| prior.document_sha256 != origin.document_sha256);
-    let document = summary
-        .document
-        .as_ref()
-        .filter(|_| is_new)
-        .map(|(name, json)| DocumentChange::put(name, json));
-    // If another import has just created the session, this one must not join it.
-    (info, document.map(|change| if stored.is_none() { change.if_version(0) } else { change }))
+    if let Some((name, json)) = summary.document.as_ref().filter(|_| is_new) {
+        // If another import has just created the session, this one must not join it.
+        let change = DocumentChange::put(name, json);
+        documents.push(if stored.is_none() { change.if_version(0) } else { change });
+    }
+    (info, documents)
 }
 
 impl IntoFuture for ImportSource {

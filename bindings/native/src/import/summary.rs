@@ -4,12 +4,13 @@ use std::fmt::Write;
 use std::path::Path;
 use std::time::SystemTime;
 
+use logkeel_core::model::{AgentSnapshot, RunMetrics, SpawnConfig};
 use logkeel_core::{InfoChange, Json, Result, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::reading;
+use super::{Format, reading};
 
 const TITLE_CHARS: usize = 100;
 
@@ -17,7 +18,7 @@ const TITLE_CHARS: usize = 100;
 #[derive(Debug, Default)]
 pub(super) struct Summary {
     pub(super) origin: Origin,
-    /// The fields of the info that stay as they are when the source grows.
+    /// Its agent, team and working folder.
     pub(super) info: InfoChange,
     pub(super) created: Timestamp,
     pub(super) last_active: Timestamp,
@@ -46,6 +47,15 @@ pub(super) struct Origin {
 }
 
 impl Origin {
+    /// The name of the document that came with it.
+    pub(super) fn document(&self) -> Option<&'static str> {
+        self.document_sha256.as_ref().map(|_| match &self.format {
+            format if format == Format::AiAgents.name() => AgentSnapshot::DOCUMENT,
+            format if format == Format::AgentTeams.name() => SpawnConfig::DOCUMENT,
+            _ => RunMetrics::DOCUMENT,
+        })
+    }
+
     /// Whether `found` has nothing to add. A second copy of the file is no news, but a move is.
     pub(super) fn is_current(&self, found: &Self) -> bool {
         let has_moved = self.path != found.path && !Path::new(&self.path).exists();
@@ -58,8 +68,8 @@ impl Origin {
 pub(super) struct Fingerprint(Sha256);
 
 impl Fingerprint {
-    pub(super) fn add(&mut self, line: &Json) {
-        self.0.update(line.raw());
+    pub(super) fn add(&mut self, line: &str) {
+        self.0.update(line);
         self.0.update("\n");
     }
 

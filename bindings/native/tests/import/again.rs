@@ -119,3 +119,49 @@ fn a_chosen_id_never_takes_over_another_session_unasked() {
     assert_eq!(import().id(id.clone()).replace().wait().unwrap().outcome, Replaced);
     assert_eq!(rig.lines(&id), ["2"]);
 }
+
+#[test]
+fn an_older_copy_of_a_session_adds_nothing() {
+    let (rig, header) = (Rig::new(), "{\"type\":\"session\",\"id\":\"y\",\"timestamp\":\"\"}\n");
+    rig.write("a.jsonl", header);
+    rig.write("b.jsonl", format!("{header}{{}}\n"));
+    assert_eq!(rig.outcomes(), [Ok((Created, 1)), Ok((Updated, 1))]);
+    assert_eq!(rig.outcomes(), [Ok((Unchanged, 0)); 2]);
+}
+
+#[test]
+fn a_source_is_known_after_a_move_only_by_telling_content() {
+    let [system, user] = ["System", "User"].map(|role| telos_line(role, "a"));
+    for (before, outcome) in
+        [(String::new(), Created), (system.clone(), Created), (system.clone() + &user, Updated)]
+    {
+        let rig = Rig::new();
+        rig.write("old/sessions/main.jsonl", before);
+        rig.import();
+        fs::remove_dir_all(rig.path("old")).unwrap();
+        rig.write("new/sessions/main.jsonl", format!("{system}{user}{user}"));
+        assert_eq!(rig.import()[0].outcome, outcome);
+    }
+}
+
+#[test]
+fn a_source_keeps_its_session_when_its_program_renames_it_or_adds_a_manifest() {
+    let rig = Rig::new();
+    let snapshot = |agent| format!(r#"{{"agent_id":"{agent}","timestamp":"","memory":{{}}}}"#);
+    rig.write("s/a.json", snapshot("old"));
+    rig.write("v/a_b/events.jsonl", "{\"schema_version\":\"1\",\"event\":{}}\n");
+    rig.import();
+    fs::remove_file(rig.path("s/a.json")).unwrap();
+    rig.write(
+        "s/v2-0.snapshot",
+        format!(r#"{{"version":1,"session_id":"a","snapshot":{}}}"#, snapshot("new")),
+    );
+    rig.write("v/a_b/manifest.json", r#"{"session_id":"a/b"}"#);
+    assert_eq!(rig.outcomes(), [Err("Diverged"), Ok((Updated, 0))]);
+
+    only_source(&rig, "s").import(&rig.store).replace().wait().unwrap();
+    assert_eq!(rig.info("a").agent.as_deref(), Some("new"));
+    let other = only_source(&rig, "v").import(&rig.store).id(SessionId::new("a").unwrap());
+    other.replace().wait().unwrap();
+    assert_eq!(rig.session("a").document("snapshot").wait(), Ok(None));
+}

@@ -67,12 +67,13 @@ fn ids_that_we_cannot_use_are_mapped_and_kept() {
     }
     rig.write("b/v1-612062.snapshot", snapshot.to_string());
     rig.write("b/a b.json", snapshot.to_string().replace('1', "2"));
+    rig.write("b/x y.JSON", snapshot.to_string());
     rig.write("c/a_b/events.jsonl", "");
     rig.write("c/a_b/manifest.json", r#"{"session_id":"a:b"}"#);
 
     let reports = rig.import();
     let kept: Vec<_> = reports.iter().map(|report| rig.source(&report.id)["id"].clone()).collect();
-    assert_eq!(kept, [&originals[..], &["a b", "a:b"]].concat());
+    assert_eq!(kept, [&originals[..], &["a b", "x y", "a:b"]].concat());
     assert!(reports[..5].iter().all(|report| rig.document(&report.id, "snapshot") == snapshot));
 }
 
@@ -86,17 +87,23 @@ fn a_bad_file_fails_alone() {
     rig.write("4.jsonl", &good);
     rig.write("4.metadata.json", "");
     rig.write("4.jsonl.tmp", "{");
+    rig.write("cut.json", "");
+    rig.write("session_index.jsonl", &good);
     rig.write("history.jsonl", "{\"display\":\"not a session\"}\n");
     rig.write("teams/t/sessions/cut.json", "{\"na");
     rig.write("v2-0.snapshot", r#"{"version":2,"session_id":"a","snapshot":{}}"#);
 
     let bad = Err("InvalidEvent");
-    assert_eq!(rig.outcomes(), [bad, bad, bad, Ok((Created, 1)), bad, Err("NewerFormat")]);
+    let good_log = Ok((Created, 1));
+    assert_eq!(
+        rig.outcomes(),
+        [bad, bad, good_log, bad, good_log, bad, good_log, bad, Err("NewerFormat")]
+    );
     assert_eq!(
         (rig.lines("4").concat(), rig.info("4").title),
         (good.trim().into(), Some("half \u{fffd}".into()))
     );
-    assert_eq!(rig.store.list().wait().unwrap().items.len(), 1);
+    assert_eq!(rig.store.list().wait().unwrap().items.len(), 3);
 }
 
 #[test]
