@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use logkeel::import::{self, Found, Outcome, Report, Source};
 use logkeel::wire::Object;
 use logkeel::{SessionId, Store};
@@ -11,6 +11,9 @@ use crate::args::Import;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::output::{Output, counted};
+
+/// Below this, a progress bar would only flicker.
+const LONG_IMPORT_BYTES: u64 = 8 << 20;
 
 pub(crate) fn import(store: &Path, args: &Import, output: &mut Output) -> Result {
     let id = args.id.as_deref().map(SessionId::new).transpose()?;
@@ -55,7 +58,10 @@ fn import_sources(
         .expect("the template is valid");
     let bar = ProgressBar::new(sources.iter().map(Source::bytes).sum())
         .with_style(style)
-        .with_finish(indicatif::ProgressFinish::AndClear);
+        .with_finish(ProgressFinish::AndClear);
+    if bar.length() < Some(LONG_IMPORT_BYTES) {
+        bar.set_draw_target(ProgressDrawTarget::hidden());
+    }
     let mut done = 0;
     for source in sources {
         let shown = bar.clone();
