@@ -62,6 +62,10 @@ impl Chain {
         }
     }
 
+    pub(super) const fn at_time(self, ts: Timestamp) -> Self {
+        Self { ts, ..self }
+    }
+
     /// A chain for lines cut from the middle of a log, after one with checksum `seed` if known.
     pub(super) const fn adrift(seed: Option<u32>) -> Self {
         Self { adrift: true, ..Self::after(Cursor { seq: 0, checksum: seed }) }

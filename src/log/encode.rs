@@ -20,6 +20,8 @@ const ENVELOPE_BYTES: usize = 64;
 pub struct Encoder {
     seq: u64,
     checksum: u32,
+    /// The time of the last record encoded.
+    pub(super) ts: Timestamp,
     out: String,
     barrier: Option<usize>,
     /// The marks that the next record gets.
@@ -36,7 +38,14 @@ impl Encoder {
     }
 
     pub(crate) fn resume(seq: u64, checksum: u32) -> Self {
-        Self { seq, checksum, out: String::new(), barrier: None, next: Content::default() }
+        Self {
+            seq,
+            checksum,
+            ts: Timestamp::default(),
+            out: String::new(),
+            barrier: None,
+            next: Content::default(),
+        }
     }
 
     /// An encoder for a history that owes nothing to the one before but its numbering.
@@ -84,7 +93,7 @@ impl Encoder {
     fn write_line(&mut self, event: &Json, ts: Timestamp, place: Place) {
         let out = &mut self.out;
         let start = out.len();
-        self.seq += 1;
+        (self.seq, self.ts) = (self.seq + 1, ts);
         out.push_str(SEQ_OPENING);
         out.push_str(itoa::Buffer::new().format(self.seq));
         out.push_str(TS_OPENING);

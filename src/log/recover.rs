@@ -26,7 +26,11 @@ impl End {
     /// The end of a log of `len` bytes that `encoder` wrote last. `None` if it is empty, but with
     /// numbers used.
     pub(crate) fn written(encoder: &Encoder, len: u64) -> Option<Self> {
-        let committed = Position { offset: len, line: None, chain: Chain::after(encoder.cursor()) };
+        let committed = Position {
+            offset: len,
+            line: None,
+            chain: Chain::after(encoder.cursor()).at_time(encoder.ts),
+        };
         (!encoder.is_restarting()).then_some(Self { committed, len, ..Self::EMPTY })
     }
 
@@ -68,7 +72,7 @@ impl End {
         self.committed.chain.highest()
     }
 
-    /// The time of the last good record, in an end that [`Recovery`] found.
+    /// The time of the last good record.
     pub(crate) fn ts(&self) -> Timestamp {
         self.committed.chain.ts()
     }

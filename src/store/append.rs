@@ -178,8 +178,8 @@ impl Session {
             None if is_idle => return Err(Interrupt::Changed),
             Some(_) if is_idle => return Ok(results),
             Some(view) => {
-                let has_ttl = view.info.as_ref().is_some_and(|info| info.ttl().is_some());
-                let extras = Extras { is_activity: is_backdated && has_ttl, ..Extras::default() };
+                let is_activity = is_backdated && view.ttl().is_some();
+                let extras = Extras { is_activity, ..Extras::default() };
                 let prepared = self.prepare(view, &extras, last, now).await?;
                 (prepared.commit, prepared.instance)
             }
@@ -196,13 +196,7 @@ impl Session {
         if let Some(first) = results.iter_mut().flatten().next() {
             first.set_aside = set_aside;
         }
-        if let Some(version) = version {
-            self.remember(
-                era,
-                instance,
-                End::written(&encoder, version.len).map(|end| (version, end)),
-            );
-        }
+        self.remember_written(era, instance, &encoder, version);
         Ok(results)
     }
 }

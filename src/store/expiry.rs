@@ -32,7 +32,7 @@ impl Store {
         let view = View::of(self, keys, None).await?;
         let idle =
             self.backend.now().since_epoch().saturating_sub(view.last_active().since_epoch());
-        if view.info.as_ref().and_then(super::info::Info::ttl).is_none_or(|ttl| idle <= ttl) {
+        if view.ttl().is_none_or(|ttl| idle <= ttl) {
             return Ok(false);
         }
         let mut commit = self.new_commit();

@@ -9,7 +9,7 @@ use super::task::Task;
 use super::{Batch, DocumentChange, InfoChange, Session};
 use crate::backend::{BoxFuture, Capability, Turn, Write};
 use crate::jsonl::{Events, Format, Sniffer};
-use crate::log::{Decoder, Encoder, End};
+use crate::log::{Decoder, Encoder};
 use crate::{Cursor, Error, Json, Result, Subject, Timestamp};
 
 /// The result of an [`Import`].
@@ -115,7 +115,7 @@ impl Import {
         self.run(|mut state| {
             Box::pin(async move {
                 let result = state.take(&chunk, batches, false).await;
-                state.staging.discard_on_failure(result).await.map(|_| Self(state))
+                state.staging.discard_on_failure(result, &mut None).await.map(|_| Self(state))
             })
         })
     }
@@ -125,7 +125,7 @@ impl Import {
         self.run(|mut state| {
             Box::pin(async move {
                 let result = state.publish().await;
-                state.staging.discard_on_failure(result).await
+                state.staging.discard_on_failure(result, &mut None).await
             })
         })
     }
@@ -154,7 +154,7 @@ impl State {
             batch.encode(&mut self.encoder, &mut self.last, self.now)?;
         }
         if self.encoder.waiting_bytes() >= STAGE_BYTES || (is_over && !self.staging.is_empty()) {
-            self.staging.add(&self.encoder.take()).await?;
+            self.staging.add(&self.encoder.take(), &mut None).await?;
         }
         Ok(torn)
     }
@@ -200,15 +200,8 @@ impl State {
         } else {
             self.staging.publish(log, &mut prepared.commit).await?;
         }
-        if let (Some(version), _) =
-            session.commit_setting_aside(prepared.commit, Some(&view), turn).await?
-        {
-            session.remember(
-                era,
-                prepared.instance,
-                End::written(&self.encoder, version.len).map(|end| (version, end)),
-            );
-        }
+        let (version, _) = session.commit_setting_aside(prepared.commit, Some(&view), turn).await?;
+        session.remember_written(era, prepared.instance, &self.encoder, version);
         Ok(())
     }
 }

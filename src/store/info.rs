@@ -53,11 +53,7 @@ impl SessionInfo {
     pub(super) fn new(id: String, view: Option<&View>) -> Self {
         let info = view.and_then(|view| view.info.as_ref());
         let text = info.map_or("{}", |info| &info.text);
-        let strings = |name| {
-            json::elements(json::get(text, name).unwrap_or_default())
-                .filter_map(json::string)
-                .collect()
-        };
+        let strings = |name| info.into_iter().flat_map(|info| info.strings(name)).collect();
         let cursor = view.map_or(Cursor::START, |view| view.end.cursor());
         Self {
             id,
@@ -108,6 +104,10 @@ impl Info {
 
     pub(super) fn set(&mut self, name: &str, value: Option<&str>) {
         self.text = json::with(&self.text, name, value);
+    }
+
+    pub(super) fn strings(&self, name: &str) -> impl Iterator<Item = String> {
+        json::elements(json::get(&self.text, name).unwrap_or_default()).filter_map(json::string)
     }
 
     pub(super) fn time(&self, name: &str) -> Option<Timestamp> {

@@ -55,10 +55,7 @@ impl Filter {
             Self::Field(name, wanted) => {
                 json::get_string(&info.text, name).as_ref() == Some(wanted)
             }
-            Self::Tag(wanted) => {
-                let tags = json::elements(json::get(&info.text, "tags").unwrap_or_default());
-                tags.filter_map(json::string).any(|tag| tag == *wanted)
-            }
+            Self::Tag(wanted) => info.strings("tags").any(|tag| tag == *wanted),
             Self::CreatedAfter(time) => {
                 info.time("created").is_some_and(|created| created >= *time)
             }

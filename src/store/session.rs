@@ -13,7 +13,7 @@ use super::{
     Append, Batch, Document, Import, Read, Receipt, SessionInfo, Store, Tail, Task, Update,
 };
 use crate::backend::{BoxFuture, Capability, Version};
-use crate::log::End;
+use crate::log::{Encoder, End};
 use crate::{Error, Json, Result, SessionId, Subject, ToJson};
 
 /// A handle on one session. Clones are cheap, and count as the same handle.
@@ -114,8 +114,7 @@ impl Session {
         self.task(|session| {
             Box::pin(async move {
                 session.store().require(Capability::Info)?;
-                // Afresh, since a remembered end doesn't have the last record's time.
-                let view = persist!(session.look_knowing(false).await)?;
+                let view = persist!(session.look().await)?;
                 if view.has_damaged_info() {
                     return Err(Error::unreadable(&session.keys().info));
                 }
@@ -173,13 +172,8 @@ impl Session {
 
     /// Reads the session's present state, and fails if it is not the session this handle has seen.
     pub(super) async fn look(&self) -> Attempt<View> {
-        self.look_knowing(true).await
-    }
-
-    async fn look_knowing(&self, uses_known_head: bool) -> Attempt<View> {
         let known = *self.0.memory.lock();
-        let view =
-            View::of(self.store(), self.keys(), known.head.filter(|_| uses_known_head)).await?;
+        let view = View::of(self.store(), self.keys(), known.head).await?;
         let instance = view.info.as_ref().map(|info| info.instance);
         let is_another = known.instance.zip(instance).is_some_and(|(old, new)| old != new);
         // The two reads may straddle a deletion, so the log's absence counts by itself.
@@ -204,6 +198,23 @@ impl Session {
         if memory.deletions == era.0 {
             *memory =
                 Memory { has_seen: true, instance: memory.instance.or(instance), head, ..*memory };
+        }
+    }
+
+    /// Remembers the end of a log that `encoder` wrote last, if the backend kept it.
+    pub(super) fn remember_written(
+        &self,
+        era: Era,
+        instance: Option<u64>,
+        encoder: &Encoder,
+        version: Option<Version>,
+    ) {
+        if let Some(version) = version {
+            self.remember(
+                era,
+                instance,
+                End::written(encoder, version.len).map(|end| (version, end)),
+            );
         }
     }
 

@@ -11,6 +11,9 @@ use crate::{Error, Result, Subject};
 pub(super) const STAGE_BYTES: usize = 1 << 20;
 
 /// An object in a session's folder that nothing reads until it is renamed.
+///
+/// Staging commits too, and would wait for the caller's own turn. So a call that commits takes that
+/// turn, and gives it up.
 #[derive(Debug)]
 pub(super) struct Staging {
     session: Session,
@@ -28,7 +31,12 @@ impl Staging {
         self.len == 0
     }
 
-    pub(super) async fn add(&mut self, bytes: &[u8]) -> Result<()> {
+    pub(super) async fn add(
+        &mut self,
+        bytes: &[u8],
+        callers_turn: &mut Option<Turn>,
+    ) -> Result<()> {
+        *callers_turn = None;
         let mut turn = None;
         let stored = persist!(self.try_add(bytes, &mut turn).await)?;
         self.len = stored.map_or(0, |version| version.len);
@@ -66,8 +74,13 @@ impl Staging {
     }
 
     /// Passes `result` on, and removes the staged bytes if it is a failure.
-    pub(super) async fn discard_on_failure<T, E>(&self, result: Result<T, E>) -> Result<T, E> {
-        if result.is_err() {
+    pub(super) async fn discard_on_failure<T, E>(
+        &self,
+        result: Result<T, E>,
+        callers_turn: &mut Option<Turn>,
+    ) -> Result<T, E> {
+        if result.is_err() && !self.is_empty() {
+            *callers_turn = None;
             // The first error is the one to report. Bytes that stay behind are never read.
             self.discard().await.ok();
         }

@@ -42,10 +42,7 @@ impl Session {
             self.store().commit(commit, turn).await
         }
         .await;
-        if result.is_err() && !staging.is_empty() {
-            *turn = None;
-        }
-        Ok((staging.discard_on_failure(result).await?, Some(report)))
+        Ok((staging.discard_on_failure(result, turn).await?, Some(report)))
     }
 }
 
@@ -61,10 +58,8 @@ async fn copy_torn_tail(
         commit.writes.push(Write::Blob { key, bytes: view.log.fetch(torn).await? });
         return Ok(());
     }
-    // Staging commits too, and would wait for our own turn.
-    *turn = None;
     for start in torn.clone().step_by(STAGE_BYTES) {
-        staging.add(&view.log.fetch(start..torn.end.min(start + piece)).await?).await?;
+        staging.add(&view.log.fetch(start..torn.end.min(start + piece)).await?, turn).await?;
     }
     Ok(staging.publish(key, commit).await?)
 }

@@ -123,11 +123,7 @@ impl Session {
         let Some(cut) = view.log.search(FindCut::new(keep, &view.end)).await? else { return Ok(0) };
         let mut staging = Staging::new(self);
         let result = self.publish_rest(view, &cut, in_memory, &mut staging, turn).await;
-        if result.is_err() && !staging.is_empty() {
-            // Removing the staged bytes is a commit too, and would wait for our own turn.
-            *turn = None;
-        }
-        staging.discard_on_failure(result).await.map(|()| cut.dropped)
+        staging.discard_on_failure(result, turn).await.map(|()| cut.dropped)
     }
 
     async fn publish_rest(
@@ -144,8 +140,7 @@ impl Session {
         for start in (cut.end..len).step_by(STAGE_BYTES) {
             bytes.extend(view.log.fetch(start..len.min(start + STAGE_BYTES as u64)).await?);
             if bytes.len() >= in_memory || !staging.is_empty() {
-                *turn = None;
-                staging.add(&core::mem::take(&mut bytes)).await?;
+                staging.add(&core::mem::take(&mut bytes), turn).await?;
             }
         }
         let extras = Extras { base: Some(cut.seq - 1), ..Extras::default() };

@@ -8,7 +8,7 @@ use super::task::{Task, runnable};
 use super::trim::CapWatch;
 use super::{Batch, DocumentChange, InfoChange, Session, SetAside};
 use crate::backend::{Capability, Turn, Write};
-use crate::log::{Encoder, End};
+use crate::log::Encoder;
 use crate::{Cursor, Result, Timestamp, ToJson};
 
 /// The acknowledgement of an [`Update`].
@@ -156,13 +156,10 @@ impl Update {
         let overwritten = Some(&view).filter(|_| writes_log);
         let (version, set_aside) =
             session.commit_setting_aside(prepared.commit, overwritten, turn).await?;
-        if let Some(version) = version {
-            let head = if writes_log {
-                End::written(&encoder, version.len).map(|end| (version, end))
-            } else {
-                view.head()
-            };
-            session.remember(era, prepared.instance, head);
+        if writes_log {
+            session.remember_written(era, prepared.instance, &encoder, version);
+        } else if version.is_some() {
+            session.remember(era, prepared.instance, view.head());
         }
         Ok(Updated { cursor: last, version: prepared.revision, set_aside })
     }

@@ -1,5 +1,7 @@
 //! A session as it was just now.
 
+use core::time::Duration;
+
 use super::Store;
 use super::info::Info;
 use super::layout::SessionKeys;
@@ -60,7 +62,10 @@ impl View {
         self.info.as_ref().map_or(0, Info::base)
     }
 
-    /// Needs a view that was taken with no `known` end.
+    pub(super) fn ttl(&self) -> Option<Duration> {
+        self.info.as_ref().and_then(Info::ttl)
+    }
+
     pub(super) fn last_active(&self) -> Timestamp {
         let stated = |name| self.info.as_ref().and_then(|info| info.time(name));
         let last_record = (self.end.cursor().seq > 0).then(|| self.end.ts());

@@ -69,8 +69,7 @@ fn examine(session: Session, source: &Source, origin: &Origin, was_asked: bool) 
         Err(Error::Unreadable { .. }) if !was_asked => None,
         info => info?,
     };
-    let prior = info.as_ref().and_then(|info| info.source.as_ref()?.parse::<Origin>().ok());
-    let standing = match prior {
+    let standing = match info.as_ref().and_then(Origin::of) {
         Some(prior) => compare(&session, source, origin, prior, was_asked)?,
         None => Standing::Taken,
     };

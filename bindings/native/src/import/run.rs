@@ -207,9 +207,7 @@ fn changes(
         info = info.title(origin.title.as_deref());
     }
 
-    let replaced = stored
-        .filter(|_| outcome == Outcome::Replaced)
-        .and_then(|stored| stored.source.as_ref()?.parse::<Origin>().ok());
+    let replaced = stored.filter(|_| outcome == Outcome::Replaced).and_then(Origin::of);
     let mut documents = replaced
         .iter()
         .filter_map(Origin::document)

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use logkeel_core::model::{AgentSnapshot, RunMetrics, SpawnConfig};
-use logkeel_core::{InfoChange, Json, Result, Timestamp};
+use logkeel_core::{InfoChange, Json, Result, SessionInfo, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -47,6 +47,11 @@ pub(super) struct Origin {
 }
 
 impl Origin {
+    /// The origin of a session that was imported.
+    pub(super) fn of(info: &SessionInfo) -> Option<Self> {
+        info.source.as_ref()?.parse().ok()
+    }
+
     /// The name of the document that came with it.
     pub(super) fn document(&self) -> Option<&'static str> {
         self.document_sha256.as_ref().map(|_| match &self.format {
