@@ -20,7 +20,15 @@ export default defineConfig(
     // These run in Node, and hand functions to a page.
     files: ["tests/**/*.js", "benches/*.js"],
     languageOptions: {
-      globals: { ...globals.node, ...globals.browser, logkeel: false, codeOf: false },
+      globals: {
+        ...globals.node,
+        ...globals.browser,
+        logkeel: false,
+        codeOf: false,
+        store: false,
+        chat: false,
+        seen: false,
+      },
     },
   },
 );

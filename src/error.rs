@@ -8,7 +8,8 @@ use crate::{Capability, Cursor, Damage, SessionId};
 /// The result of anything that can fail in logkeel.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
-/// Why an operation failed. Unless it is [`Error::OutcomeUnknown`], no record was stored or removed.
+/// Why an operation failed. Unless it is [`Error::OutcomeUnknown`], no record was stored or removed,
+/// except that the import of an archive keeps the sessions that it has finished.
 ///
 /// The message says which session, what happened and what to do. Programs should match on the
 /// variant or on [`Error::code`].
@@ -82,13 +83,43 @@ pub enum Error {
     #[non_exhaustive]
     Unsupported { subject: Subject, capability: Capability },
 
-    /// An import's source has changed other than by growing.
-    #[error("{subject}{what} was rewritten since it was imported; ask to replace the copy")]
+    /// What is imported does not continue the copy that the store has.
+    #[error("{subject}{what}; ask to replace the copy")]
     #[non_exhaustive]
     Diverged { subject: Subject, what: String },
 
-    /// An import found records in its session.
-    #[error("{subject}it already exists; choose another ID, or ask to replace it")]
+    /// An archive was cut short or altered, or is none.
+    #[error("{subject}the archive {cause}; export it again")]
+    #[non_exhaustive]
+    InvalidArchive { subject: Subject, cause: &'static str },
+
+    /// A retry key came with other events than the first time.
+    #[error("{subject}the retry key was used for other events, at {cursor}; use a new key")]
+    #[non_exhaustive]
+    KeyReused { subject: Subject, cursor: Cursor },
+
+    /// The session's draft has a writer.
+    #[error("{subject}its draft is being written; follow that one, or wait until it ends")]
+    #[non_exhaustive]
+    Busy { subject: Subject },
+
+    /// The session has a draft whose writer is gone.
+    #[error("{subject}it has an interrupted draft; resume that, and commit or discard it")]
+    #[non_exhaustive]
+    Interrupted { subject: Subject },
+
+    /// The draft is no longer this writer's.
+    #[error("{subject}the draft was committed, discarded or released; start or resume one")]
+    #[non_exhaustive]
+    DraftEnded { subject: Subject },
+
+    /// What was to be copied is not there.
+    #[error("{subject}{what} doesn't exist; list what there is")]
+    #[non_exhaustive]
+    NotFound { subject: Subject, what: &'static str },
+
+    /// An import found records in its session, or a fork found a session with its ID.
+    #[error("{subject}it already exists; choose another ID, or delete or replace it")]
     #[non_exhaustive]
     AlreadyExists { subject: Subject },
 
@@ -167,7 +198,8 @@ macro_rules! variants {
 variants! {
     InvalidId InvalidEvent InvalidCursor InvalidArgument LimitExceeded TypeMismatch StaleCursor
     Conflict AlreadyExists Deleted Damaged Unreadable NewerFormat ReadOnly UnsafePath StorageFull
-    OutcomeUnknown Unavailable Io VersionConflict Unsupported Diverged Trimmed
+    OutcomeUnknown Unavailable Io VersionConflict Unsupported Diverged Trimmed InvalidArchive
+    KeyReused Busy Interrupted DraftEnded NotFound
 }
 
 /// Generates the constructors that backends need, since the variants are non-exhaustive.
@@ -221,10 +253,10 @@ impl Error {
         Self::StaleCursor { subject: Subject::NONE, cursor }
     }
 
-    /// Names the session that the error is about.
+    /// Names the session that the error is about, unless it names one already.
     #[must_use]
     pub fn in_session(mut self, id: &SessionId) -> Self {
-        self.subject_mut().session = Some(id.clone());
+        self.subject_mut().session.get_or_insert_with(|| id.clone());
         self
     }
 

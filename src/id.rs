@@ -1,12 +1,10 @@
 //! Session IDs, and the names that stand for them in storage.
 
 use alloc::{format, string::String, sync::Arc};
-use core::fmt::{self, Write};
+use core::fmt;
 use core::str::FromStr;
 
-use sha2::{Digest, Sha256};
-
-use crate::{Error, Result, Subject, limits};
+use crate::{Error, Result, Subject, hash, limits};
 
 /// The longest ID that is its own folder name. It keeps paths short enough for Windows.
 const PLAIN_NAME_CHARS: usize = 64;
@@ -82,9 +80,7 @@ fn prefix_and_hash(text: &str, separator: char) -> String {
     let readable = |c: char| if is_allowed(c) { c.to_ascii_lowercase() } else { '_' };
     let mut name: String = text.chars().take(PREFIX_CHARS).map(readable).collect();
     name.push(separator);
-    for byte in &Sha256::digest(text)[..16] {
-        write!(name, "{byte:02x}").expect("writing to a String can't fail");
-    }
+    name.push_str(&hash::sha256(text.as_bytes())[..hash::DIGITS / 2]);
     name
 }
 

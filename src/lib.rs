@@ -25,11 +25,12 @@
 //!    So a [`Cursor`], which is a `seq` and a checksum, names a whole history. [`jsonl`] reads
 //!    other programs' JSON Lines in the same manner.
 //! 2. [`backend`] is the boundary: read byte ranges, list names, and commit writes if some checks
-//!    still hold. A backend knows nothing of the format.
+//!    still hold. It also supplies the time, locks and change hints. A backend knows nothing of the format.
 //! 3. [`Store`] and [`Session`] are the operations. Each reads, decides and commits, and starts
 //!    over if another writer came between. Each is an [operation](op) that runs on `.await` or
-//!    `.wait()`. Beside its log, a session has [info](SessionInfo) and [documents](Document). An
-//!    [`Agent`]'s [`Actor`] has facts and a relationship, and owns sessions.
+//!    `.wait()`, or a [`Feed`] of many results. Beside its log, a session has [info](SessionInfo),
+//!    [documents](Document), [attachments](Attachment) and perhaps a [`Draft`]. An [`Agent`]'s
+//!    [`Actor`] has facts and a relationship, and owns sessions.
 //!
 //! Bad input and bad bytes give an [`Error`]. A panic marks a bug in this crate.
 
@@ -41,6 +42,7 @@ pub mod backend;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod error;
+mod hash;
 mod id;
 mod json;
 pub mod jsonl;
@@ -59,8 +61,10 @@ pub use id::SessionId;
 pub use json::{Json, ToJson};
 pub use log::{Cursor, Damage, DamageKind, Record, Records};
 pub use store::{
-    Actor, Agent, Batch, Document, DocumentChange, Erased, Import, Imported, InfoChange, Listing,
-    Page, Reader, Receipt, Session, SessionInfo, SetAside, Store, Updated,
+    Actor, Agent, ArchiveImport, Attachment, Batch, Document, DocumentChange, Draft, DraftState,
+    DraftStatus, Erased, Feed, Hit, Import, ImportOutcome, Imported, ImportedArchive,
+    ImportedSession, InfoChange, Listing, Page, Parent, Receipt, Session, SessionInfo, SetAside,
+    Store, StoredAttachment, Updated, Upload,
 };
 pub use time::Timestamp;
 
@@ -70,5 +74,7 @@ pub use time::Timestamp;
 /// `.await` or, natively, by `.wait()`. `.await` never blocks the executor; `.wait()` works on the
 /// calling thread. The two can be mixed. A write whose future is dropped is whole or absent.
 pub mod op {
-    pub use crate::store::{Append, Facts, List, NextPage, Open, Read, Tail, Task, Trim, Update};
+    pub use crate::store::{
+        Append, Export, Facts, Fork, List, Next, Open, Read, Tail, Task, Trim, Update,
+    };
 }

@@ -13,6 +13,12 @@ pub const ID_CHARS: usize = 200;
 /// The largest byte bound of a tail.
 pub const TAIL_BYTES: u64 = 16 << 20;
 
+/// Bytes in an attachment.
+pub const ATTACHMENT_BYTES: u64 = 1 << 30;
+
+/// How many last records a retry key is looked for in.
+pub const RETRY_RECORDS: u64 = 1000;
+
 /// The highest `seq`: the last integer that JavaScript holds exactly.
 pub const SEQ: u64 = (1 << 53) - 1;
 

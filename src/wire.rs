@@ -4,10 +4,15 @@
 //! since an event must go out as it came in, and formatting floats is large in wasm.
 
 use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 
+pub use crate::hash::Hasher;
 use crate::jsonl::Entry;
 use crate::{Cursor, Damage, Error, Imported, Listing, Page, Receipt, Record, Records, Result};
 use crate::{Document, Erased, Json, SessionInfo, SetAside, Timestamp, Updated};
+use crate::{
+    DraftState, DraftStatus, Hit, ImportedArchive, ImportedSession, Parent, StoredAttachment,
+};
 
 /// A value with a JSON form.
 pub trait Wire {
@@ -111,6 +116,7 @@ wire! {
         ("cursor", &page.cursor),
         ("exists", &page.exists),
         ("truncated", &page.truncated),
+        ("oversizedTurn", &page.oversized_turn),
         ("torn", &page.torn),
         ("damage", &page.damage),
     ]).write(out);
@@ -143,6 +149,7 @@ wire! {
         ("team", &info.team),
         ("custom", &info.custom),
         ("source", &info.source),
+        ("parent", &info.parent),
         ("ttl", &info.ttl.map(Timestamp::from_duration)),
         ("cap", &info.cap),
         ("created", &info.created),
@@ -164,8 +171,37 @@ wire! {
     ]).write(out);
     Updated: |updated, out| Object(&[
         ("cursor", &updated.cursor),
+        ("ts", &updated.ts),
         ("version", &updated.version),
         ("setAside", &updated.set_aside),
+    ]).write(out);
+    Parent: |parent, out| Object(&[("id", &parent.id), ("cursor", &parent.cursor)]).write(out);
+    WithRaw<'_, Json>: |&WithRaw(json, is_raw), out| if is_raw { json.text.write(out) } else { json.write(out) };
+    WithRaw<'_, DraftState>: |&WithRaw(draft, is_raw), out| Object(&[
+        ("id", &draft.id),
+        ("state", &if draft.state == DraftStatus::Running { "running" } else { "interrupted" }),
+        ("after", &draft.after),
+        ("chunks", &draft.chunks.iter().map(|chunk| WithRaw(chunk, is_raw)).collect::<Vec<_>>()),
+        ("skipped", &draft.skipped),
+        ("torn", &draft.torn),
+    ]).write(out);
+    StoredAttachment: |stored, out| Object(&[
+        ("hash", &stored.hash()),
+        ("size", &stored.size()),
+        ("type", &stored.media_type().unwrap_or_default()),
+    ]).write(out);
+    Hit: |hit, out| Object(&[
+        ("session", &hit.session),
+        ("seq", &hit.cursor.map(Cursor::seq)),
+        ("cursor", &hit.cursor),
+        ("snippet", &hit.snippet),
+    ]).write(out);
+    ImportedArchive: |archive, out| Object(&[("sessions", &archive.sessions), ("actors", &archive.actors)]).write(out);
+    ImportedSession: |session, out| Object(&[
+        ("id", &session.id.as_str()),
+        ("outcome", &session.outcome.name()),
+        ("added", &session.added),
+        ("cursor", &session.cursor),
     ]).write(out);
     Erased: |erased, out| Object(&[("sessions", &erased.sessions), ("unreadable", &erased.unreadable)]).write(out);
     Error: |error, out| Object(&[
@@ -184,7 +220,7 @@ impl<T: Wire> Wire for Option<T> {
     }
 }
 
-impl<T: Wire> Wire for alloc::vec::Vec<T> {
+impl<T: Wire> Wire for Vec<T> {
     fn write(&self, out: &mut String) {
         write_array(self, out, T::write);
     }

@@ -26,6 +26,17 @@ fn everything(store: &Store) -> Vec<(Capability, Result<()>)> {
             chat.update().document(DocumentChange::put("a", &1)).wait().map(drop),
         ),
         (Capability::Documents, chat.document("a").wait().map(drop)),
+        (Capability::Events, chat.rewind(0).append(&1).key("k").wait().map(drop)),
+        (Capability::Documents, chat.attachments().wait().map(drop)),
+        (Capability::Following, store.list().follow().try_next().wait().map(drop)),
+        (
+            Capability::Drafts,
+            chat.start_draft().wait().and_then(|draft| draft.write(&1).and(draft.flush().wait())),
+        ),
+        (
+            Capability::Drafts,
+            chat.start_draft().wait().and_then(|draft| draft.commit([1]).wait().map(drop)),
+        ),
         (Capability::Listing, store.list().wait().map(drop)),
         (Capability::Expiry, store.remove_expired().wait().map(drop)),
         (Capability::Facts, actor.merge_facts([json!({ "id": "a" })]).wait()),

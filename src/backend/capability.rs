@@ -5,11 +5,11 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Capability {
-    /// Appending, reading, replacing, trimming, importing and deleting.
+    /// Appending, reading, changing history, importing and deleting.
     Events,
     /// Session info.
     Info,
-    /// Documents, and updates of several parts of a session at once.
+    /// Documents and attachments, and updates of several parts of a session at once.
     Documents,
     /// The session list, with its filters.
     Listing,
@@ -21,6 +21,10 @@ pub enum Capability {
     Relationships,
     /// Erasing an actor, which takes one commit across many sessions.
     Erasure,
+    /// Drafts, which take locks. A page has those only in a secure context.
+    Drafts,
+    /// Following a log, a draft or the list, which takes hints.
+    Following,
 }
 
 impl Capability {
@@ -34,6 +38,8 @@ impl Capability {
         Self::Facts,
         Self::Relationships,
         Self::Erasure,
+        Self::Drafts,
+        Self::Following,
     ];
 
     /// Its name, which is the same in JavaScript.
@@ -47,6 +53,8 @@ impl Capability {
             Self::Facts => "facts",
             Self::Relationships => "relationships",
             Self::Erasure => "erasure",
+            Self::Drafts => "drafts",
+            Self::Following => "following",
         }
     }
 }

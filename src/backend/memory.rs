@@ -3,10 +3,13 @@
 use alloc::sync::{Arc, Weak};
 use alloc::{boxed::Box, collections::BTreeMap, string::String, vec::Vec};
 use core::fmt;
+use core::task::{Context, Waker};
 
 use spin::Mutex;
 
-use super::{Backend, BoxFuture, Commit, Key, Outcome, Slice, Span, Turn, Version, Write};
+use super::{
+    Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span, Turn, Version, Write,
+};
 use crate::{Result, Timestamp};
 
 /// A backend that keeps everything in memory, for tests and passing sessions. Clones share it.
@@ -22,6 +25,19 @@ struct State {
     counter: u64,
     /// Alive while a writer holds the turn.
     turn: Weak<()>,
+    locks: Vec<u64>,
+    watches: Vec<Hints>,
+}
+
+/// A lock, which ends when this is dropped.
+struct Lock(Memory, u64);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        self.0.state.lock().locks.retain(|&held| held != self.1);
+        // Memory has no clock to tick by.
+        self.0.watches().iter().for_each(Hints::unsure);
+    }
 }
 
 struct Object {
@@ -44,6 +60,12 @@ impl Memory {
     /// An empty backend that takes the time from `clock`.
     pub fn with_clock(clock: fn() -> Timestamp) -> Self {
         Self { state: Arc::default(), clock }
+    }
+
+    fn watches(&self) -> Vec<Hints> {
+        let mut state = self.state.lock();
+        state.watches.retain(Hints::is_heard);
+        state.watches.clone()
     }
 }
 
@@ -107,6 +129,11 @@ impl State {
     }
 }
 
+/// Runs an operation on a backend that never has to wait.
+pub(super) fn run_at_once(mut operation: BoxFuture<'static, ()>) {
+    while operation.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {}
+}
+
 fn index(offset: u64) -> usize {
     usize::try_from(offset).expect("the offset is within an object in memory")
 }
@@ -130,7 +157,39 @@ impl Backend for Memory {
     }
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
-        Box::pin(async move { Ok(self.state.lock().commit(commit)) })
+        Box::pin(async move {
+            let keys: Vec<_> = commit.writes.iter().map(|write| write.key().clone()).collect();
+            let outcome = self.state.lock().commit(commit);
+            for hints in self.watches() {
+                for key in &keys {
+                    hints.changed(key);
+                }
+            }
+            Ok(outcome)
+        })
+    }
+
+    fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
+        Box::pin(async move {
+            let locks = &mut self.state.lock().locks;
+            Ok((!locks.contains(&id)).then(|| {
+                locks.push(id);
+                Guard::new(Lock(self.clone(), id))
+            }))
+        })
+    }
+
+    fn is_locked(&self, id: u64) -> BoxFuture<'_, Result<bool>> {
+        Box::pin(async move { Ok(self.state.lock().locks.contains(&id)) })
+    }
+
+    fn watch<'a>(&'a self, _: &'a Key, hints: Hints) -> BoxFuture<'a, Result<Guard>> {
+        self.state.lock().watches.push(hints);
+        Box::pin(async { Ok(Guard::new(())) })
+    }
+
+    fn spawn(&self, operation: BoxFuture<'static, ()>) {
+        run_at_once(operation);
     }
 
     fn now(&self) -> Timestamp {

@@ -5,14 +5,19 @@
 //! nothing of what the bytes mean. To test one, run the `conformance` suite on it.
 
 mod capability;
+mod guard;
+mod hints;
 mod key;
 mod memory;
 mod null;
 
 use alloc::{boxed::Box, string::String, vec::Vec};
-use core::{any::Any, fmt, ops::Range, pin::Pin};
+use core::{ops::Range, pin::Pin};
 
 pub use capability::Capability;
+pub use guard::{Guard, Turn};
+pub use hints::Hints;
+pub(crate) use hints::{Hint, Inbox};
 pub use key::Key;
 pub use memory::Memory;
 pub use null::{Discard, Refuse};
@@ -58,6 +63,19 @@ pub trait Backend: Shareable + 'static {
     /// start of its bytes, and a crash may leave one, or holes. The log format copes with that.
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>>;
 
+    /// Takes the lock `id`, or gives `None` if it is held, by this connection or any other. The lock
+    /// ends with its guard, and soon after its process or tab does.
+    fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>>;
+
+    /// Whether the lock `id` is held. Asking writes nothing, and never makes [`lock`](Self::lock) fail.
+    fn is_locked(&self, id: u64) -> BoxFuture<'_, Result<bool>>;
+
+    /// Tells `hints` of every later commit in `folder`, by any connection, until the guard is dropped.
+    ///
+    /// A hint only says "look again", and may be wrong. A backend that can lose one, or whose locks
+    /// can end unnoticed, must also [tick](Hints::tick).
+    fn watch<'a>(&'a self, folder: &'a Key, hints: Hints) -> BoxFuture<'a, Result<Guard>>;
+
     /// Whether it can keep the promises of a group of operations. The store refuses the others.
     fn supports(&self, capability: Capability) -> bool {
         let _ = capability;
@@ -77,16 +95,26 @@ pub trait Backend: Shareable + 'static {
     fn drive(&self, operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
         operation
     }
+
+    /// Runs an operation that nobody awaits to its end, without blocking on I/O.
+    fn spawn(&self, operation: BoxFuture<'static, ()>);
 }
 
 /// The state of an object. Equal versions mean equal bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Version {
     /// A token that is never reused for the key. It changes on anything but an append, and may on
     /// rare occasions change for no reason.
     pub generation: u64,
     /// The length in bytes.
     pub len: u64,
+}
+
+impl Version {
+    /// Whether the object has at most grown since it was at `earlier`.
+    pub(crate) fn extends(self, earlier: Self) -> bool {
+        self.generation == earlier.generation && self.len >= earlier.len
+    }
 }
 
 /// Which bytes to read.
@@ -150,7 +178,8 @@ pub struct Commit {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Write {
     /// Cuts a log to `keep` bytes and adds `bytes`, creating it if absent. A check on the log always
-    /// comes with this, so `keep` is never past its end.
+    /// comes with this, so `keep` is never past its end. A strict commit makes all of the log
+    /// durable, even if it adds nothing.
     Log {
         /// The log.
         key: Key,
@@ -200,29 +229,4 @@ pub enum Outcome {
     Applied(Option<Version>),
     /// Nothing was written: a check failed, or it is another writer's turn.
     Conflict(Option<Turn>),
-}
-
-/// The right to commit next, which keeps a writer that lost a race from losing for ever to a busy
-/// one. The store reads again, then passes it back in its next commit, or drops it.
-pub struct Turn(Box<dyn Guard>);
-
-trait Guard: Any + Shareable {}
-impl<T: Any + Shareable> Guard for T {}
-
-impl Turn {
-    /// Wraps whatever keeps other writers waiting until it is dropped.
-    pub fn new<T: Shareable + 'static>(guard: T) -> Self {
-        Self(Box::new(guard))
-    }
-
-    /// Gives the guard back, if it is a `T`.
-    pub fn into_guard<T: 'static>(self) -> Option<T> {
-        (self.0 as Box<dyn Any>).downcast().ok().map(|guard| *guard)
-    }
-}
-
-impl fmt::Debug for Turn {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Turn")
-    }
 }

@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use super::{Backend, BoxFuture, Capability, Commit, Key, Outcome, Slice, Span};
+use super::{Backend, BoxFuture, Capability, Commit, Guard, Hints, Key, Outcome, Slice, Span};
 use crate::{Error, Result, Timestamp};
 
 /// A backend that accepts every write and keeps none, for running without persistence. Every
@@ -30,6 +30,22 @@ macro_rules! empty_backend {
 
             fn commit(&self, _: Commit) -> BoxFuture<'_, Result<Outcome>> {
                 Box::pin(async { $outcome })
+            }
+
+            fn lock(&self, _: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
+                Box::pin(async { Ok(Some(Guard::new(()))) })
+            }
+
+            fn is_locked(&self, _: u64) -> BoxFuture<'_, Result<bool>> {
+                Box::pin(async { Ok(false) })
+            }
+
+            fn watch<'a>(&'a self, _: &'a Key, _: Hints) -> BoxFuture<'a, Result<Guard>> {
+                Box::pin(async { Ok(Guard::new(())) })
+            }
+
+            fn spawn(&self, operation: BoxFuture<'static, ()>) {
+                super::memory::run_at_once(operation);
             }
 
             fn supports(&self, _: Capability) -> bool {

@@ -110,8 +110,8 @@ pub(super) async fn damage_fails_a_read_but_not_a_salvage(rig: &Rig) {
             assert_eq!((seqs(&page), page.damage), (vec![1, 2, 4, 5], vec![damage]));
         }
         let mut reader = chat.read().stream();
-        assert_eq!(seqs(&reader.next_page().await.unwrap().unwrap()), [1, 2]);
-        fails(reader.next_page().await, "Damaged");
+        assert_eq!(seqs(&reader.try_next().await.unwrap().unwrap()), [1, 2]);
+        fails(reader.try_next().await, "Damaged");
 
         assert_eq!(seqs(&chat.read().limit(2).await.unwrap()), [1, 2]);
         assert_eq!(chat.append(&6).await.unwrap().seq, 6);

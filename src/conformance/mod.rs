@@ -20,16 +20,24 @@
 
 mod actors;
 mod append;
+mod archive;
+mod attachments;
 mod backend;
 mod cost;
 mod damage;
 mod documents;
+mod drafts;
+mod follow;
+mod history;
 mod import;
 mod info;
 mod read;
+mod retry;
 mod rig;
+mod search;
 mod sessions;
 mod trim;
+mod turns;
 mod watched;
 
 use alloc::{boxed::Box, sync::Arc};
@@ -37,8 +45,9 @@ use alloc::{boxed::Box, sync::Arc};
 use self::rig::Rig;
 #[allow(clippy::wildcard_imports, reason = "the cases are listed once, in the macro below")]
 use self::{
-    actors::*, append::*, backend::*, cost::*, damage::*, documents::*, import::*, info::*,
-    read::*, sessions::*, trim::*,
+    actors::*, append::*, archive::*, attachments::*, backend::*, cost::*, damage::*, documents::*,
+    drafts::*, follow::*, history::*, import::*, info::*, read::*, retry::*, search::*,
+    sessions::*, trim::*, turns::*,
 };
 use crate::backend::Backend;
 
@@ -116,6 +125,45 @@ macro_rules! conformance_cases {
             a_trim_of_any_size_removes_whole_turns
             a_trim_loses_no_append_that_comes_meanwhile
             a_cap_trims_as_it_goes_at_a_flat_cost
+
+            a_repeated_append_is_stored_once
+            keys_last_a_thousand_records_and_cost_no_reading
+            a_key_goes_with_its_record
+
+            a_tail_of_any_size_has_whole_turns
+            a_tail_by_turns_reads_about_what_it_gives
+
+            a_rewind_or_a_fork_can_cut_anywhere
+            a_rewind_edits_in_one_commit
+            a_fork_has_its_parents_past_and_its_own_future
+            a_fork_cannot_outlive_an_erasure
+
+            committing_a_draft_leaves_only_its_final_events
+            an_interrupted_draft_keeps_its_chunks
+            one_of_several_racing_drafts_starts
+            a_failed_chunk_reaches_the_writer_and_is_stored_once
+            a_drafts_follower_sees_each_chunk_once
+            clean_up_spares_a_running_draft
+
+            a_lock_has_one_holder_and_asking_takes_none
+            hints_tell_of_other_connections_commits
+            a_follower_has_no_gap_or_repeat
+            a_slow_follower_reads_only_what_it_takes
+            a_follower_waits_for_a_newline_and_a_batchs_end
+            a_follower_is_told_when_its_history_goes
+            a_live_list_changes_with_the_store
+
+            an_attachment_is_stored_once_and_with_its_event
+            an_altered_attachment_is_refused_until_it_is_stored_again
+
+            search_finds_titles_and_values_across_sessions
+            search_reads_no_further_than_it_is_asked
+
+            an_archive_moves_a_whole_store_unchanged
+            a_cut_or_altered_archive_leaves_no_half_session
+            an_export_after_a_cursor_extends_a_copy
+            an_export_outlasts_changes_and_damage
+            an_imported_actor_gains_facts_and_loses_none
 
             cost_does_not_grow_with_the_log
         }

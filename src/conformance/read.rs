@@ -50,7 +50,7 @@ pub(super) async fn pages_join_without_gap_or_repeat(rig: &Rig) {
 
     let (mut reader, mut streamed, mut pages) =
         (chat.read().after(10).limit(1400).stream(), Vec::new(), 0);
-    while let Some(page) = reader.next_page().await.unwrap() {
+    while let Some(page) = reader.try_next().await.unwrap() {
         streamed.extend(seqs(&page));
         pages += 1;
     }
@@ -87,19 +87,20 @@ pub(super) async fn a_stream_notices_a_rewritten_log(rig: &Rig) {
     fill(&chat, 1500).await;
     let original = rig.text(LOG).await;
     let mut reader = chat.read().stream();
-    let mut seen = seqs(&reader.next_page().await.unwrap().unwrap());
-    let mut stale = reader.clone();
+    let mut seen = seqs(&reader.try_next().await.unwrap().unwrap());
+    let mut stale = chat.read().stream();
+    stale.try_next().await.unwrap();
 
     // The same history at other offsets: the stream finds its place again.
     rig.rewrite_log(original.replace('\n', "\r\n")).await;
-    while let Some(page) = reader.next_page().await.unwrap() {
+    while let Some(page) = reader.try_next().await.unwrap() {
         seen.extend(seqs(&page));
     }
     assert_eq!(seen, every(1..=1500));
 
     rig.rewrite_log("").await;
     chat.append_all_raw(numbered(1..=1500, 900)).await.unwrap();
-    fails(stale.next_page().await, "StaleCursor");
+    fails(stale.try_next().await, "StaleCursor");
 }
 
 pub(super) async fn tails_are_exact(rig: &Rig) {

@@ -3,12 +3,12 @@
 use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
 use core::fmt::Debug;
 use core::future::poll_fn;
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::Ordering::Relaxed;
 use core::task::Poll;
 
-use super::watched::Watched;
+use super::watched::{Probe, Watched};
 use crate::backend::{Backend, BoxFuture, Commit, Key, Outcome, Slice, Span, Version, Write};
-use crate::{Error, Listing, Page, Result, Session, Store, Timestamp};
+use crate::{Cursor, Error, Feed, Listing, Page, Result, Session, Store, Timestamp};
 
 pub(super) const LOG: &str = "sessions/chat/events.jsonl";
 
@@ -18,23 +18,21 @@ type Connect = Box<dyn Fn() -> Arc<dyn Backend>>;
 pub(super) struct Rig {
     connect: Connect,
     pub(super) backend: Arc<dyn Backend>,
-    traffic: Arc<AtomicUsize>,
+    probe: Arc<Probe>,
 }
 
 impl Rig {
     pub(super) fn new(connect: Connect) -> Self {
-        Self { backend: connect(), connect, traffic: Arc::default() }
+        Self { backend: connect(), connect, probe: Arc::default() }
     }
 
     pub(super) fn connect(&self) -> Arc<dyn Backend> {
-        Arc::new(Watched::new((self.connect)(), self.traffic.clone(), None))
+        Arc::new(Watched::new((self.connect)(), self.probe.clone(), None))
     }
 
     /// A store whose first commit waits for `other` to run, after all of its reading is done.
     pub(super) async fn open_with_interloper(&self, other: BoxFuture<'static, ()>) -> Store {
-        Store::open(Watched::new((self.connect)(), self.traffic.clone(), Some(other)))
-            .await
-            .unwrap()
+        Store::open(Watched::new((self.connect)(), self.probe.clone(), Some(other))).await.unwrap()
     }
 
     /// A store on a new connection, as after a restart.
@@ -53,7 +51,12 @@ impl Rig {
 
     /// The bytes that stores have read and written since the last call.
     pub(super) fn take_traffic(&self) -> usize {
-        self.traffic.swap(0, Relaxed)
+        self.probe.traffic.swap(0, Relaxed)
+    }
+
+    /// Makes a store's next commit fail. With `OutcomeUnknown`, it is applied first.
+    pub(super) fn fail_next_commit(&self, error: Error) {
+        *self.probe.failure.lock() = Some(error);
     }
 
     pub(super) async fn slice(&self, path: &str, span: Span) -> Option<Slice> {
@@ -141,6 +144,19 @@ pub(super) fn every(seqs: core::ops::RangeInclusive<u64>) -> Vec<u64> {
 
 pub(super) fn seqs(page: &Page) -> Vec<u64> {
     page.records.iter().map(|record| record.seq).collect()
+}
+
+pub(super) fn cursors(page: &Page) -> Vec<Cursor> {
+    page.records.iter().map(|record| record.cursor).collect()
+}
+
+/// Bytes that are no text, and don't repeat from one piece to the next.
+pub(super) fn noise(len: u32) -> Vec<u8> {
+    (0..len).map(|n| n.wrapping_mul(0x9e37_79b9).to_be_bytes()[0]).collect()
+}
+
+pub(super) async fn next<T>(feed: &mut Feed<T>) -> T {
+    feed.try_next().await.unwrap().expect("the feed has another item")
 }
 
 pub(super) fn ids(listing: &Listing) -> Vec<&str> {

@@ -3,15 +3,14 @@
 use alloc::{boxed::Box, vec::Vec};
 use core::time::Duration;
 
-use super::rig::{LOG, Rig, at, every, fails, join_all, numbered, seqs};
+use super::rig::{LOG, Rig, at, cursors, every, fails, join_all, numbered, seqs};
 use crate::{Cursor, InfoChange};
 
 pub(super) async fn a_trim_keeps_cursors_and_leaves_a_trace(rig: &Rig) {
     let (chat, other) = (rig.chat().await, rig.chat().await);
     assert_eq!(chat.trim().records(1).await, Ok(0));
     other.append_all_raw(numbered(1..=3000, 1000)).await.unwrap();
-    let cursors: Vec<_> =
-        chat.read().await.unwrap().records.iter().map(|record| record.cursor).collect();
+    let cursors = cursors(&chat.read().await.unwrap());
     assert_eq!((chat.trim().await, chat.trim().records(3000).await), (Ok(0), Ok(0)));
 
     // The first is staged, the second is not, and both cut inside a batch.

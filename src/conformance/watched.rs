@@ -7,23 +7,30 @@ use core::task::Poll;
 
 use spin::Mutex;
 
-use crate::backend::{Backend, BoxFuture, Commit, Key, Outcome, Slice, Span, Write};
-use crate::{Capability, Result, Timestamp};
+use crate::backend::{Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span, Write};
+use crate::{Capability, Error, Result, Timestamp};
+
+/// What a case shares with its stores.
+#[derive(Default)]
+pub(super) struct Probe {
+    pub(super) traffic: AtomicUsize,
+    pub(super) failure: Mutex<Option<Error>>,
+}
 
 /// Counts bytes, and gives way before each call so that writers interleave even in memory.
 pub(super) struct Watched {
     inner: Arc<dyn Backend>,
-    traffic: Arc<AtomicUsize>,
+    probe: Arc<Probe>,
     before_first_commit: Mutex<Option<BoxFuture<'static, ()>>>,
 }
 
 impl Watched {
     pub(super) fn new(
         inner: Arc<dyn Backend>,
-        traffic: Arc<AtomicUsize>,
+        probe: Arc<Probe>,
         before_first_commit: Option<BoxFuture<'static, ()>>,
     ) -> Self {
-        Self { inner, traffic, before_first_commit: Mutex::new(before_first_commit) }
+        Self { inner, probe, before_first_commit: Mutex::new(before_first_commit) }
     }
 }
 
@@ -44,7 +51,8 @@ impl Backend for Watched {
         Box::pin(async move {
             give_way().await;
             let slices = self.inner.read(reads).await?;
-            self.traffic
+            self.probe
+                .traffic
                 .fetch_add(slices.iter().flatten().map(|slice| slice.bytes.len()).sum(), Relaxed);
             Ok(slices)
         })
@@ -57,14 +65,35 @@ impl Backend for Watched {
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         for write in &commit.writes {
             if let Write::Log { bytes, .. } | Write::Blob { bytes, .. } = write {
-                self.traffic.fetch_add(bytes.len(), Relaxed);
+                self.probe.traffic.fetch_add(bytes.len(), Relaxed);
             }
         }
         Box::pin(async move {
             let interloper = self.before_first_commit.lock().take();
             interloper.unwrap_or_else(|| Box::pin(give_way())).await;
-            self.inner.commit(commit).await
+            let failure = self.probe.failure.lock().take();
+            let Some(failure) = failure else { return self.inner.commit(commit).await };
+            if matches!(failure, Error::OutcomeUnknown { .. }) {
+                self.inner.commit(commit).await?;
+            }
+            Err(failure)
         })
+    }
+
+    fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
+        self.inner.lock(id)
+    }
+
+    fn is_locked(&self, id: u64) -> BoxFuture<'_, Result<bool>> {
+        self.inner.is_locked(id)
+    }
+
+    fn watch<'a>(&'a self, folder: &'a Key, hints: Hints) -> BoxFuture<'a, Result<Guard>> {
+        self.inner.watch(folder, hints)
+    }
+
+    fn spawn(&self, operation: BoxFuture<'static, ()>) {
+        self.inner.spawn(operation);
     }
 
     fn supports(&self, capability: Capability) -> bool {

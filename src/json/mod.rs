@@ -2,6 +2,7 @@
 //! decoding it, since decoding would change numbers and refuse lone surrogates.
 
 mod parts;
+mod phrase;
 mod value;
 
 use alloc::borrow::Cow;
@@ -13,6 +14,7 @@ pub(crate) use self::parts::{
     Member, array, elements, get, get_string, is_name, members, number, quote, string, with,
 };
 use self::parts::{mend_surrogates, spells};
+pub(crate) use self::phrase::Phrase;
 pub use self::value::{Json, ToJson};
 use crate::{Error, Result, limits};
 

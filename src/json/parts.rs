@@ -96,14 +96,11 @@ pub(crate) fn quote(text: &str) -> String {
 /// The text of a string literal, with U+FFFD for any half of a surrogate pair.
 pub(crate) fn string(quoted: &str) -> Option<String> {
     let rest = mend_surrogates(quoted.starts_with('"').then_some(quoted)?);
-    let mut units = rest[1..].strip_suffix('"')?.chars();
-    let mut text = String::new();
+    let (mut units, mut text) = (rest[1..].strip_suffix('"')?.chars(), String::new());
     // By hand, since serde_json's typed errors would bring float formatting into the wasm.
-    while let Some(c) = units.next() {
-        if c != '\\' {
-            text.push(c);
-            continue;
-        }
+    while let Some((plain, escaped)) = units.as_str().split_once('\\') {
+        text.push_str(plain);
+        units = escaped.chars();
         text.push(match units.next()? {
             'b' => '\x08',
             'f' => '\x0c',
@@ -121,7 +118,7 @@ pub(crate) fn string(quoted: &str) -> Option<String> {
             other => other,
         });
     }
-    Some(text)
+    Some(text + units.as_str())
 }
 
 /// Whether `quoted` is a string that can serve as a name: decoding it loses nothing.

@@ -3,7 +3,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{Format, Sniffer};
-use crate::log::{self, Foreign, Line, Lines};
+use crate::log::{self, Foreign, Line, Lines, RetryKey, Seal};
 use crate::{Cursor, Damage, DamageKind, Error, Result, Timestamp, json};
 
 /// One line of JSON.
@@ -19,6 +19,7 @@ pub struct Entry {
     pub turn: bool,
     /// The JSON text, without the members above or white space between tokens.
     pub raw: String,
+    pub(crate) key: Option<RetryKey>,
 }
 
 /// What some bytes of a file held.
@@ -31,6 +32,8 @@ pub struct Decoded {
     pub torn: u64,
     /// Whether a bound or a torn tail left something out.
     pub truncated: bool,
+    /// Whether a tail by turns stopped at one that doesn't fit.
+    pub oversized_turn: bool,
 }
 
 impl From<log::Decoded> for Decoded {
@@ -42,10 +45,16 @@ impl From<log::Decoded> for Decoded {
                 lines.push(Err(before));
             }
             let (cursor, ts) = (Some(record.cursor), Some(record.ts));
-            lines.push(Ok(Entry { cursor, ts, turn: record.turn, raw: record.raw().into() }));
+            lines.push(Ok(Entry {
+                cursor,
+                ts,
+                turn: record.turn,
+                raw: record.raw().into(),
+                key: record.key,
+            }));
         }
         lines.extend(damage.map(Err));
-        Self { lines, torn: decoded.torn, truncated: decoded.torn > 0 }
+        Self { lines, torn: decoded.torn, truncated: decoded.torn > 0, oversized_turn: false }
     }
 }
 
@@ -71,6 +80,19 @@ impl Decoder {
     pub fn new(after: Option<Cursor>) -> Self {
         let awaits_cursor = after.is_some_and(|after| after.is_checked() && after != Cursor::START);
         Self { state: State::Sniffing(Sniffer::new()), after, awaits_cursor }
+    }
+
+    /// A decoder for the lines that a file gains from `offset` on, which holds none back to learn the
+    /// format. `before` is the last few hundred bytes before that offset.
+    pub fn following(before: &[u8], offset: u64) -> Self {
+        let state = if offset == 0 {
+            State::Sniffing(Sniffer::hasty())
+        } else if Seal::parse(before.trim_ascii_end()).is_some() {
+            State::Log(log::Decoder::following(before, offset))
+        } else {
+            State::Plain(Plain::new(offset, None))
+        };
+        Self { state, after: None, awaits_cursor: false }
     }
 
     /// Takes the next bytes, and returns what they complete. It fails only with `StaleCursor`.
@@ -184,7 +206,7 @@ impl Plain {
                 ..Decoded::default()
             };
         }
-        Decoded { lines: Vec::new(), torn: line.end - line.start, truncated: true }
+        Decoded { torn: line.end - line.start, truncated: true, ..Decoded::default() }
     }
 }
 
@@ -204,6 +226,7 @@ impl Count {
                     ts,
                     turn: false,
                     raw: event.into_owned(),
+                    key: None,
                 })
             }
             Err(error) => {

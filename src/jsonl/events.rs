@@ -6,7 +6,7 @@ use core::ops::ControlFlow;
 use crate::log::{Line, Lines};
 use crate::{Json, Result, json};
 
-/// Turns each line of a stream into an [`Json`], unchanged.
+/// Turns each line of a stream into a [`Json`] event, unchanged.
 #[derive(Clone, Debug)]
 pub struct Events {
     lines: Lines,

@@ -3,13 +3,16 @@
 //! A byte order mark, CRLF and blank lines are accepted. A logkeel log is recognised by its first
 //! lines, and is then verified like one.
 
+mod bounds;
 mod decode;
 mod events;
 mod sniff;
 mod tail;
 
+pub use bounds::TailBounds;
 pub use decode::{Decoded, Decoder, Entry};
 pub use events::Events;
-pub use tail::{Tail, TailBounds};
+pub use tail::Tail;
 
+pub(crate) use bounds::Bounds;
 pub(crate) use sniff::{Format, Sniffer};

@@ -28,6 +28,11 @@ impl Sniffer {
         Self { lines: Lines::at(0), seen: 0, kept: Vec::new() }
     }
 
+    /// One that goes by the first line alone.
+    pub(crate) fn hasty() -> Self {
+        Self { seen: SNIFFED_LINES - 1, ..Self::new() }
+    }
+
     /// Returns the format and all bytes so far, once it is known or the stream `is_over`.
     pub(crate) fn push(&mut self, chunk: &[u8], is_over: bool) -> Option<(Format, Vec<u8>)> {
         self.kept.extend_from_slice(chunk);

@@ -1,54 +1,19 @@
 //! The last lines of a file.
 
-use alloc::{format, vec::Vec};
+use alloc::vec::Vec;
 
 use super::decode::{Decoded, decode_last_lines};
+use super::{Bounds, TailBounds};
+use crate::Result;
 use crate::log::{self, Search, Step};
-use crate::{Error, Result, limits};
 
-/// How many records a tail has when it is given no bound.
-const DEFAULT_LIMIT: usize = 100;
 const FIRST_WINDOW: u64 = 16 << 10;
-
-/// How much a tail may hold. With both bounds set, the tighter one applies; with neither, it is the
-/// last 100 records.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct TailBounds {
-    limit: Option<usize>,
-    bytes: Option<u64>,
-}
-
-impl TailBounds {
-    /// At most this many records.
-    #[must_use]
-    pub fn limit(self, records: usize) -> Self {
-        Self { limit: Some(records), ..self }
-    }
-
-    /// Only the records that lie wholly in this many last bytes, from 1 to 16 MiB.
-    #[must_use]
-    pub fn bytes(self, bytes: u64) -> Self {
-        Self { bytes: Some(bytes), ..self }
-    }
-
-    /// The most records, and the most bytes.
-    pub(crate) fn resolve(self) -> Result<(usize, u64)> {
-        match self.bytes {
-            None => Ok((self.limit.unwrap_or(DEFAULT_LIMIT), u64::MAX)),
-            Some(bytes @ 1..=limits::TAIL_BYTES) => Ok((self.limit.unwrap_or(usize::MAX), bytes)),
-            Some(bytes) => Err(Error::invalid_argument(format!(
-                "a tail takes 1 to {} bytes, not {bytes}",
-                limits::TAIL_BYTES
-            ))),
-        }
-    }
-}
 
 /// The [`Search`] for the last lines of any JSON Lines file.
 #[derive(Clone, Debug)]
 pub struct Tail {
     len: u64,
-    limit: usize,
+    bounds: Bounds,
     most_bytes: u64,
     /// How many last bytes this attempt decodes.
     span: u64,
@@ -58,10 +23,11 @@ pub struct Tail {
 impl Tail {
     /// The search in a file of `len` bytes.
     pub fn new(len: u64, bounds: TailBounds) -> Result<Self> {
-        let (limit, bytes) = bounds.resolve()?;
-        let most_bytes = bytes.min(len);
-        let span = if limit == usize::MAX { most_bytes } else { most_bytes.min(FIRST_WINDOW) };
-        Ok(Self { len, limit, most_bytes, span, window: Vec::new() })
+        let bounds = bounds.resolve()?;
+        let most_bytes = bounds.bytes.min(len);
+        let goes_by_bytes = bounds.limit == usize::MAX && bounds.turns.is_none();
+        let span = if goes_by_bytes { most_bytes } else { most_bytes.min(FIRST_WINDOW) };
+        Ok(Self { len, bounds, most_bytes, span, window: Vec::new() })
     }
 
     /// The window starts a little before the span, for the checksum that seeds its first record.
@@ -82,13 +48,24 @@ impl Tail {
         let mut decoded =
             decode_last_lines(before, bytes, self.window_start() + first_whole as u64);
 
-        let mut entries = decoded.lines.iter().enumerate().rev().filter(|(_, line)| line.is_ok());
-        let newest_left_out = entries.nth(self.limit).map(|(index, _)| index);
-        if newest_left_out.is_none() && self.span < self.most_bytes {
-            return None;
-        }
-        decoded.lines.drain(..newest_left_out.map_or(0, |index| index + 1));
-        decoded.truncated |= newest_left_out.is_some() || self.span < self.len;
+        let is_good = |&index: &usize| decoded.lines[index].is_ok();
+        let good: Vec<_> = (0..decoded.lines.len()).filter(is_good).collect();
+        let (left_out, good) = good.split_at(good.len().saturating_sub(self.bounds.limit));
+        let is_widest = !left_out.is_empty() || self.span >= self.most_bytes;
+        let is_whole = left_out.is_empty() && self.span == self.len;
+        let marks =
+            good.iter().map(|&index| decoded.lines[index].as_ref().is_ok_and(|entry| entry.turn));
+        let first = match self.bounds.cut_at_turn(marks, is_whole) {
+            None if is_widest => left_out.last().map_or(0, |index| index + 1),
+            Some(cut) if is_whole && cut.dropped == 0 => 0,
+            Some(cut) if is_widest || !cut.is_short => {
+                decoded.oversized_turn = cut.is_short;
+                good.get(cut.dropped).copied().unwrap_or(decoded.lines.len())
+            }
+            _ => return None,
+        };
+        decoded.lines.drain(..first);
+        decoded.truncated |= first > 0 || self.span < self.len;
         Some(decoded)
     }
 }

@@ -1,11 +1,12 @@
 //! Judging each line against the history before it.
 
+use alloc::string::String;
 use core::cmp::Ordering;
 
 use super::line::{self, Body, Foreign, SEQ_OPENING, Sealed};
 use super::lines::Line;
-use super::seal::{self, Place, Role, Seal};
-use super::{Cursor, DamageKind};
+use super::seal::{self, Content, Place, Role, Seal};
+use super::{Cursor, DamageKind, RetryKey};
 use crate::{Timestamp, json, limits};
 
 const SHORTEST_LINE: usize = r#"{"seq":1,"ts":0,"_":"00000000"}"#.len();
@@ -17,7 +18,21 @@ pub(crate) struct Good<'a> {
     pub(super) ts: Timestamp,
     pub(super) place: Place,
     pub(super) starts_turn: bool,
+    pub(super) key: Option<RetryKey>,
     pub(super) body: Body<'a>,
+}
+
+impl Good<'_> {
+    pub(crate) fn write_event(&self, out: &mut String) {
+        match &self.body {
+            Body::Members(members) => {
+                out.push('{');
+                out.push_str(members);
+                out.push('}');
+            }
+            Body::Whole(event) => out.push_str(event),
+        }
+    }
 }
 
 /// A good record and any damage just before it, or why the line is bad.
@@ -155,7 +170,8 @@ impl Chain {
         let body = sealed.body(content.is_nested).ok_or(DamageKind::NotJson)?;
         let cursor = Cursor::checked(seq, sealed.seal.checksum);
         let damage = damage.or_else(|| self.interruption(place));
-        Ok((Good { cursor, ts: sealed.ts, place, starts_turn: content.starts_turn, body }, damage))
+        let Content { starts_turn, key, .. } = content;
+        Ok((Good { cursor, ts: sealed.ts, place, starts_turn, key, body }, damage))
     }
 
     /// Checks that `sealed` follows one of `seeds`, and makes it the suspect if not.
@@ -191,6 +207,7 @@ impl Chain {
             ts: foreign.ts.unwrap_or(self.ts),
             place: Place::ALONE,
             starts_turn: false,
+            key: None,
             body: Body::Whole(foreign.event),
         };
         Ok((record, self.interruption(Place::ALONE)))

@@ -12,7 +12,7 @@ use crate::{Error, Result, Subject, json, limits};
 /// A record's `seq` and checksum, which together name the whole history up to that record.
 ///
 /// A read after a cursor checks that this very history is still there. A cursor holds on any copy
-/// of the log. Its text, like `7-1a2b3c4d`, fits a URL or a `Last-Json-ID`, and is also its serde
+/// of the log. Its text, like `7-1a2b3c4d`, fits a URL or a `Last-Event-ID`, and is also its serde
 /// form. One made from a bare `seq` is not checked.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Cursor {

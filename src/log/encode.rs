@@ -2,9 +2,9 @@
 
 use alloc::{string::String, vec::Vec};
 
-use super::Cursor;
 use super::line::{NESTED_OPENING, SEQ_OPENING, TS_OPENING};
 use super::seal::{self, Content, Place, Role};
+use super::{Cursor, RetryKey};
 use crate::{Error, Json, Result, Timestamp, limits};
 
 /// The size above which a batch's last line vouches for the rest. It bounds how far back from the
@@ -70,6 +70,15 @@ impl Encoder {
     /// Encodes `events` as one batch, which readers see whole or not at all, and returns the cursor
     /// of its last record.
     pub fn push(&mut self, events: &[Json], ts: Timestamp) -> Result<Cursor> {
+        self.push_with_key(events, ts, None)
+    }
+
+    pub(crate) fn push_with_key(
+        &mut self,
+        events: &[Json],
+        ts: Timestamp,
+        key: Option<RetryKey>,
+    ) -> Result<Cursor> {
         let count = events.len() as u64;
         if self.seq.saturating_add(count) > limits::SEQ {
             return Err(Error::over_limit(limits::SEQ, "records in a session"));
@@ -85,6 +94,7 @@ impl Encoder {
             } else {
                 Role::Last
             };
+            self.next.key = key.filter(|_| role != Role::More);
             self.write_line(event, ts, Place { index, role });
         }
         Ok(self.cursor())
@@ -120,10 +130,6 @@ impl Encoder {
     /// atomically can ignore it.
     pub fn barrier(&self) -> Option<usize> {
         self.barrier
-    }
-
-    pub(crate) fn waiting_bytes(&self) -> usize {
-        self.out.len()
     }
 
     /// Takes the bytes encoded since the last call.

@@ -66,7 +66,7 @@ impl<'a> Sealed<'a> {
     }
 
     /// The cursor of the record before it, if it is the first line of a trimmed log.
-    pub(super) fn trimmed(&self) -> Option<Cursor> {
+    pub(crate) fn trimmed(&self) -> Option<Cursor> {
         let origin = self.seal.origin.filter(|&origin| self.follows(origin))?;
         Some(Cursor::checked(self.seq - 1, origin))
     }

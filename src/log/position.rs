@@ -26,6 +26,11 @@ impl Position {
     /// The start of every log.
     pub const START: Self = Self { offset: 0, line: Some(1), chain: Chain::after(Cursor::START) };
 
+    /// The place at `offset`, just after the line of the record `last`.
+    pub(crate) fn after(last: Cursor, offset: u64) -> Self {
+        Self { offset, line: None, chain: Chain::after(last) }
+    }
+
     /// The offset in bytes.
     pub fn offset(&self) -> u64 {
         self.offset

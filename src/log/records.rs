@@ -5,9 +5,8 @@ use core::fmt;
 
 use serde::Deserialize;
 
-use super::Cursor;
 use super::chain::Good;
-use super::line::Body;
+use super::{Cursor, RetryKey};
 use crate::{Error, Result, SessionId, Timestamp};
 
 /// Records in order. Their events share one buffer, and are parsed only when asked for.
@@ -24,6 +23,7 @@ struct Entry {
     cursor: Cursor,
     ts: Timestamp,
     turn: bool,
+    key: Option<RetryKey>,
     /// Where its event ends in the shared text.
     end: usize,
 }
@@ -47,6 +47,7 @@ impl Records {
             ts: entry.ts,
             cursor: entry.cursor,
             turn: entry.turn,
+            key: entry.key,
             raw: &self.text[self.text_start(index)..entry.end],
             session: self.session.as_ref(),
         })
@@ -77,20 +78,20 @@ impl Records {
     }
 
     pub(crate) fn push(&mut self, record: &Good<'_>) {
-        match &record.body {
-            Body::Members(members) => {
-                self.text.push('{');
-                self.text.push_str(members);
-                self.text.push('}');
-            }
-            Body::Whole(event) => self.text.push_str(event),
-        }
+        record.write_event(&mut self.text);
         self.entries.push(Entry {
             cursor: record.cursor,
             ts: record.ts,
             turn: record.starts_turn,
+            key: record.key,
             end: self.text.len(),
         });
+    }
+
+    pub(crate) fn drop_first(&mut self, count: usize) {
+        let session = self.session.take();
+        self.take_first(count);
+        self.session = session;
     }
 
     /// Removes and returns the first `count` records.
@@ -169,6 +170,7 @@ pub struct Record<'a> {
     pub cursor: Cursor,
     /// Whether it was marked as the start of a turn.
     pub turn: bool,
+    pub(crate) key: Option<RetryKey>,
     raw: &'a str,
     session: Option<&'a SessionId>,
 }

@@ -14,14 +14,21 @@ use crate::{Result, Timestamp};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct End {
     committed: Position,
+    /// How much is committed whatever becomes of a last line that has no newline.
+    terminated: u64,
     len: u64,
     lacks_newline: bool,
     newer: Option<Damage>,
 }
 
 impl End {
-    pub(crate) const EMPTY: Self =
-        Self { committed: Position::START, len: 0, lacks_newline: false, newer: None };
+    pub(crate) const EMPTY: Self = Self {
+        committed: Position::START,
+        terminated: 0,
+        len: 0,
+        lacks_newline: false,
+        newer: None,
+    };
 
     /// The end of a log of `len` bytes that `encoder` wrote last. `None` if it is empty, but with
     /// numbers used.
@@ -31,7 +38,12 @@ impl End {
             line: None,
             chain: Chain::after(encoder.cursor()).at_time(encoder.ts),
         };
-        (!encoder.is_restarting()).then_some(Self { committed, len, ..Self::EMPTY })
+        (!encoder.is_restarting()).then_some(Self {
+            committed,
+            terminated: len,
+            len,
+            ..Self::EMPTY
+        })
     }
 
     /// Notes that every `seq` up to this one was used, by a history that has been replaced.
@@ -66,6 +78,15 @@ impl End {
             encoder.end_open_line();
         }
         Ok(encoder)
+    }
+
+    /// Where a follower stops: it waits for the newline of a last line, and so of that line's batch.
+    pub(crate) fn terminated(&self) -> u64 {
+        self.terminated
+    }
+
+    pub(crate) fn lacks_newline(&self) -> bool {
+        self.lacks_newline
     }
 
     pub(crate) fn highest_seq(&self) -> u64 {
@@ -116,12 +137,14 @@ impl Recovery {
 
     fn conclude(&mut self) -> Option<End> {
         let frontier = self.frontier.as_mut()?;
+        let terminated = frontier.settled.offset;
         let counted = frontier.finish(&self.lines);
         let committed = frontier.settled;
         let lacks_newline = counted.is_some_and(|(line, _)| line.end == committed.offset);
         // Of the record before a foothold only the checksum was seen, so it can't serve as the last.
         let saw_last_record = self.start == 0 || committed.cursor() != frontier.origin;
-        let end = End { committed, len: self.len, lacks_newline, newer: frontier.newer };
+        let end =
+            End { committed, terminated, len: self.len, lacks_newline, newer: frontier.newer };
         ((frontier.is_anchored && saw_last_record) || end.newer.is_some()).then_some(end)
     }
 }

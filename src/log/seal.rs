@@ -6,10 +6,11 @@
 
 use alloc::{string::String, vec::Vec};
 
+use super::{Cursor, RetryKey};
 use crate::json;
 
 pub(super) const OPENING: &str = ",\"_\":\"";
-const CHECKSUM_DIGITS: usize = 8;
+pub(super) const CHECKSUM_DIGITS: usize = 8;
 /// The most bytes that a seal takes, in this version or a later one.
 pub(crate) const MAX_BYTES: usize = 256;
 
@@ -34,14 +35,21 @@ pub(super) struct Content {
     pub(super) restarts: bool,
     /// `T`: the record starts a turn.
     pub(super) starts_turn: bool,
+    /// `K`, then its digits: the retry key of the batch that this record ends.
+    pub(super) key: Option<RetryKey>,
 }
 
 impl Content {
     fn parse(mut letters: &[u8]) -> Option<Self> {
         let mut take =
             |letter| letters.strip_prefix(&[letter]).map(|rest| letters = rest).is_some();
-        let content = Self { is_nested: take(b'N'), restarts: take(b'R'), starts_turn: take(b'T') };
-        letters.is_empty().then_some(content)
+        let (is_nested, restarts, starts_turn) = (take(b'N'), take(b'R'), take(b'T'));
+        let key = match letters {
+            [] => None,
+            [b'K', digits @ ..] => Some(RetryKey::parse(digits)?),
+            _ => return None,
+        };
+        Some(Self { is_nested, restarts, starts_turn, key })
     }
 
     fn write(self, out: &mut String) {
@@ -51,6 +59,10 @@ impl Content {
             if is_set {
                 out.push(letter);
             }
+        }
+        if let Some(key) = self.key {
+            out.push('K');
+            key.write(out);
         }
     }
 }
@@ -101,7 +113,7 @@ impl Place {
 
 /// What the end of a line claims. None of it is verified yet.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Seal {
+pub(crate) struct Seal {
     /// Where `,"_":"` starts in the line.
     pub(super) start: usize,
     /// How many of the line's bytes the chain covers.
@@ -116,7 +128,7 @@ pub(super) struct Seal {
 
 impl Seal {
     /// Reads the seal that ends `line`, which may have lost its start.
-    pub(super) fn parse(line: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(line: &[u8]) -> Option<Self> {
         let open = line.strip_suffix(b"\"}")?;
         let (before, digits) = open.split_last_chunk::<CHECKSUM_DIGITS>()?;
         let stored = parse_checksum(digits)?;
@@ -149,13 +161,27 @@ fn split_origin(place: &[u8]) -> (Option<u32>, &[u8]) {
 /// The sealed `line` as the first of a log whose lines before it, which ended in `origin`, are gone.
 pub(super) fn with_origin(line: &[u8], origin: u32) -> Option<Vec<u8>> {
     let seal = Seal::parse(line)?;
-    let mut end = String::from("^");
-    write_checksum(origin, &mut end);
-    seal.marks?.1.write(&mut end);
-    let stored = fold(seal.checksum, end.as_bytes());
-    end.push(':');
-    write_checksum(stored, &mut end);
-    Some([&line[..seal.covered], end.as_bytes(), b"\"}\n"].concat())
+    let (content, place) = seal.marks?;
+    let mut end = String::new();
+    write_end(&mut end, seal.checksum, content, Some(origin), place);
+    Some([&line[..seal.covered], end.as_bytes()].concat())
+}
+
+/// How to make a log end with the record `last`, given the last `bytes` up to the end of its line:
+/// how many of those to keep, and what to add. That closes its batch, and moves no cursor.
+pub(crate) fn end_after(bytes: &[u8], last: Cursor) -> (usize, Vec<u8>) {
+    let seal =
+        Seal::parse(bytes.trim_ascii_end()).filter(|seal| Some(seal.checksum) == last.checksum);
+    let mut end = String::new();
+    if let Some(Seal { marks: Some((content, place)), checksum, origin, covered, .. }) = seal
+        && place.role == Role::More
+    {
+        let role = if place.index == 0 { Role::Last } else { Role::Vouching };
+        write_end(&mut end, checksum, content, origin, Place { role, ..place });
+        return (covered, end.into());
+    }
+    end.extend((!bytes.ends_with(b"\n")).then_some('\n'));
+    (bytes.len(), end.into())
 }
 
 /// Ends the line that starts at `line_start` in `out`, and returns its chain checksum.
@@ -168,8 +194,18 @@ pub(super) fn write(
 ) -> u32 {
     out.push_str(OPENING);
     content.write(out);
-    let covered = out.len();
     let checksum = crc(seed, &out.as_bytes()[line_start..]);
+    write_end(out, checksum, content, None, place);
+    checksum
+}
+
+/// Writes the part of a line that the chain doesn't cover.
+fn write_end(out: &mut String, checksum: u32, content: Content, origin: Option<u32>, place: Place) {
+    let covered = out.len();
+    if let Some(origin) = origin {
+        out.push('^');
+        write_checksum(origin, out);
+    }
     place.write(out);
     let stored = fold(checksum, &out.as_bytes()[covered..]);
     if content != Content::default() || out.len() > covered {
@@ -177,10 +213,9 @@ pub(super) fn write(
     }
     write_checksum(stored, out);
     out.push_str("\"}\n");
-    checksum
 }
 
-pub(super) fn write_checksum(checksum: u32, out: &mut String) {
+pub(crate) fn write_checksum(checksum: u32, out: &mut String) {
     for shift in (0..CHECKSUM_DIGITS).rev() {
         out.push(char::from(b"0123456789abcdef"[(checksum >> (4 * shift)) as usize & 15]));
     }

@@ -162,12 +162,13 @@ impl Actor {
         let mut commit = store.new_commit();
         commit.checks.push((key.clone(), stored));
         store.mark(&mut commit).await?;
-        let version = old.map_or(1, |old| old.version + 1);
-        commit.writes.push(match new_value {
-            Some(value) => Write::Blob {
-                key: key.clone(),
-                bytes: Document::encode(&self.name, version, store.backend.now(), None, &value)?,
-            },
+        let (name, version) = (self.name.clone(), old.map_or(1, |old| old.version + 1));
+        commit.writes.push(match new_value.map(Json::from_checked) {
+            Some(value) => {
+                let ts = store.backend.now();
+                let document = Document { name, version, ts, cursor: None, value, after: 0 };
+                Write::Blob { key: key.clone(), bytes: document.encode()? }
+            }
             None => Write::Remove(key.clone()),
         });
         store.commit(commit, turn).await.map(|_| true)

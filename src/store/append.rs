@@ -4,88 +4,17 @@ use alloc::{boxed::Box, vec::Vec};
 use core::time::Duration;
 
 use super::extras::Extras;
+use super::retry::RecentKeys;
 use super::source::{Attempt, Interrupt, persist};
 use super::task::{Task, runnable};
-use super::{Session, SetAside};
-use crate::backend::{Capability, Commit, Turn, Write};
-use crate::log::{Encoder, End};
-use crate::{Cursor, Error, Json, Result, Subject, Timestamp};
+use super::view::View;
+use super::{Attachment, Batch, Receipt, Session, Update};
+use crate::backend::{Capability, Commit, Turn, Version, Write};
+use crate::log::End;
+use crate::{Cursor, Json, Result, Timestamp};
 
 /// How far back a record's own time may lie and still pass for the present.
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
-
-/// One append, as data for [`Session::append_each`]: events that become visible together.
-#[derive(Clone, Debug)]
-pub struct Batch {
-    events: Vec<Json>,
-    expect: Option<Cursor>,
-    ts: Option<Timestamp>,
-    starts_turn: bool,
-}
-
-impl Batch {
-    /// A batch of these events.
-    pub fn new(events: impl Into<Vec<Json>>) -> Self {
-        Self { events: events.into(), expect: None, ts: None, starts_turn: false }
-    }
-
-    /// See [`Append::expect`].
-    #[must_use]
-    pub fn expect(self, last: impl Into<Cursor>) -> Self {
-        Self { expect: Some(last.into()), ..self }
-    }
-
-    /// See [`Append::ts`].
-    #[must_use]
-    pub fn ts(self, ts: Timestamp) -> Self {
-        Self { ts: Some(ts), ..self }
-    }
-
-    /// See [`Append::turn`].
-    #[must_use]
-    pub fn turn(self) -> Self {
-        Self { starts_turn: true, ..self }
-    }
-
-    /// Encodes it after the record `last`, and moves that on.
-    pub(super) fn encode(
-        &self,
-        encoder: &mut Encoder,
-        last: &mut Cursor,
-        now: Timestamp,
-    ) -> Result<Receipt> {
-        check_expected(self.expect, *last)?;
-        let ts = self.ts.unwrap_or(now);
-        if !self.events.is_empty() {
-            if self.starts_turn {
-                encoder.start_turn();
-            }
-            *last = encoder.push(&self.events, ts)?;
-        }
-        Ok(Receipt { seq: last.seq, ts, cursor: *last, set_aside: None })
-    }
-}
-
-pub(super) fn check_expected(expect: Option<Cursor>, actual: Cursor) -> Result<()> {
-    match expect.filter(|expected| !expected.matches(actual)) {
-        Some(expected) => Err(Error::Conflict { subject: Subject::NONE, expected, actual }),
-        None => Ok(()),
-    }
-}
-
-/// The acknowledgement of an append: where the log now ends.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Receipt {
-    /// The number of the last record appended, or of the log's last if the batch was empty.
-    pub seq: u64,
-    /// The time that the records got.
-    pub ts: Timestamp,
-    /// The cursor of that record.
-    pub cursor: Cursor,
-    /// The torn tail that this append found and moved out of the log.
-    pub set_aside: Option<SetAside>,
-}
 
 /// Appends an event or a batch. An empty batch writes nothing, but its `expect` is checked.
 #[derive(Debug)]
@@ -93,11 +22,12 @@ pub struct Receipt {
 pub struct Append {
     session: Session,
     batch: Result<Batch>,
+    attachments: Vec<Attachment>,
 }
 
 impl Append {
     pub(super) fn new(session: &Session, events: Result<Vec<Json>>) -> Self {
-        Self { session: session.clone(), batch: events.map(Batch::new) }
+        Self { session: session.clone(), batch: events.map(Batch::new), attachments: Vec::new() }
     }
 
     /// Appends only if this is the log's last record, and fails with `Conflict` if not.
@@ -116,10 +46,34 @@ impl Append {
         Self { batch: self.batch.map(Batch::turn), ..self }
     }
 
+    /// Makes the append safe to repeat. If one of the last 1,000 records was appended with this key,
+    /// which may be any text, nothing is stored. The same events get the first receipt, whatever
+    /// `expect` says, and others fail with `KeyReused`.
+    pub fn key(self, key: &str) -> Self {
+        Self { batch: self.batch.map(|batch| batch.key(key)), ..self }
+    }
+
+    /// Stores an attachment in the same commit.
+    pub fn attach(mut self, attachment: Attachment) -> Self {
+        self.attachments.push(attachment);
+        self
+    }
+
     fn into_task(self) -> Task<Receipt> {
-        self.session.task(|session| {
+        let Self { session, batch, attachments } = self;
+        session.task(|session| {
+            if attachments.is_empty() {
+                return Box::pin(async move {
+                    session.write(&[batch?]).await?.pop().expect("each batch has a result")
+                });
+            }
+            let update = attachments.into_iter().fold(session.update().add(batch), Update::attach);
             Box::pin(async move {
-                session.write(&[self.batch?]).await?.pop().expect("each batch has a result")
+                let updated = update.run().await?;
+                Ok(Receipt {
+                    set_aside: updated.set_aside,
+                    ..Receipt::new(updated.cursor, updated.ts)
+                })
             })
         })
     }
@@ -127,11 +81,14 @@ impl Append {
 
 runnable!(Append => Receipt);
 
-/// What one attempt at an append leaves to the next.
-#[derive(Default)]
-struct Progress {
+/// Appends that share a commit, and what one attempt at it leaves to the next.
+struct Writer<'a> {
+    session: &'a Session,
+    batches: &'a [Batch],
     /// The remembered end of the log is tried once. It saves all reading while no one else writes.
     has_tried_known_head: bool,
+    /// Only if a batch may be a retry.
+    keys: Option<RecentKeys>,
     turn: Option<Turn>,
 }
 
@@ -139,64 +96,97 @@ impl Session {
     pub(super) async fn write(&self, batches: &[Batch]) -> Result<Vec<Result<Receipt>>> {
         self.store().require(Capability::Events)?;
         self.store().check_writable()?;
-        let mut progress = Progress::default();
-        persist!(self.try_write(batches, &mut progress).await)
+        let keys = batches.iter().any(Batch::may_be_retry).then(|| self.take_keys());
+        let mut writer =
+            Writer { session: self, batches, has_tried_known_head: false, keys, turn: None };
+        let results = persist!(writer.attempt().await)?;
+        if let Some(keys) = writer.keys {
+            self.keep_keys(keys);
+        }
+        Ok(results)
     }
+}
 
-    async fn try_write(
-        &self,
-        batches: &[Batch],
-        progress: &mut Progress,
-    ) -> Attempt<Vec<Result<Receipt>>> {
-        let now = self.store().backend.now();
-        let last_time = batches.last().and_then(|batch| batch.ts).unwrap_or(now);
+impl Writer<'_> {
+    async fn attempt(&mut self) -> Attempt<Vec<Result<Receipt>>> {
+        let (session, now) = (self.session, self.session.store().backend.now());
+        let last_time = self.batches.last().and_then(|batch| batch.ts).unwrap_or(now);
         // Such a record wouldn't keep a session with a TTL from expiring, so its info must.
         let is_backdated = now.since_epoch().saturating_sub(last_time.since_epoch()) > CLOCK_SLACK;
-        let (era, known) = self.known_head();
-        let is_first_try = !core::mem::replace(&mut progress.has_tried_known_head, true);
-        let is_plain =
-            |end: &End| end.torn().is_empty() && end.cursor().seq < self.cap_watch().look_at;
-        let known = known.filter(|(_, end)| is_first_try && !is_backdated && is_plain(end));
-        let (view, end) = if let Some((_, end)) = known {
-            (None, end)
-        } else {
-            let mut view = self.look().await?;
-            self.keep_to_cap(&mut view, &mut progress.turn).await?;
-            let end = view.end;
-            (Some(view), end)
-        };
+        let (era, known) = session.known_head();
+        let (view, version, end) = self.find_end(known.filter(|_| !is_backdated)).await?;
 
-        let (mut encoder, mut last) = (end.encoder()?, end.cursor());
-        let encode = |batch: &Batch| {
-            batch.encode(&mut encoder, &mut last, now).map_err(|error| error.in_session(self.id()))
+        let (mut encoder, mut last, mut has_retry) = (end.encoder()?, end.cursor(), false);
+        let mut encode = |batch: &Batch| {
+            let Some(keys) = &mut self.keys else {
+                return batch.encode(&mut encoder, &mut last, now);
+            };
+            if let Some(first) = batch.first_receipt(keys, last)? {
+                has_retry = true;
+                return Ok(first);
+            }
+            batch
+                .encode(&mut encoder, &mut last, now)
+                .inspect(|receipt| batch.note_key(receipt, keys))
         };
-        let mut results: Vec<_> = batches.iter().map(encode).collect();
-        let log = &self.keys().log;
-        let is_idle = last == end.cursor();
-        let (mut commit, instance) = match &view {
-            // No commit will check the remembered end, so it can't be trusted.
-            None if is_idle => return Err(Interrupt::Changed),
-            Some(_) if is_idle => return Ok(results),
-            Some(view) => {
-                let is_activity = is_backdated && view.ttl().is_some();
-                let extras = Extras { is_activity, ..Extras::default() };
-                let prepared = self.prepare(view, &extras, last, now).await?;
-                (prepared.commit, prepared.instance)
-            }
-            None => {
-                let checks = [(log.clone(), known.map(|(version, _)| version))].into();
-                (Commit { checks, ..self.store().new_commit() }, None)
-            }
+        let named = |batch| encode(batch).map_err(|error| error.in_session(session.id()));
+        let mut results: Vec<_> = self.batches.iter().map(named).collect();
+        if last == end.cursor() {
+            return match view {
+                _ if has_retry => session.confirm(version, &mut self.turn).await.map(|()| results),
+                // No commit will check the remembered end, so it can't be trusted.
+                None => Err(Interrupt::Changed),
+                Some(_) => Ok(results),
+            };
+        }
+
+        let log = session.keys().log.clone();
+        let (mut commit, instance) = if let Some(view) = &view {
+            let extras =
+                Extras { is_activity: is_backdated && view.ttl().is_some(), ..Extras::default() };
+            let prepared = session.prepare(view, &extras, last, now).await?;
+            (prepared.commit, prepared.instance)
+        } else {
+            (
+                Commit { checks: [(log.clone(), version)].into(), ..session.store().new_commit() },
+                None,
+            )
         };
         let (keep, barrier) = (end.torn().start, encoder.barrier());
-        commit.writes.push(Write::Log { key: log.clone(), keep, barrier, bytes: encoder.take() });
-
-        let (version, set_aside) =
-            self.commit_setting_aside(commit, view.as_ref(), &mut progress.turn).await?;
+        commit.writes.push(Write::Log { key: log, keep, barrier, bytes: encoder.take() });
+        let stored = session.commit_setting_aside(commit, view.as_ref(), &mut self.turn).await;
+        if let Some(keys) = &mut self.keys {
+            keys.settle(if stored.is_ok() { last } else { end.cursor() });
+        }
+        let (version, set_aside) = stored?;
         if let Some(first) = results.iter_mut().flatten().next() {
             first.set_aside = set_aside;
         }
-        self.remember_written(era, instance, &encoder, version);
+        session.remember_written(era, instance, &encoder, version);
         Ok(results)
+    }
+
+    /// Where the log ends: the `known` head if that will do, and otherwise by looking.
+    async fn find_end(
+        &mut self,
+        known: Option<(Version, End)>,
+    ) -> Attempt<(Option<View>, Option<Version>, End)> {
+        let session = self.session;
+        let is_first_try = !core::mem::replace(&mut self.has_tried_known_head, true);
+        if let Some((version, end)) = known
+            && is_first_try
+            && end.torn().is_empty()
+            && end.cursor().seq < session.cap_watch().look_at
+            && self.keys.as_ref().is_none_or(|keys| keys.reaches(end.cursor()))
+        {
+            return Ok((None, Some(version), end));
+        }
+        let mut view = session.look().await?;
+        session.keep_to_cap(&mut view, &mut self.turn).await?;
+        if let Some(keys) = &mut self.keys {
+            keys.catch_up(session, &mut view).await?;
+        }
+        let (version, end) = (view.log.version, view.end);
+        Ok((Some(view), version, end))
     }
 }

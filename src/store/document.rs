@@ -26,42 +26,69 @@ pub struct Document {
     pub cursor: Option<Cursor>,
     /// Its content.
     pub value: Json,
+    /// The log's last `seq` before it was written, by which an export tells whether it is new.
+    pub(super) after: u64,
 }
 
 impl Document {
     /// The same document, with `***` for each value in the `env` of a spawn config.
     #[must_use]
     pub fn masked(self) -> Self {
+        self.with_env(|env| {
+            let names: Vec<_> =
+                json::members(env).map(|member| format!("{}:\"***\"", member.name)).collect();
+            Some(format!("{{{}}}", names.join(",")))
+        })
+    }
+
+    /// The same document, without the `env` of a spawn config.
+    pub(super) fn without_secrets(self) -> Self {
+        self.with_env(|_| None)
+    }
+
+    fn with_env(self, change: fn(&str) -> Option<String>) -> Self {
         let Some(env) = json::get(self.value.raw(), "env").filter(|_| self.name == SPAWN_DOCUMENT)
         else {
             return self;
         };
-        let names: Vec<_> =
-            json::members(env).map(|member| format!("{}:\"***\"", member.name)).collect();
-        let masked = json::with(self.value.raw(), "env", Some(&format!("{{{}}}", names.join(","))));
-        Self { value: Json::from_checked(masked), ..self }
+        let value = json::with(self.value.raw(), "env", change(env).as_deref());
+        Self { value: Json::from_checked(value), ..self }
     }
 
-    pub(super) fn encode(
-        name: &str,
-        version: u64,
-        ts: Timestamp,
-        cursor: Option<Cursor>,
-        value: &str,
-    ) -> Result<Vec<u8>> {
-        let cursor = cursor.map(|cursor| format!(",\"cursor\":\"{cursor}\"")).unwrap_or_default();
+    pub(super) fn encode(&self) -> Result<Vec<u8>> {
+        let cursor =
+            self.cursor.map(|cursor| format!(",\"cursor\":\"{cursor}\"")).unwrap_or_default();
+        let after =
+            if self.after > 0 { format!(",\"after\":{}", self.after) } else { String::new() };
+        let (name, value) = (json::quote(&self.name), self.value.raw());
         alone::seal(
-            version,
-            ts,
-            format!("{{\"name\":{}{cursor},\"value\":{value}}}", json::quote(name)),
+            self.version,
+            self.ts,
+            format!("{{\"name\":{name}{cursor}{after},\"value\":{value}}}"),
         )
     }
 
-    fn decode(bytes: &[u8]) -> Option<Self> {
+    pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
         let (version, ts, line) = alone::unseal(bytes)?;
-        let cursor = json::get_string(line, "cursor").map(|text| text.parse()).transpose().ok()?;
-        let value = Json::from_checked(json::get(line, "value")?);
-        Some(Self { name: json::get_string(line, "name")?, version, ts, cursor, value })
+        let (mut name, mut cursor, mut after) = (None, None, 0);
+        for member in json::members(line) {
+            match member.name {
+                "\"name\"" => name = json::string(member.value),
+                "\"cursor\"" => cursor = Some(json::string(member.value)?.parse().ok()?),
+                "\"after\"" => after = json::integer(member.value.as_bytes())?,
+                "\"value\"" => {
+                    let value = Json::from_checked(member.value);
+                    return Some(Self { name: name?, version, ts, cursor, value, after });
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// Of two versions of a document in different stores, the later one wins.
+    pub(super) fn is_later_than(&self, other: &Self) -> bool {
+        (self.ts, self.version) > (other.ts, other.version)
     }
 }
 
@@ -111,6 +138,13 @@ impl DocumentChange {
 }
 
 impl Store {
+    /// The keys of the documents in `folder`, in order.
+    pub(super) async fn documents_in(&self, folder: &Key) -> Result<Vec<Key>> {
+        let mut keys = self.keys_in(folder).await?;
+        keys.retain(super::layout::is_document);
+        Ok(keys)
+    }
+
     pub(super) async fn read_document(&self, key: &Key) -> Result<Option<(Version, Document)>> {
         let [Some(slice)] = self.read([(key, Span::ALL)]).await? else { return Ok(None) };
         let document = Document::decode(&slice.bytes).ok_or_else(|| Error::unreadable(key))?;
@@ -123,11 +157,10 @@ impl Session {
     pub(super) async fn load_documents(&self, name: Option<&str>) -> Result<Vec<Document>> {
         let (store, keys) = (self.store(), self.keys());
         store.require(Capability::Documents)?;
-        let mut wanted = match name {
+        let wanted = match name {
             Some(name) => [keys.document(name)].into(),
-            None => store.keys_in(&keys.documents()).await?,
+            None => store.documents_in(&keys.documents()).await?,
         };
-        wanted.retain(super::layout::is_document);
         let mut documents: Vec<Document> = Vec::new();
         for key in wanted {
             if let Some((_, document)) = store.read_document(&key).await? {

@@ -6,7 +6,7 @@ use super::Actor;
 use super::source::{Attempt, persist};
 use super::survey::is_of_one_session;
 use crate::Result;
-use crate::backend::{Span, Turn, Write};
+use crate::backend::{Turn, Write};
 
 /// The result of [`Actor::erase`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,8 +29,7 @@ impl Actor {
         let store = &self.agent.store;
         let (mut commit, mut erased) = (store.new_commit(), Erased::default());
         // Read before the sessions: one that joins after that changes it.
-        let [joined] = store.read([(&self.keys.joined, Span::Last(0))]).await?;
-        commit.checks.push((self.keys.joined.clone(), joined.map(|joined| joined.version)));
+        commit.checks.push((self.keys.joined.clone(), store.version(&self.keys.joined).await?));
 
         let is_owner =
             |(agent, actor): (String, String)| agent == self.agent.name && actor == self.name;

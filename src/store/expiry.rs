@@ -35,10 +35,15 @@ impl Store {
         if view.ttl().is_none_or(|ttl| idle <= ttl) {
             return Ok(false);
         }
+        let (is_answering, draft) = self.draft_is_running(&keys.draft()).await?;
+        if is_answering {
+            return Ok(false);
+        }
         let mut commit = self.new_commit();
         // Every write changes one of these, and so spares the session.
         commit.checks.push((keys.log.clone(), view.log.version));
         commit.checks.push((keys.info.clone(), view.info_version));
+        commit.checks.push((keys.draft(), draft));
         commit.writes.push(Write::Remove(keys.folder.clone()));
         self.commit(commit, turn).await.map(|_| true)
     }

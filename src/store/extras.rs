@@ -1,21 +1,29 @@
-//! The part of a session's commit that is not its log: info, documents and ownership.
+//! The part of a session's commit that is not its log: info, documents, attachments and ownership.
 
-use alloc::string::ToString;
-use alloc::{format, vec::Vec};
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 
+use super::attachment::{Arriving, check_hash};
 use super::document::TakenAt;
 use super::info::Info;
 use super::layout::ActorKeys;
 use super::view::View;
 use super::{Document, DocumentChange, InfoChange, Session};
-use crate::backend::{Capability, Commit, Write};
+use crate::backend::{Capability, Commit, Key, Write};
 use crate::{Cursor, Error, Result, Subject, Timestamp};
 
 /// What a commit changes beside the log.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct Extras {
+    /// The text of another session's info, which takes the place of this one's.
+    pub(super) adopted: Option<String>,
     pub(super) info: InfoChange,
     pub(super) documents: Vec<DocumentChange>,
+    /// Documents from another session, each of another name. They keep their times.
+    pub(super) copies: Vec<Document>,
+    pub(super) attachments: Vec<Arriving>,
+    /// The hashes of attachments to remove.
+    pub(super) detached: Vec<String>,
     /// Makes this commit count as activity, whatever its records say.
     pub(super) is_activity: bool,
     /// The last `seq` of the records that the commit replaces or trims.
@@ -39,12 +47,22 @@ impl Extras {
     }
 
     pub(super) fn only_removes(&self) -> bool {
-        self.info.is_empty() && self.documents.iter().all(|change| change.value == Ok(None))
+        self.info.is_empty()
+            && self.attachments.is_empty()
+            && self.documents.iter().all(|change| change.value == Ok(None))
     }
 
-    fn is_empty(&self) -> bool {
+    fn has_objects(&self) -> bool {
+        !(self.documents.is_empty()
+            && self.copies.is_empty()
+            && self.attachments.is_empty()
+            && self.detached.is_empty())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
         self.info.is_empty()
-            && self.documents.is_empty()
+            && self.adopted.is_none()
+            && !self.has_objects()
             && !self.is_activity
             && self.base.is_none()
     }
@@ -71,33 +89,38 @@ impl Session {
                 return Ok(Prepared { commit, instance, revision: revision.unwrap_or(0) });
             }
             (Some(info), _) => info.clone(),
-            (None, Some(_)) => return Err(Error::unreadable(&keys.info)),
-            (None, None) => {
+            (None, Some(_)) if extras.adopted.is_none() => {
+                return Err(Error::unreadable(&keys.info));
+            }
+            (None, _) => {
                 store.mark(&mut commit).await?;
                 Info::new(self.id(), store.backend.unique(), now)
             }
         };
 
         let (owner, mut revision) = (info.owner(), info.revision());
-        if !extras.documents.is_empty() {
+        if extras.has_objects() {
             store.require(Capability::Documents)?;
-            revision += 1;
-            info.set("revision", Some(&revision.to_string()));
+            let moment = Moment { revision, last_seq: view.end.cursor().seq, end, now };
+            revision = self.write_documents(extras, moment, &mut commit).await?;
+            self.write_attachments(extras, moment.last_seq, &mut commit).await?;
         }
-        for change in &extras.documents {
-            self.change_document(change, revision, end, now, &mut commit).await?;
+        if let Some(text) = &extras.adopted {
+            info.adopt(text);
         }
+        info.set_number("revision", &revision.max(info.revision()));
         if extras.is_activity || !extras.documents.is_empty() {
             // A caller's old time must not make a session that is being written expire.
             let active = if info.ttl().is_some() { now.max(store.backend.now()) } else { now };
             info.set("lastActive", Some(&active.to_string()));
         }
         if let Some(base) = extras.base {
-            info.set("base", Some(&base.to_string()));
+            info.set_number("base", &base);
         }
         if !extras.info.is_empty() {
             store.require(Capability::Info)?;
             extras.info.apply(&mut info)?;
+            info.set_number("changed", &store.backend.now());
         }
         if let Some((agent, actor)) = info.owner().filter(|new| Some(new) != owner.as_ref()) {
             // An erasure checks this, and so can't miss a session that joins while it looks.
@@ -106,47 +129,100 @@ impl Session {
                 bytes: Vec::new(),
             });
         }
-        commit
-            .writes
-            .push(Write::Blob { key: keys.info.clone(), bytes: format!("{}\n", info.text).into() });
-        Ok(Prepared { commit, instance: Some(info.instance), revision })
+        let instance = Some(info.instance);
+        commit.writes.push(Write::Blob { key: keys.info.clone(), bytes: info.encode() });
+        Ok(Prepared { commit, instance, revision })
     }
 
-    async fn change_document(
+    /// Returns the version that documents have last got.
+    async fn write_documents(
+        &self,
+        extras: &Extras,
+        moment: Moment,
+        commit: &mut Commit,
+    ) -> Result<u64> {
+        let (version, mut revision) = (moment.revision + 1, moment.revision);
+        for change in &extras.documents {
+            let (key, name) = (self.keys().document(&change.name), change.name.clone());
+            let value = change.value.clone()?;
+            self.check_version(change, &key, commit).await?;
+            let cursor = change.taken_at.map(|taken_at| match taken_at {
+                TakenAt::Cursor(cursor) => cursor,
+                TakenAt::End => moment.end,
+            });
+            let (ts, after) = (moment.now, moment.last_seq);
+            commit.writes.push(match value {
+                Some(value) => Write::Blob {
+                    key,
+                    bytes: Document { name, version, ts, cursor, value, after }.encode()?,
+                },
+                None => Write::Remove(key),
+            });
+            revision = version;
+        }
+        for copy in &extras.copies {
+            let (version, after) = (copy.version.max(version), copy.after.max(moment.last_seq));
+            let bytes = Document { version, after, ..copy.clone() }.encode()?;
+            commit.writes.push(Write::Blob { key: self.keys().document(&copy.name), bytes });
+            revision = revision.max(version);
+        }
+        Ok(revision)
+    }
+
+    async fn check_version(
         &self,
         change: &DocumentChange,
-        version: u64,
-        end: Cursor,
-        now: Timestamp,
+        key: &Key,
         commit: &mut Commit,
     ) -> Result<()> {
-        let key = self.keys().document(&change.name);
-        let value = change.value.as_ref().map_err(Clone::clone)?;
-        if let Some(expected) = change.version {
-            let (stored, document) = self.store().read_document(&key).await?.unzip();
-            let actual = document.map_or(0, |document| document.version);
-            if actual != expected {
-                let name = change.name.escape_default().to_string();
-                return Err(Error::VersionConflict {
-                    subject: Subject::NONE,
-                    name,
-                    expected,
-                    actual,
-                });
-            }
-            commit.checks.push((key.clone(), stored));
+        let Some(expected) = change.version else { return Ok(()) };
+        let (stored, document) = self.store().read_document(key).await?.unzip();
+        let actual = document.map_or(0, |document| document.version);
+        if actual != expected {
+            let name = change.name.escape_default().to_string();
+            return Err(Error::VersionConflict { subject: Subject::NONE, name, expected, actual });
         }
-        let cursor = change.taken_at.map(|taken_at| match taken_at {
-            TakenAt::Cursor(cursor) => cursor,
-            TakenAt::End => end,
-        });
-        commit.writes.push(match value {
-            Some(value) => Write::Blob {
-                key,
-                bytes: Document::encode(&change.name, version, now, cursor, value.raw())?,
-            },
-            None => Write::Remove(key),
-        });
+        commit.checks.push((key.clone(), stored));
         Ok(())
     }
+
+    /// Attaching wins over detaching, and each object is written once.
+    async fn write_attachments(
+        &self,
+        extras: &Extras,
+        last_seq: u64,
+        commit: &mut Commit,
+    ) -> Result<()> {
+        let mut written: Vec<&str> = Vec::new();
+        for arriving in &extras.attachments {
+            if written.contains(&&*arriving.note.hash) {
+                arriving.staging.remove_in(commit);
+            } else {
+                written.push(&arriving.note.hash);
+                arriving.publish(self.keys(), last_seq, commit).await?;
+            }
+        }
+        for hash in &extras.detached {
+            check_hash(hash)?;
+            if !written.contains(&&**hash) {
+                written.push(hash);
+                commit
+                    .writes
+                    .extend(<[_; 2]>::from(self.keys().attachment(hash)).map(Write::Remove));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The session's state around a commit.
+#[derive(Clone, Copy)]
+struct Moment {
+    /// The version that documents last got before it.
+    revision: u64,
+    /// The log's last `seq` before it.
+    last_seq: u64,
+    /// Where it leaves the log.
+    end: Cursor,
+    now: Timestamp,
 }

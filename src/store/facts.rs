@@ -97,7 +97,7 @@ impl Facts {
 
 runnable!(Facts => Vec<Json>);
 
-fn id(fact: &str) -> Option<String> {
+pub(super) fn id(fact: &str) -> Option<String> {
     json::get_string(fact, "id")
 }
 

@@ -4,13 +4,13 @@ use alloc::{boxed::Box, vec::Vec};
 
 use super::extras::Extras;
 use super::source::{Attempt, persist};
-use super::staging::{STAGE_BYTES, Staging};
+use super::staging::Staging;
 use super::task::Task;
 use super::{Batch, DocumentChange, InfoChange, Session};
-use crate::backend::{BoxFuture, Capability, Turn, Write};
+use crate::backend::{BoxFuture, Capability, Turn};
 use crate::jsonl::{Events, Format, Sniffer};
 use crate::log::{Decoder, Encoder};
-use crate::{Cursor, Error, Json, Result, Subject, Timestamp};
+use crate::{Cursor, Error, Result, Subject, Timestamp};
 
 /// The result of an [`Import`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,9 +153,7 @@ impl State {
         for batch in batches {
             batch.encode(&mut self.encoder, &mut self.last, self.now)?;
         }
-        if self.encoder.waiting_bytes() >= STAGE_BYTES || (is_over && !self.staging.is_empty()) {
-            self.staging.add(&self.encoder.take(), &mut None).await?;
-        }
+        self.staging.push(&self.encoder.take(), &mut None).await?;
         Ok(torn)
     }
 
@@ -175,13 +173,14 @@ impl State {
 
     async fn publish(&mut self) -> Result<Imported> {
         let torn = self.take(&[], Vec::new(), true).await?;
-        let (unstaged, mut turn) = (self.encoder.take(), None);
-        persist!(self.try_publish(&unstaged, &mut turn).await)?;
+        let mut turn = None;
+        self.staging.finish(&mut turn).await?;
+        persist!(self.try_publish(&mut turn).await)?;
         let records = self.encoder.cursor().seq - self.extras.base.unwrap_or(0);
         Ok(Imported { records, cursor: self.last, torn })
     }
 
-    async fn try_publish(&self, unstaged: &[u8], turn: &mut Option<Turn>) -> Attempt<()> {
+    async fn try_publish(&self, turn: &mut Option<Turn>) -> Attempt<()> {
         let (session, log) = (&self.session, self.session.keys().log.clone());
         let (era, _) = session.known_head();
         let view = session.look().await?;
@@ -195,11 +194,7 @@ impl State {
         }
 
         let mut prepared = session.prepare(&view, &self.extras, self.last, self.now).await?;
-        if self.staging.is_empty() {
-            prepared.commit.writes.push(Write::Blob { key: log, bytes: unstaged.into() });
-        } else {
-            self.staging.publish(log, &mut prepared.commit).await?;
-        }
+        self.staging.publish(log, &mut prepared.commit).await?;
         let (version, _) = session.commit_setting_aside(prepared.commit, Some(&view), turn).await?;
         session.remember_written(era, prepared.instance, &self.encoder, version);
         Ok(())
@@ -227,8 +222,7 @@ impl Input {
                         return Err(damage.into());
                     }
                     for record in &decoded.records {
-                        let batch = Batch::new([Json::from_raw(record.raw())?]).ts(record.ts);
-                        out.push(if record.turn { batch.turn() } else { batch });
+                        out.push(Batch::copy_of(&record)?);
                     }
                     torn = decoded.torn;
                 }

@@ -1,6 +1,8 @@
 //! Session info: what is stored in `info.json`, and what a caller sees.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::string::{String, ToString};
+use alloc::{format, vec::Vec};
+use core::fmt::Display;
 use core::time::Duration;
 
 use super::view::View;
@@ -28,6 +30,8 @@ pub struct SessionInfo {
     pub custom: Json,
     /// Where it was imported from, with its original ID.
     pub source: Option<Json>,
+    /// What it was forked from.
+    pub parent: Option<Parent>,
     /// How long it may be idle before [`Store::remove_expired`](crate::Store) removes it.
     pub ttl: Option<Duration>,
     /// How many records it is trimmed to as it grows.
@@ -49,6 +53,25 @@ pub struct SessionInfo {
     pub error: Option<Error>,
 }
 
+/// Where a fork branched off. That session may since have changed or gone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parent {
+    /// The session's ID.
+    pub id: String,
+    /// The last record that the two had in common.
+    pub cursor: Cursor,
+}
+
+impl Parent {
+    fn parse(text: &str) -> Option<Self> {
+        Some(Self {
+            id: json::get_string(text, "id")?,
+            cursor: json::get_string(text, "cursor")?.parse().ok()?,
+        })
+    }
+}
+
 impl SessionInfo {
     pub(super) fn new(id: String, view: Option<&View>) -> Self {
         let info = view.and_then(|view| view.info.as_ref());
@@ -65,6 +88,7 @@ impl SessionInfo {
             team: json::get_string(text, "team"),
             custom: Json::from_checked(json::get(text, "custom").unwrap_or("{}")),
             source: json::get(text, "source").map(Json::from_checked),
+            parent: json::get(text, "parent").and_then(Parent::parse),
             cap: info.and_then(Info::cap),
             ttl: info.and_then(Info::ttl),
             created: info.and_then(|info| info.time("created")),
@@ -102,8 +126,38 @@ impl Info {
         Some(Self { id, instance, text })
     }
 
+    pub(super) fn encode(self) -> Vec<u8> {
+        (self.text + "\n").into()
+    }
+
     pub(super) fn set(&mut self, name: &str, value: Option<&str>) {
         self.text = json::with(&self.text, name, value);
+    }
+
+    /// Sets a count or a time, or leaves it out if it is zero.
+    pub(super) fn set_number(&mut self, name: &str, value: &dyn Display) {
+        self.set(name, Some(&*value.to_string()).filter(|&text| text != "0"));
+    }
+
+    /// The text of another session's info, as this session's.
+    pub(super) fn adopt(&mut self, text: &str) {
+        self.text = json::with(text, "id", Some(&json::quote(self.id.as_str())));
+        self.set("instance", Some(&format!("\"{:016x}\"", self.instance)));
+    }
+
+    /// Its text for another store, where the session will be another instance.
+    pub(super) fn portable(mut self, id: &SessionId) -> String {
+        self.set("id", Some(&json::quote(id.as_str())));
+        self.set("instance", None);
+        self.text
+    }
+
+    /// The text that a fork at `cursor` starts with.
+    pub(super) fn of_fork(mut self, parent: &SessionId, cursor: Cursor, now: Timestamp) -> String {
+        self.set("source", None);
+        self.set("created", Some(&now.to_string()));
+        self.set("parent", Some(&format!("{{\"id\":\"{parent}\",\"cursor\":\"{cursor}\"}}")));
+        self.text
     }
 
     pub(super) fn strings(&self, name: &str) -> impl Iterator<Item = String> {

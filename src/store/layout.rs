@@ -5,6 +5,7 @@ use alloc::format;
 use crate::backend::Key;
 use crate::id::storage_name;
 
+const DRAFT: &str = "draft.jsonl";
 const TORN_PREFIX: &str = "torn-";
 const STAGED_PREFIX: &str = "staged-";
 
@@ -21,12 +22,20 @@ pub(super) fn sessions() -> Key {
 }
 
 pub(super) fn agent(name: &str) -> Key {
-    key(&format!("agents/{}", storage_name(name)))
+    key(&format!("{}/{}", agents(), storage_name(name)))
 }
 
 /// Whether an object in a folder of documents is one, and not an editor's backup.
 pub(super) fn is_document(key: &Key) -> bool {
     key.as_str().rsplit('.').next() == Some("json")
+}
+
+pub(super) fn agents() -> Key {
+    key("agents")
+}
+
+pub(super) fn is_draft(key: &Key) -> bool {
+    key.as_str().rsplit('/').next() == Some(DRAFT)
 }
 
 /// The objects of one actor.
@@ -48,6 +57,11 @@ impl ActorKeys {
         let [facts, relationship, joined] = ["facts.json", "relationship.json", "joined"]
             .map(|name| key(&format!("{folder}/{name}")));
         Self { folder, facts, relationship, joined }
+    }
+
+    /// Its documents, each with its name in an archive.
+    pub(super) fn documents(&self) -> [(&'static str, &Key); 2] {
+        [("facts", &self.facts), ("relationship", &self.relationship)]
     }
 }
 
@@ -76,14 +90,28 @@ impl SessionKeys {
         key(&format!("{}/{}.json", self.documents(), storage_name(name)))
     }
 
+    pub(super) fn draft(&self) -> Key {
+        key(&format!("{}/{DRAFT}", self.folder))
+    }
+
+    pub(super) fn attachments(&self) -> Key {
+        key(&format!("{}/attachments", self.folder))
+    }
+
+    /// An attachment's bytes, and its note. The hash has been checked.
+    pub(super) fn attachment(&self, hash: &str) -> (Key, Key) {
+        let path = format!("{}/{hash}", self.attachments());
+        (key(&path), key(&(path + ".json")))
+    }
+
     /// Where the bytes torn at `offset` are set aside.
     pub(super) fn torn(&self, offset: u64, unique: u64) -> Key {
         key(&format!("{}/{TORN_PREFIX}{offset}-{unique:016x}.bin", self.folder))
     }
 
-    /// Where a large job gathers a log before publishing it.
+    /// Where a large job gathers an object before publishing it.
     pub(super) fn staged(&self, unique: u64) -> Key {
-        key(&format!("{}/{STAGED_PREFIX}{unique:016x}.jsonl", self.folder))
+        key(&format!("{}/{STAGED_PREFIX}{unique:016x}", self.folder))
     }
 
     /// Whether `name`, in a session's folder, can only be ours.

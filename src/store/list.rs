@@ -22,6 +22,9 @@ pub struct Listing {
     pub next: Option<String>,
 }
 
+/// Boxed, so that sorting moves little.
+pub(super) type Found = (Box<SessionInfo>, Folder);
+
 type Rank<'a> = (Reverse<Timestamp>, &'a str);
 
 fn rank(item: &SessionInfo) -> Rank<'_> {
@@ -34,7 +37,7 @@ fn rank(item: &SessionInfo) -> Rank<'_> {
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
 pub struct List {
-    store: Store,
+    pub(super) store: Store,
     limit: usize,
     after: Option<String>,
     filters: Vec<Filter>,
@@ -122,25 +125,33 @@ impl List {
     }
 
     fn into_task(self) -> Task<Listing> {
-        Task::on(self.store.backend.clone(), Box::pin(self.run()))
+        Task::on(self.store.backend.clone(), Box::pin(async move { self.run().await }))
     }
 
-    async fn run(self) -> Result<Listing> {
+    pub(super) async fn run(&self) -> Result<Listing> {
+        self.page(&mut self.survey().await?).await
+    }
+
+    /// Every session that passes the filters.
+    pub(super) async fn survey(&self) -> Result<Vec<Found>> {
         self.store.require(Capability::Listing)?;
-        let after = self.after.as_deref().map(parse_page_token).transpose()?;
         let mut found = Vec::new();
         for folder in self.store.folders().await? {
-            let item = self.describe(&folder).await?;
-            found.extend(
-                item.filter(|item| after.is_none_or(|after| rank(item) > after))
-                    .map(|item| (Box::new(item), folder)),
-            );
+            found.extend(self.describe(folder).await?);
         }
+        Ok(found)
+    }
+
+    pub(super) async fn page(&self, found: &mut [Found]) -> Result<Listing> {
+        let after = self.after.as_deref().map(parse_page_token).transpose()?;
         found.sort_unstable_by(|(a, _), (b, _)| rank(a).cmp(&rank(b)));
+        let passed =
+            found.partition_point(|(item, _)| after.is_some_and(|after| rank(item) <= after));
 
         // Documents may be large, so they are read for this page only.
         let mut items: Vec<SessionInfo> = Vec::new();
-        for (mut item, folder) in found {
+        for (item, folder) in &found[passed..] {
+            let mut item = SessionInfo::clone(item);
             if let Some(name) = &self.document {
                 match self.store.read_document(&folder.keys.document(name)).await {
                     Ok(None) => continue,
@@ -153,12 +164,16 @@ impl List {
                 let next = items.last().map(|last| format!("{}_{}", last.last_active, last.id));
                 return Ok(Listing { items, next });
             }
-            items.push(*item);
+            items.push(item);
         }
         Ok(Listing { items, next: None })
     }
 
-    async fn describe(&self, folder: &Folder) -> Result<Option<SessionInfo>> {
+    pub(super) async fn describe(&self, folder: Folder) -> Result<Option<Found>> {
+        Ok(self.read_info(&folder).await?.map(|item| (Box::new(item), folder)))
+    }
+
+    async fn read_info(&self, folder: &Folder) -> Result<Option<SessionInfo>> {
         if !self.filters.is_empty() {
             match self.store.read_info(&folder.keys).await {
                 Ok(Some((_, info))) if self.filters.iter().all(|filter| filter.passes(&info)) => {}

@@ -2,20 +2,31 @@
 
 mod actor;
 mod append;
+mod archive;
+mod attachment;
+mod batch;
 mod delete;
 mod document;
+mod draft;
 mod erase;
 mod expiry;
 mod extras;
 mod facts;
+mod feed;
+mod fork;
+mod handle;
 mod import;
 mod info;
 mod info_change;
 mod layout;
 mod list;
+mod live_list;
 mod open;
 mod page;
+mod prefix;
 mod read;
+mod retry;
+mod search;
 mod session;
 mod source;
 mod staging;
@@ -26,24 +37,32 @@ mod torn;
 mod trim;
 mod update;
 mod view;
+mod watch;
 
 use alloc::{boxed::Box, sync::Arc};
 use core::fmt;
 
 pub use actor::{Actor, Agent};
-pub use append::{Append, Batch, Receipt};
+pub use append::Append;
+pub use archive::{ArchiveImport, Export, ImportOutcome, ImportedArchive, ImportedSession};
+pub use attachment::{Attachment, StoredAttachment, Upload};
+pub use batch::{Batch, Receipt};
 #[cfg(feature = "model")]
 pub(crate) use document::SPAWN_DOCUMENT;
 pub use document::{Document, DocumentChange};
+pub use draft::{Draft, DraftState, DraftStatus};
 pub use erase::Erased;
 pub use facts::Facts;
+pub use feed::{Feed, Next};
+pub use fork::Fork;
 pub use import::{Import, Imported};
-pub use info::SessionInfo;
+pub use info::{Parent, SessionInfo};
 pub use info_change::InfoChange;
 pub use list::{List, Listing};
 pub use open::Open;
 pub use page::Page;
-pub use read::{NextPage, Read, Reader};
+pub use read::Read;
+pub use search::Hit;
 pub use session::Session;
 pub use tail::Tail;
 pub use task::Task;
@@ -86,6 +105,21 @@ impl Store {
         List::new(self.clone())
     }
 
+    /// Finds `text` in every session. [`List::search`] says how, and can take filters.
+    pub fn search(&self, text: &str) -> Feed<Hit> {
+        self.list().search(text)
+    }
+
+    /// Makes an archive of the whole store, unless options choose sessions.
+    pub fn export(&self) -> Export {
+        Export::new(self.clone())
+    }
+
+    /// Starts taking in an archive that [`export`](Self::export) made, on any backend.
+    pub fn import(&self) -> ArchiveImport {
+        ArchiveImport::new(self.clone())
+    }
+
     /// What an agent knows of its actors. Its name may be any text. A session that names an actor
     /// and no agent belongs to the agent named "".
     pub fn agent(&self, name: &str) -> Agent {
@@ -111,6 +145,11 @@ impl Store {
     async fn read<const N: usize>(&self, reads: [(&Key, Span); N]) -> Result<[Option<Slice>; N]> {
         let slices = self.backend.read(&reads).await?;
         slices.try_into().map_err(|_| Error::io("the backend answered the wrong number of reads"))
+    }
+
+    async fn version(&self, key: &Key) -> Result<Option<Version>> {
+        let [found] = self.read([(key, Span::Last(0))]).await?;
+        Ok(found.map(|found| found.version))
     }
 
     fn check_writable(&self) -> Result<()> {

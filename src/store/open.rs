@@ -7,7 +7,7 @@ use super::{Store, layout};
 use crate::backend::{Commit, Durability, Span, Write};
 use crate::{Error, Result, json};
 
-const FORMAT_VERSION: u64 = 1;
+pub(super) const FORMAT_VERSION: u64 = 1;
 
 /// Opens a [`Store`].
 #[derive(Debug)]

@@ -26,6 +26,9 @@ pub struct Page {
     pub exists: bool,
     /// Whether a bound or a torn tail left something out.
     pub truncated: bool,
+    /// Whether a [tail by turns](crate::op::Tail::turns) stopped at one that doesn't fit its bounds.
+    /// If that is the last turn, there are no records.
+    pub oversized_turn: bool,
     /// How many bytes of torn tail follow the log's last record. A crash leaves those, and so, for
     /// a moment, does a write that is under way.
     pub torn: u64,
@@ -39,7 +42,15 @@ impl Page {
         records.session = Some(session.id().clone());
         let torn = view.end.torn();
         let (exists, torn) = (view.exists(), torn.end - torn.start);
-        Self { records, cursor: Cursor::START, exists, truncated: false, torn, damage: Vec::new() }
+        Self {
+            records,
+            cursor: Cursor::START,
+            exists,
+            truncated: false,
+            oversized_turn: false,
+            torn,
+            damage: Vec::new(),
+        }
     }
 }
 

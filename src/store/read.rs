@@ -1,13 +1,13 @@
-//! Reading forward, at once or as a stream.
+//! Reading forward: at once, a page at a time, or on and on as records come.
 
 use alloc::boxed::Box;
 
-use super::Session;
 use super::page::{PAGE_BYTES, Page, Stretch};
 use super::source::{Attempt, Source, persist};
 use super::task::{Task, runnable};
-use crate::backend::{BoxFuture, Slice, Version};
-use crate::log::Seek;
+use super::{Feed, Session, layout};
+use crate::backend::{Capability, Version};
+use crate::log::{Position, Seek};
 use crate::{Cursor, Damage, Result};
 
 /// Reads records, oldest first.
@@ -41,148 +41,132 @@ impl Read {
         Self { salvage: true, ..self }
     }
 
-    /// Reads a page at a time instead of all at once, in bounded memory.
-    pub fn stream(self) -> Reader {
-        Reader { read: self, underway: None, is_done: false }
+    /// Reads a page at a time, in bounded memory, up to where the log ended at the first. There is
+    /// always a first, even if it is empty. The records before any damage come before its error.
+    pub fn stream(self) -> Feed<Page> {
+        self.session.clone().feed(|out| {
+            Box::pin(async move {
+                let mut pager = Pager::new(self);
+                while let Some(page) = pager.next().await? {
+                    out.send(page).await;
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// Reads what is there, and then each new record as any process or tab appends it, with no gap
+    /// or repeat. No page is empty. The session need not exist yet.
+    ///
+    /// It ends only at its [`limit`](Self::limit). It fails with `StaleCursor` if a record that it
+    /// gave is rewound or replaced, with `Trimmed` if it falls behind a trim, and with `Deleted`.
+    pub fn follow(self) -> Feed<Page> {
+        let session = self.session.detached();
+        session.clone().feed(|out| {
+            Box::pin(async move {
+                let watch = session.store().watch(&session.keys().folder).await?;
+                let mut pager =
+                    Pager { is_following: true, ..Pager::new(Self { session, ..self }) };
+                loop {
+                    while let Some(page) = pager.next().await? {
+                        if !page.records.is_empty() || !page.damage.is_empty() {
+                            out.send(page).await;
+                        }
+                    }
+                    if pager.read.limit == 0 {
+                        return Ok(());
+                    }
+                    watch.next(&out, layout::is_draft).await;
+                    pager.look_again();
+                }
+            })
+        })
     }
 
     fn into_task(self) -> Task<Page> {
         self.session.clone().task(|_| {
             Box::pin(async move {
-                let (page, damage, _) = persist!(self.begin(u64::MAX).await)?;
+                let (page, damage) = Pager::new(self).advance(u64::MAX).await?;
                 damage.map_or(Ok(page), |damage| Err(damage.into()))
             })
         })
-    }
-
-    async fn begin(&self, budget: u64) -> Attempt<(Page, Option<Damage>, Underway)> {
-        self.session.store().require(crate::Capability::Events)?;
-        let mut view = self.session.look().await?;
-        let position = view.log.search(Seek::new(self.after, &view.end)).await??;
-        let stretch = Stretch {
-            position,
-            end: view.end.torn().start,
-            limit: self.limit,
-            salvage: self.salvage,
-        };
-        let blank = Page::new(&self.session, &view);
-        let underway = Underway { version: view.log.version, stretch, blank };
-        self.proceed(underway, &mut view.log, budget).await
-    }
-
-    async fn proceed(
-        &self,
-        mut underway: Underway,
-        log: &mut Source,
-        budget: u64,
-    ) -> Attempt<(Page, Option<Damage>, Underway)> {
-        let (stretch, mut page) = (&mut underway.stretch, underway.blank.clone());
-        let damage = stretch.decode(log, budget, &mut page).await?;
-        // A bare `seq` past the end must not move back, or the next read would repeat records.
-        if page.cursor.seq < self.after.seq {
-            page.cursor = self.after;
-        }
-        page.truncated = stretch.position.offset() < stretch.end || page.torn > 0;
-        Ok((page, damage, underway))
     }
 }
 
 runnable!(Read => Page);
 
-/// Where a stream stands in one version of the log.
-#[derive(Clone, Debug)]
+/// A read that goes a page at a time.
+pub(super) struct Pager {
+    /// What is left to read, for starting over if the log is rewritten.
+    read: Read,
+    is_following: bool,
+    underway: Option<Underway>,
+    /// Where the last look at the log ended, which spares a follower the seek.
+    reached: Option<(Version, Position)>,
+}
+
+/// Where a read stands in one version of the log.
 struct Underway {
-    version: Option<Version>,
+    log: Source,
     stretch: Stretch,
     /// What every page says of the session.
     blank: Page,
 }
 
-/// A read that comes a page at a time, up to where the log ended when the first was read.
-///
-/// ```
-/// # let store = logkeel_core::Store::open(logkeel_core::backend::Memory::new()).wait()?;
-/// # let chat = store.session("chat")?;
-/// # chat.append_all([1, 2, 3]).wait()?;
-/// let (mut reader, mut sum) = (chat.read().stream(), 0);
-/// while let Some(page) = reader.next_page().wait()? {
-///     for record in &page.records {
-///         sum += record.event::<u32>()?;
-///     }
-/// }
-/// assert_eq!(sum, 6);
-/// # Ok::<(), logkeel_core::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Reader {
-    /// What is left to read, for starting over if the log is rewritten.
-    read: Read,
-    underway: Option<Underway>,
-    is_done: bool,
-}
-
-impl Reader {
-    /// Reads the next page, or `None` after the last. There is always a first, even if it is empty.
-    ///
-    /// The records before any damage come first, and then the error. If the future is dropped, the
-    /// next call reads the same page.
-    pub fn next_page(&mut self) -> NextPage<'_> {
-        NextPage { reader: self }
+impl Pager {
+    pub(super) fn new(read: Read) -> Self {
+        Self { read, is_following: false, underway: None, reached: None }
     }
 
-    async fn advance(mut self) -> Result<(Option<Page>, Self)> {
-        if self.is_done {
-            return Ok((None, self));
+    pub(super) async fn next(&mut self) -> Result<Option<Page>> {
+        if self.underway.as_ref().is_some_and(|underway| underway.stretch.is_over()) {
+            return Ok(None);
         }
-        let (page, damage, underway) = persist!(self.try_advance().await)?;
-        if let Some(damage) = damage.filter(|_| page.records.is_empty()) {
-            return Err(damage.into());
+        match self.advance(PAGE_BYTES).await? {
+            (page, Some(damage)) if page.records.is_empty() => Err(damage.into()),
+            (page, _) => Ok(Some(page)),
         }
-        self.is_done = underway.stretch.is_over();
-        (self.read.after, self.read.limit) = (page.cursor, underway.stretch.limit);
+    }
+
+    fn look_again(&mut self) {
+        self.reached = self.underway.take().and_then(|Underway { log, stretch, .. }| {
+            // A bare `seq` may still lie ahead.
+            let has_begun = stretch.position.cursor().seq >= self.read.after.seq;
+            log.version.filter(|_| has_begun).map(|version| (version, stretch.position))
+        });
+    }
+
+    async fn advance(&mut self, budget: u64) -> Result<(Page, Option<Damage>)> {
+        persist!(self.try_advance(budget).await)
+    }
+
+    async fn try_advance(&mut self, budget: u64) -> Attempt<(Page, Option<Damage>)> {
+        let mut underway = match self.underway.take() {
+            Some(underway) => underway,
+            None => self.begin().await?,
+        };
+        let (stretch, mut page) = (&mut underway.stretch, underway.blank.clone());
+        let damage = stretch.decode(&mut underway.log, budget, &mut page).await?;
+        // A bare `seq` past the end must not move back, or the next read would repeat records.
+        if page.cursor.seq < self.read.after.seq {
+            page.cursor = self.read.after;
+        }
+        page.truncated = stretch.position.offset() < stretch.end || page.torn > 0;
+        (self.read.after, self.read.limit) = (page.cursor, stretch.limit);
         self.underway = Some(underway);
-        Ok((Some(page), self))
+        Ok((page, damage))
     }
 
-    async fn try_advance(&mut self) -> Attempt<(Page, Option<Damage>, Underway)> {
-        let Some(underway) = self.underway.take() else { return self.read.begin(PAGE_BYTES).await };
-        let session = &self.read.session;
-        let nothing_kept = underway.version.map(|version| Slice { bytes: [].into(), version });
-        let mut log = Source::new(session.store(), &session.keys().log, nothing_kept);
-        self.read.proceed(underway, &mut log, PAGE_BYTES).await
-    }
-}
-
-/// Reads the next page of a [`Reader`].
-#[derive(Debug)]
-#[must_use = "an operation does nothing until `.await` or `.wait()`"]
-pub struct NextPage<'a> {
-    reader: &'a mut Reader,
-}
-
-impl NextPage<'_> {
-    /// Works on a copy, so that the reader moves only when the page is delivered.
-    fn task(&self) -> Task<(Option<Page>, Reader)> {
-        self.reader.read.session.task(|_| Box::pin(self.reader.clone().advance()))
-    }
-
-    fn deliver(self, (page, moved): (Option<Page>, Reader)) -> Option<Page> {
-        *self.reader = moved;
-        page
-    }
-
-    /// Runs the operation on this thread.
-    #[cfg(all(feature = "std", not(target_family = "wasm")))]
-    pub fn wait(self) -> Result<Option<Page>> {
-        self.task().wait().map(|advanced| self.deliver(advanced))
-    }
-}
-
-impl<'a> IntoFuture for NextPage<'a> {
-    type Output = Result<Option<Page>>;
-    type IntoFuture = BoxFuture<'a, Self::Output>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move { self.task().await.map(|advanced| self.deliver(advanced)) })
+    async fn begin(&mut self) -> Attempt<Underway> {
+        let Read { session, after, limit, salvage } = &self.read;
+        session.store().require(Capability::Events)?;
+        let mut view = session.look().await?;
+        let position = match self.reached.take().zip(view.log.version) {
+            Some(((then, position), now)) if now.extends(then) => position,
+            _ => view.log.search(Seek::new(*after, &view.end)).await??,
+        };
+        let end = if self.is_following { view.end.terminated() } else { view.end.torn().start };
+        let stretch = Stretch { position, end, limit: *limit, salvage: *salvage };
+        Ok(Underway { blank: Page::new(session, &view), log: view.log, stretch })
     }
 }

@@ -1,20 +1,17 @@
-//! The handle on a session, and what it remembers.
+//! The handle on a session.
 
-use alloc::{boxed::Box, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
 use core::fmt;
 
-use spin::Mutex;
-
-use super::layout::SessionKeys;
-use super::source::{Attempt, persist};
-use super::trim::{CapWatch, Trim};
-use super::view::View;
+use super::handle::Shared;
+use super::source::persist;
+use super::update::History;
 use super::{
-    Append, Batch, Document, Import, Read, Receipt, SessionInfo, Store, Tail, Task, Update,
+    Append, Batch, Document, Draft, DraftState, Feed, Fork, Import, Read, Receipt, SessionInfo,
+    StoredAttachment, Tail, Task, Trim, Update, Upload,
 };
-use crate::backend::{BoxFuture, Capability, Version};
-use crate::log::{Encoder, End};
-use crate::{Error, Json, Result, SessionId, Subject, ToJson};
+use crate::backend::Capability;
+use crate::{Cursor, Error, Json, Result, SessionId, ToJson};
 
 /// A handle on one session. Clones are cheap, and count as the same handle.
 ///
@@ -22,33 +19,9 @@ use crate::{Error, Json, Result, SessionId, Subject, ToJson};
 /// seen the session fails with `Deleted` once someone else removes it, so that a late append can't
 /// bring it back.
 #[derive(Clone)]
-pub struct Session(Arc<Shared>);
-
-struct Shared {
-    store: Store,
-    id: SessionId,
-    keys: SessionKeys,
-    memory: Mutex<Memory>,
-}
-
-/// What a handle knows from earlier operations.
-#[derive(Clone, Copy, Default)]
-struct Memory {
-    /// How often this handle has deleted the session. It keeps an operation that was under way at
-    /// the time from remembering what is gone.
-    deletions: u64,
-    has_seen: bool,
-    instance: Option<u64>,
-    head: Option<(Version, End)>,
-    cap_watch: CapWatch,
-}
+pub struct Session(pub(super) Arc<Shared>);
 
 impl Session {
-    pub(super) fn new(store: Store, id: SessionId) -> Self {
-        let keys = SessionKeys::in_folder(&id.folder_name()).expect("a folder name is a valid key");
-        Self(Arc::new(Shared { store, id, keys, memory: Mutex::default() }))
-    }
-
     /// The session's ID.
     pub fn id(&self) -> &SessionId {
         &self.0.id
@@ -82,7 +55,8 @@ impl Session {
         self.task(|session| Box::pin(async move { session.write(&batches).await }))
     }
 
-    /// Reads records, oldest first: all of them, unless options say otherwise.
+    /// Reads records, oldest first: all of them, unless options say otherwise. It can also
+    /// [stream](Read::stream) them, or [follow](Read::follow) the session.
     pub fn read(&self) -> Read {
         Read::new(self)
     }
@@ -92,16 +66,71 @@ impl Session {
         Tail::new(self)
     }
 
-    /// Starts an update, which writes events, info and documents in one commit.
+    /// Starts an update, which writes events, info, documents and attachments in one commit.
     pub fn update(&self) -> Update {
-        Update::new(self, false)
+        Update::new(self, History::Keep)
     }
 
     /// Replaces the whole history with these events, atomically. The numbering goes on, and every
     /// cursor on an old record becomes stale. Info and documents stay, and can change in the same
     /// commit.
     pub fn replace(&self, events: impl IntoIterator<Item: ToJson>) -> Update {
-        Update::new(self, true).append_all(events)
+        Update::new(self, History::Replace).append_all(events)
+    }
+
+    /// Removes the records after this one, which may be inside a batch. Chain
+    /// [`append`](Update::append) to edit a message, or regenerate an answer, in the same commit.
+    ///
+    /// The numbering goes on from the cursor, and cursors on what was removed become stale. It fails
+    /// with `StaleCursor` if the record is not there. 0 removes every record.
+    pub fn rewind(&self, to: impl Into<Cursor>) -> Update {
+        Update::new(self, History::Rewind(to.into()))
+    }
+
+    /// Copies the session to a new one with this ID.
+    pub fn fork(&self, id: impl AsRef<str>) -> Fork {
+        Fork::new(self, id.as_ref())
+    }
+
+    /// Starts the session's draft, creating the session if need be. It fails with `Busy` while a
+    /// draft has a writer, and with `Interrupted` while one has none.
+    pub fn start_draft(&self) -> Task<Draft> {
+        self.task(|session| Box::pin(async move { session.begin_draft().await }))
+    }
+
+    /// Becomes the writer of an interrupted draft, to go on with it, commit it or discard it. It gives
+    /// `None` if there is no draft, and fails with `Busy` if that has a writer.
+    pub fn resume_draft(&self) -> Task<Option<Draft>> {
+        self.task(|session| Box::pin(async move { session.take_over_draft().await }))
+    }
+
+    /// Reads the draft, or `None` if there is none.
+    pub fn draft(&self) -> Task<Option<DraftState>> {
+        self.task(|session| Box::pin(async move { session.load_draft().await }))
+    }
+
+    /// Gives the draft or `None`, and again whenever that changes, with only the chunks that are new.
+    /// It fails with `Deleted` if the session is.
+    pub fn follow_draft(&self) -> Feed<Option<DraftState>> {
+        self.draft_feed()
+    }
+
+    /// Starts an attachment that is too large to hold in memory.
+    pub fn upload(&self) -> Upload {
+        Upload::new(self)
+    }
+
+    /// Finds the attachment with this hash, without reading its bytes.
+    pub fn attachment(&self, hash: &str) -> Task<Option<StoredAttachment>> {
+        let hash = String::from(hash);
+        self.task(|session| {
+            Box::pin(async move { Ok(session.load_attachments(Some(&hash)).await?.pop()) })
+        })
+    }
+
+    /// Finds every attachment, in order of hash.
+    pub fn attachments(&self) -> Task<Vec<StoredAttachment>> {
+        self.task(|session| Box::pin(async move { session.load_attachments(None).await }))
     }
 
     /// Removes the oldest records. [`InfoChange::cap`](crate::InfoChange::cap) does that as they come.
@@ -127,7 +156,7 @@ impl Session {
 
     /// Reads a document, or `None` if there is none of that name.
     pub fn document(&self, name: &str) -> Task<Option<Document>> {
-        let name = alloc::string::String::from(name);
+        let name = String::from(name);
         self.task(|session| {
             Box::pin(async move { Ok(session.load_documents(Some(&name)).await?.pop()) })
         })
@@ -149,92 +178,6 @@ impl Session {
         self.task(|session| Box::pin(async move { session.remove().await }))
     }
 }
-
-/// What the operations share.
-impl Session {
-    pub(super) fn store(&self) -> &Store {
-        &self.0.store
-    }
-
-    pub(super) fn keys(&self) -> &SessionKeys {
-        &self.0.keys
-    }
-
-    /// An operation whose errors name this session.
-    pub(super) fn task<T: 'static>(
-        &self,
-        start: impl FnOnce(Self) -> BoxFuture<'static, Result<T>>,
-    ) -> Task<T> {
-        let (work, id) = (start(self.clone()), self.id().clone());
-        let named = async move { work.await.map_err(|error| error.in_session(&id)) };
-        Task::on(self.store().backend.clone(), Box::pin(named))
-    }
-
-    /// Reads the session's present state, and fails if it is not the session this handle has seen.
-    pub(super) async fn look(&self) -> Attempt<View> {
-        let known = *self.0.memory.lock();
-        let view = View::of(self.store(), self.keys(), known.head).await?;
-        let instance = view.info.as_ref().map(|info| info.instance);
-        let is_another = known.instance.zip(instance).is_some_and(|(old, new)| old != new);
-        // The two reads may straddle a deletion, so the log's absence counts by itself.
-        let lost_log = known.head.is_some() && view.log.version.is_none();
-        if is_another || lost_log || (known.has_seen && !view.exists()) {
-            return Err(Error::Deleted { subject: Subject::NONE }.into());
-        }
-        if view.exists() {
-            self.remember(Era(known.deletions), instance, view.head());
-        }
-        Ok(view)
-    }
-
-    /// The end of the log as this handle last saw it. A commit must check the version.
-    pub(super) fn known_head(&self) -> (Era, Option<(Version, End)>) {
-        let memory = self.0.memory.lock();
-        (Era(memory.deletions), memory.head)
-    }
-
-    pub(super) fn remember(&self, era: Era, instance: Option<u64>, head: Option<(Version, End)>) {
-        let mut memory = self.0.memory.lock();
-        if memory.deletions == era.0 {
-            *memory =
-                Memory { has_seen: true, instance: memory.instance.or(instance), head, ..*memory };
-        }
-    }
-
-    /// Remembers the end of a log that `encoder` wrote last, if the backend kept it.
-    pub(super) fn remember_written(
-        &self,
-        era: Era,
-        instance: Option<u64>,
-        encoder: &Encoder,
-        version: Option<Version>,
-    ) {
-        if let Some(version) = version {
-            self.remember(
-                era,
-                instance,
-                End::written(encoder, version.len).map(|end| (version, end)),
-            );
-        }
-    }
-
-    pub(super) fn cap_watch(&self) -> CapWatch {
-        self.0.memory.lock().cap_watch
-    }
-
-    pub(super) fn set_cap_watch(&self, watch: CapWatch) {
-        self.0.memory.lock().cap_watch = watch;
-    }
-
-    pub(super) fn forget(&self) {
-        let mut memory = self.0.memory.lock();
-        *memory = Memory { deletions: memory.deletions + 1, ..Memory::default() };
-    }
-}
-
-/// The time between two deletions by one handle.
-#[derive(Clone, Copy)]
-pub(super) struct Era(u64);
 
 impl fmt::Debug for Session {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -59,6 +59,12 @@ impl Source {
         Self { store: store.clone(), key: key.clone(), version, kept_from, kept }
     }
 
+    /// The same state of the log, with none of its bytes kept.
+    pub(super) fn emptied(&self) -> Self {
+        let nothing = self.version.map(|version| Slice { bytes: Vec::new(), version });
+        Self::new(&self.store, &self.key, nothing)
+    }
+
     pub(super) fn len(&self) -> u64 {
         self.version.map_or(0, |version| version.len)
     }
@@ -78,9 +84,7 @@ impl Source {
         let wanted = range.end - range.start;
         let [slice] = self.store.read([(&self.key, Span::Range(range))]).await?;
         match (slice, self.version) {
-            (Some(Slice { bytes, version }), Some(known))
-                if version.generation == known.generation && version.len >= known.len =>
-            {
+            (Some(Slice { bytes, version }), Some(known)) if version.extends(known) => {
                 if bytes.len() as u64 != wanted {
                     return Err(Error::unreadable(&self.key).into());
                 }

@@ -15,6 +15,14 @@ pub(super) struct Folder {
 }
 
 impl Folder {
+    /// `None` if no session can have a folder of this name.
+    pub(super) fn named(name: String) -> Option<Self> {
+        let folder = Self { keys: SessionKeys::in_folder(&name)?, name };
+        let is_plain_id =
+            SessionId::new(&folder.name).is_ok_and(|id| id.folder_name() == folder.name);
+        (folder.is_hashed() || is_plain_id).then_some(folder)
+    }
+
     /// Whether the name only stands for the ID, which the info then holds.
     pub(super) fn is_hashed(&self) -> bool {
         self.name.contains('~')
@@ -32,21 +40,25 @@ impl Folder {
 
 impl Store {
     pub(super) async fn folders(&self) -> Result<Vec<Folder>> {
-        let names = self.backend.list(&layout::sessions()).await?;
-        let folders = names
+        Ok(self
+            .names_in(&layout::sessions())
+            .await?
             .into_iter()
-            .filter_map(|name| Some(Folder { keys: SessionKeys::in_folder(&name)?, name }));
-        let is_ours = |folder: &Folder| {
-            folder.is_hashed()
-                || SessionId::new(&folder.name).is_ok_and(|id| id.folder_name() == folder.name)
-        };
-        Ok(folders.filter(is_ours).collect())
+            .filter_map(Folder::named)
+            .collect())
     }
 
-    /// The keys directly in `folder`, less any name that we could not have written.
+    /// The keys directly in `folder`, in order, less any name that we could not have written.
     pub(super) async fn keys_in(&self, folder: &Key) -> Result<Vec<Key>> {
-        let names = self.backend.list(folder).await?;
+        let names = self.names_in(folder).await?;
         Ok(names.iter().filter_map(|name| Key::new(&alloc::format!("{folder}/{name}"))).collect())
+    }
+
+    /// In order, so that an export is the same from every backend.
+    async fn names_in(&self, folder: &Key) -> Result<Vec<String>> {
+        let mut names = self.backend.list(folder).await?;
+        names.sort_unstable();
+        Ok(names)
     }
 
     /// Reads a session's info alone. It fails with `Unreadable` if that is damaged.

@@ -7,11 +7,14 @@ use super::page::{Page, Stretch};
 use super::source::{Attempt, persist};
 use super::task::{Task, runnable};
 use super::view::View;
-use crate::jsonl::TailBounds;
+use crate::jsonl::{Bounds, TailBounds};
 use crate::log::{Bound, Seek};
 use crate::{Cursor, Error};
 
-/// Reads the last records, oldest first. With both bounds set, the tighter one applies.
+/// How much of the log a tail by turns reads first. It takes four times as much until it has them.
+const FIRST_WINDOW: u64 = 16 << 10;
+
+/// Reads the last records, oldest first. With several bounds set, the tightest one applies.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
 pub struct Tail {
@@ -41,6 +44,15 @@ impl Tail {
         Self { bounds: self.bounds.bytes(bytes), ..self }
     }
 
+    /// Reads at most this many whole [turns](super::Append::turn), within the other bounds and 16 MiB.
+    /// So a model's context never begins between a tool call and its result. The records before the
+    /// first mark count as a turn.
+    ///
+    /// A turn that doesn't fit is left out with all before it, and sets [`Page::oversized_turn`].
+    pub fn turns(self, turns: usize) -> Self {
+        Self { bounds: self.bounds.turns(turns), ..self }
+    }
+
     /// Ends just before this record instead of at the end of the log. To page backward, pass the
     /// first cursor of the last page, for as long as pages are `truncated`.
     pub fn before(self, cursor: impl Into<Cursor>) -> Self {
@@ -57,21 +69,34 @@ impl Tail {
     }
 
     async fn attempt(&self) -> Attempt<Page> {
-        let (limit, bytes) = self.bounds.resolve()?;
+        let bounds = self.bounds.resolve()?;
         self.session.store().require(crate::Capability::Events)?;
         let mut view = self.session.look().await?;
         let (end, last_seq) = self.find_end(&mut view).await?;
-        let after = Cursor::from(last_seq.saturating_sub(limit as u64));
-        let position =
-            view.log.search(Seek::within(end, after, end.offset.saturating_sub(bytes))).await??;
-
-        let mut page = Page::new(&self.session, &view);
-        let mut stretch =
-            Stretch { position, end: end.offset, limit: usize::MAX, salvage: self.salvage };
-        if let Some(damage) = stretch.decode(&mut view.log, u64::MAX, &mut page).await? {
+        let after = Cursor::from(last_seq.saturating_sub(bounds.limit as u64));
+        let mut span = bounds.turns.map_or(bounds.bytes, |_| bounds.bytes.min(FIRST_WINDOW));
+        let mut page = loop {
+            let seek = Seek::within(end, after, end.offset.saturating_sub(span));
+            let position = view.log.search(seek).await??;
+            let mut page = Page::new(&self.session, &view);
+            // Damage may yet turn out to lie before the first turn.
+            let salvage = self.salvage || bounds.turns.is_some();
+            let mut stretch = Stretch { position, end: end.offset, limit: usize::MAX, salvage };
+            if let Some(damage) = stretch.decode(&mut view.log, u64::MAX, &mut page).await? {
+                return Err(Error::from(damage).into());
+            }
+            page.truncated = position.cursor().seq > 0;
+            let is_widest =
+                span >= bounds.bytes.min(end.offset) || position.cursor().seq <= after.seq;
+            if keep_whole_turns(&mut page, bounds, is_widest) {
+                break page;
+            }
+            span = bounds.bytes.min(span * 4);
+        };
+        if let Some(&damage) = page.damage.first().filter(|_| !self.salvage) {
             return Err(Error::from(damage).into());
         }
-        page.truncated = position.cursor().seq > 0 || (self.before.is_none() && page.torn > 0);
+        page.truncated |= self.before.is_none() && page.torn > 0;
         Ok(page)
     }
 
@@ -93,3 +118,20 @@ impl Tail {
 }
 
 runnable!(Tail => Page);
+
+/// Cuts `page` to the turns asked for, if any, and tells whether it is the result.
+fn keep_whole_turns(page: &mut Page, bounds: Bounds, is_widest: bool) -> bool {
+    let marks = page.records.iter().map(|record| record.turn);
+    let Some(cut) = bounds.cut_at_turn(marks, !page.truncated) else { return true };
+    if cut.is_short && !is_widest {
+        return false;
+    }
+    if page.truncated || cut.dropped > 0 {
+        page.records.drop_first(cut.dropped);
+        let first = page.records.first().map_or(u64::MAX, |first| first.seq);
+        page.damage.retain(|damage| damage.after >= first);
+        page.truncated = true;
+    }
+    page.oversized_turn = cut.is_short;
+    true
+}

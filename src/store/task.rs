@@ -34,6 +34,11 @@ impl<T> Task<T> {
         Self { work, driver: Driver::Backend(backend) }
     }
 
+    /// The operation as a step of another, which decides where it runs.
+    pub(super) fn into_work(self) -> BoxFuture<'static, Result<T>> {
+        self.work
+    }
+
     /// Runs the operation on this thread.
     #[cfg(all(feature = "std", not(target_family = "wasm")))]
     pub fn wait(self) -> Result<T> {

@@ -4,9 +4,9 @@ use alloc::string::String;
 
 use super::Session;
 use super::source::Attempt;
-use super::staging::{STAGE_BYTES, Staging};
+use super::staging::Staging;
 use super::view::View;
-use crate::backend::{Commit, Key, Turn, Version, Write};
+use crate::backend::{Commit, Key, Turn, Version};
 
 /// Bytes that a crash left at the end of a log. They are kept until the session is deleted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,13 +53,7 @@ async fn copy_torn_tail(
     commit: &mut Commit,
     turn: &mut Option<Turn>,
 ) -> Attempt<()> {
-    let (torn, piece) = (view.end.torn(), STAGE_BYTES as u64);
-    if torn.end - torn.start <= piece {
-        commit.writes.push(Write::Blob { key, bytes: view.log.fetch(torn).await? });
-        return Ok(());
-    }
-    for start in torn.clone().step_by(STAGE_BYTES) {
-        staging.add(&view.log.fetch(start..torn.end.min(start + piece)).await?, turn).await?;
-    }
+    staging.push_range(&view.log, view.end.torn(), turn).await?;
+    staging.finish(turn).await?;
     Ok(staging.publish(key, commit).await?)
 }

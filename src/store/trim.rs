@@ -9,7 +9,7 @@ use super::source::{Attempt, Interrupt, persist};
 use super::staging::{STAGE_BYTES, Staging};
 use super::task::{Task, runnable};
 use super::view::View;
-use crate::backend::{Capability, Turn, Write};
+use crate::backend::{Capability, Turn};
 use crate::log::{Cut, FindCut, Keep};
 use crate::{Error, Timestamp};
 
@@ -121,8 +121,8 @@ impl Session {
         turn: &mut Option<Turn>,
     ) -> Attempt<u64> {
         let Some(cut) = view.log.search(FindCut::new(keep, &view.end)).await? else { return Ok(0) };
-        let mut staging = Staging::new(self);
-        let result = self.publish_rest(view, &cut, in_memory, &mut staging, turn).await;
+        let mut staging = Staging::holding(self, in_memory);
+        let result = self.publish_rest(view, &cut, &mut staging, turn).await;
         staging.discard_on_failure(result, turn).await.map(|()| cut.dropped)
     }
 
@@ -130,29 +130,20 @@ impl Session {
         &self,
         view: &View,
         cut: &Cut,
-        in_memory: usize,
         staging: &mut Staging,
         turn: &mut Option<Turn>,
     ) -> Attempt<()> {
         let (log, len) = (self.keys().log.clone(), view.log.len());
         let line = view.log.fetch(cut.start..cut.end).await?;
-        let mut bytes = cut.mark(&line).ok_or_else(|| Error::unreadable(&log))?;
-        for start in (cut.end..len).step_by(STAGE_BYTES) {
-            bytes.extend(view.log.fetch(start..len.min(start + STAGE_BYTES as u64)).await?);
-            if bytes.len() >= in_memory || !staging.is_empty() {
-                staging.add(&core::mem::take(&mut bytes), turn).await?;
-            }
-        }
+        staging.push(&cut.mark(&line).ok_or_else(|| Error::unreadable(&log))?, turn).await?;
+        staging.push_range(&view.log, cut.end..len, turn).await?;
+        staging.finish(turn).await?;
         let extras = Extras { base: Some(cut.seq - 1), ..Extras::default() };
         let mut commit = self
             .prepare(view, &extras, view.end.cursor(), self.store().backend.now())
             .await?
             .commit;
-        if staging.is_empty() {
-            commit.writes.push(Write::Blob { key: log, bytes });
-        } else {
-            staging.publish(log, &mut commit).await?;
-        }
+        staging.publish(log, &mut commit).await?;
         self.store().commit(commit, turn).await.map(drop)
     }
 }

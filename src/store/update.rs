@@ -1,15 +1,19 @@
-//! Changing several parts of a session at once, and replacing its history.
+//! Changing several parts of a session at once, and changing its history.
 
 use alloc::{boxed::Box, vec::Vec};
 
+use super::attachment::{self, Attachment};
+use super::batch::check_expected;
 use super::extras::Extras;
+use super::prefix::Prefix;
 use super::source::{Attempt, persist};
 use super::task::{Task, runnable};
 use super::trim::CapWatch;
-use super::{Batch, DocumentChange, InfoChange, Session, SetAside};
+use super::view::View;
+use super::{Batch, DocumentChange, Draft, InfoChange, Session, SetAside};
 use crate::backend::{Capability, Turn, Write};
 use crate::log::Encoder;
-use crate::{Cursor, Result, Timestamp, ToJson};
+use crate::{Cursor, Error, Result, Timestamp, ToJson};
 
 /// The acknowledgement of an [`Update`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,32 +21,47 @@ use crate::{Cursor, Result, Timestamp, ToJson};
 pub struct Updated {
     /// The cursor of the log's last record.
     pub cursor: Cursor,
+    /// The time that its last record got, or else its own.
+    pub ts: Timestamp,
     /// The version of every document that it wrote.
     pub version: u64,
     /// The torn tail that it found and moved out of the log.
     pub set_aside: Option<SetAside>,
 }
 
-/// Writes events, info and documents in one commit: all of them, or none. It creates the session if
-/// need be.
+/// What an update does with the records that are there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum History {
+    Keep,
+    Rewind(Cursor),
+    Replace,
+}
+
+/// Writes events, info, documents and attachments in one commit: all of them, or none. It creates
+/// the session if need be.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
 pub struct Update {
     session: Session,
+    history: History,
     batches: Vec<Result<Batch>>,
-    replaces: bool,
+    attachments: Vec<Attachment>,
     extras: Extras,
+    /// The draft that it ends.
+    pub(super) draft: Option<Draft>,
     expect: Option<Cursor>,
     ts: Option<Timestamp>,
 }
 
 impl Update {
-    pub(super) fn new(session: &Session, replaces: bool) -> Self {
+    pub(super) fn new(session: &Session, history: History) -> Self {
         Self {
             session: session.clone(),
+            history,
             batches: Vec::new(),
-            replaces,
+            attachments: Vec::new(),
             extras: Extras::default(),
+            draft: None,
             expect: None,
             ts: None,
         }
@@ -55,23 +74,36 @@ impl Update {
 
     /// Also appends these events.
     pub fn append_all(self, events: impl IntoIterator<Item: ToJson>) -> Self {
-        self.add(
-            events
-                .into_iter()
-                .map(|event| event.to_json())
-                .collect::<Result<Vec<_>>>()
-                .map(Batch::new),
-        )
+        let events: Result<Vec<_>> = events.into_iter().map(|event| event.to_json()).collect();
+        self.add(events.map(Batch::new))
     }
 
-    /// Also appends this batch, which may have a time of its own or start a turn.
+    /// Also appends this batch, which may have a time of its own.
     pub fn append_batch(self, batch: Batch) -> Self {
         self.add(Ok(batch))
     }
 
-    fn add(mut self, batch: Result<Batch>) -> Self {
+    pub(super) fn add(mut self, batch: Result<Batch>) -> Self {
         self.batches.push(batch);
         self
+    }
+
+    /// Marks the events that were last added as the start of a turn.
+    pub fn turn(self) -> Self {
+        self.mark(&Batch::turn)
+    }
+
+    /// Gives the events that were last added a [retry key](super::Append::key). A retry changes
+    /// nothing at all. It is told from a reuse by those events alone.
+    pub fn key(self, key: &str) -> Self {
+        self.mark(&|batch| batch.key(key))
+    }
+
+    fn mark(mut self, mark: &dyn Fn(Batch) -> Batch) -> Self {
+        let has_none =
+            || Err(Error::invalid_argument("a turn or a retry key needs an event to mark"));
+        let last = self.batches.pop().filter(|batch| !batch.as_ref().is_ok_and(Batch::is_empty));
+        self.add(last.unwrap_or_else(has_none).map(mark))
     }
 
     /// Also changes the info.
@@ -86,6 +118,19 @@ impl Update {
         self
     }
 
+    /// Also stores an attachment.
+    pub fn attach(mut self, attachment: Attachment) -> Self {
+        self.attachments.push(attachment);
+        self
+    }
+
+    /// Also removes the attachment with this hash, if there is one. Nothing else does: the store
+    /// can't know which events refer to it.
+    pub fn detach(mut self, hash: &str) -> Self {
+        self.extras.detached.push(hash.into());
+        self
+    }
+
     /// Changes nothing unless this is the log's last record, and fails with `Conflict` if not.
     pub fn expect(self, last: impl Into<Cursor>) -> Self {
         Self { expect: Some(last.into()), ..self }
@@ -96,29 +141,50 @@ impl Update {
         Self { ts: Some(ts), ..self }
     }
 
-    fn into_task(mut self) -> Task<Updated> {
-        self.session.clone().task(|session| {
-            Box::pin(async move {
-                session.store().check_writable()?;
-                if self.replaces || !self.batches.is_empty() {
-                    session.store().require(Capability::Events)?;
-                }
-                let batches: Vec<_> = self.batches.drain(..).collect::<Result<_>>()?;
-                let mut turn = None;
-                persist!(self.attempt(&batches, &mut turn).await)
-            })
-        })
+    fn into_task(self) -> Task<Updated> {
+        let draft = self.draft.clone();
+        let task = self.session.clone().task(|_| Box::pin(self.run()));
+        if let Some(draft) = draft { draft.ending_with(task) } else { task }
     }
 
-    async fn attempt(&mut self, batches: &[Batch], turn: &mut Option<Turn>) -> Attempt<Updated> {
-        let session = &self.session;
+    pub(super) async fn run(mut self) -> Result<Updated> {
+        let arriving = self.attachments.drain(..).map(|new| new.arriving(&self.session));
+        self.extras.attachments = arriving.collect();
+        let result = self.persist().await;
+        if !matches!(result, Ok((_, Novelty::New))) {
+            attachment::discard(&self.extras.attachments).await;
+        }
+        result.map(|(updated, _)| updated)
+    }
+
+    async fn persist(&mut self) -> Result<(Updated, Novelty)> {
+        let store = self.session.store();
+        store.check_writable()?;
+        if self.history != History::Keep || !self.batches.is_empty() {
+            store.require(Capability::Events)?;
+        }
+        let batches: Vec<_> = self.batches.drain(..).collect::<Result<_>>()?;
+        for arriving in &mut self.extras.attachments {
+            arriving.stage().await?;
+        }
+        let mut turn = None;
+        persist!(self.attempt(&batches, &mut turn).await)
+    }
+
+    async fn attempt(
+        &mut self,
+        batches: &[Batch],
+        turn: &mut Option<Turn>,
+    ) -> Attempt<(Updated, Novelty)> {
+        let session = &self.session.clone();
         let (era, _) = session.known_head();
         let mut view = session.look().await?;
-        let now = self.ts.unwrap_or_else(|| session.store().backend.now());
-        let mut last = view.end.cursor();
-        super::append::check_expected(self.expect, last)?;
-
-        if !self.replaces && !batches.is_empty() {
+        if let Some(first) = session.first_result(batches, &mut view).await? {
+            session.confirm(view.log.version, turn).await?;
+            return Ok((first, Novelty::Retry));
+        }
+        check_expected(self.expect, view.end.cursor())?;
+        if self.history == History::Keep && !batches.is_empty() {
             session.keep_to_cap(&mut view, turn).await?;
         }
         if !self.extras.info.is_empty() {
@@ -126,43 +192,86 @@ impl Update {
             session.set_cap_watch(CapWatch::default());
         }
 
-        let mut encoder = view.end.encoder()?;
-        if self.replaces {
-            (encoder, last) = (Encoder::anew(view.end.highest_seq()), Cursor::START);
-            self.extras.base = Some(view.end.highest_seq());
-        }
-        let first = encoder.cursor().seq;
+        let now = self.ts.unwrap_or_else(|| session.store().backend.now());
+        let (Prefix { keep, ending, mut last }, mut encoder) = self.what_stays(&mut view).await?;
+        let (first, mut ts) = (encoder.cursor().seq, now);
         for batch in batches {
-            batch.encode(&mut encoder, &mut last, now)?;
+            ts = batch.encode(&mut encoder, &mut last, now)?.ts;
         }
-        let writes_log = self.replaces || encoder.cursor().seq > first;
+        let has_records = encoder.cursor().seq > first;
+        let writes_log =
+            has_records || keep < view.end.torn().start || self.history == History::Replace;
         // Writing the info too is also what makes several batches atomic on files.
         self.extras.is_activity = writes_log;
         let mut prepared = session.prepare(&view, &self.extras, last, now).await?;
+        if let Some(draft) = &self.draft {
+            draft.remove_in(&mut prepared.commit).await?;
+        }
+        let mut updated = Updated { cursor: last, ts, version: prepared.revision, set_aside: None };
         let has_nothing_to_create = !view.exists() && !writes_log && self.extras.only_removes();
         if prepared.commit.writes.is_empty() || has_nothing_to_create {
-            return Ok(Updated { cursor: last, version: prepared.revision, set_aside: None });
+            return Ok((updated, Novelty::New));
         }
         if writes_log {
-            let (key, keep, bytes) =
-                (session.keys().log.clone(), view.end.torn().start, encoder.take());
-            prepared.commit.writes.push(if self.replaces {
-                Write::Blob { key, bytes }
-            } else {
-                Write::Log { key, keep, bytes, barrier: None }
-            });
+            let (key, bytes) = (session.keys().log.clone(), [ending, encoder.take()].concat());
+            prepared.commit.writes.push(Write::Log { key, keep, bytes, barrier: None });
         }
 
         let overwritten = Some(&view).filter(|_| writes_log);
-        let (version, set_aside) =
+        let version;
+        (version, updated.set_aside) =
             session.commit_setting_aside(prepared.commit, overwritten, turn).await?;
-        if writes_log {
+        if has_records {
             session.remember_written(era, prepared.instance, &encoder, version);
-        } else if version.is_some() {
-            session.remember(era, prepared.instance, view.head());
+        } else if view.exists() || version.is_some() {
+            session.remember(era, prepared.instance, view.head().filter(|_| !writes_log));
         }
-        Ok(Updated { cursor: last, version: prepared.revision, set_aside })
+        Ok((updated, Novelty::New))
+    }
+
+    /// The part of the log that stays, and the encoder for what follows it.
+    async fn what_stays(&mut self, view: &mut View) -> Attempt<(Prefix, Encoder)> {
+        let (end, encoder) = (view.end, view.end.encoder()?);
+        let up_to = |keep, last| Prefix { keep, ending: Vec::new(), last };
+        Ok(match self.history {
+            History::Keep => (up_to(end.torn().start, end.cursor()), encoder),
+            History::Replace => {
+                self.extras.base = Some(end.highest_seq());
+                (up_to(0, Cursor::START), Encoder::anew(end.highest_seq()))
+            }
+            History::Rewind(cursor) => {
+                let prefix = Prefix::find(view, cursor).await?;
+                let encoder = prefix.encoder(view.base())?;
+                (prefix, encoder)
+            }
+        })
     }
 }
 
 runnable!(Update => Updated);
+
+enum Novelty {
+    New,
+    Retry,
+}
+
+impl Session {
+    /// What an update was told the first time, if a key of its `batches` shows it to be a retry.
+    async fn first_result(&self, batches: &[Batch], view: &mut View) -> Attempt<Option<Updated>> {
+        if !batches.iter().any(Batch::may_be_retry) {
+            return Ok(None);
+        }
+        let mut keys = self.take_keys();
+        keys.catch_up(self, view).await?;
+        let receipt = |batch: &Batch| batch.first_receipt(&keys, view.end.cursor()).transpose();
+        let first = batches.iter().rev().find_map(receipt).transpose();
+        self.keep_keys(keys);
+        let version = view.info.as_ref().map_or(0, super::info::Info::revision);
+        Ok(first?.map(|first| Updated {
+            cursor: first.cursor,
+            ts: first.ts,
+            version,
+            set_aside: None,
+        }))
+    }
+}

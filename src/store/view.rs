@@ -2,13 +2,13 @@
 
 use core::time::Duration;
 
-use super::Store;
 use super::info::Info;
 use super::layout::SessionKeys;
 use super::source::{Attempt, Source};
-use crate::Timestamp;
+use super::{Session, Store};
 use crate::backend::{Span, Version};
 use crate::log::{End, Recovery};
+use crate::{Error, Result, Subject, Timestamp};
 
 /// How much of its end is read on first looking at a log. A usual tail needs no second read.
 const FIRST_LOOK_BYTES: u64 = 32 << 10;
@@ -52,6 +52,17 @@ impl View {
 
     pub(super) fn has_damaged_info(&self) -> bool {
         self.info.is_none() && self.info_version.is_some()
+    }
+
+    /// The info of a session that is to be copied. A log that has none gets a blank one.
+    pub(super) fn sound_info(&self, session: &Session) -> Result<Info> {
+        if !self.exists() {
+            Err(Error::NotFound { subject: Subject::NONE, what: "it" })
+        } else if self.has_damaged_info() {
+            Err(Error::unreadable(&session.keys().info))
+        } else {
+            Ok(self.info.clone().unwrap_or_else(|| Info::new(session.id(), 0, self.last_active())))
+        }
     }
 
     pub(super) fn head(&self) -> Option<(Version, End)> {

@@ -56,9 +56,9 @@ export class Browser {
   }
 
   /** A page with the package as `logkeel`, and `codeOf(work)` to tell how some work fails. */
-  async blankPage() {
-    const page = await this.context.newPage();
-    await page.goto(`${this.url}/blank`);
+  async blankPage(reloaded) {
+    const page = reloaded ?? (await this.context.newPage());
+    await (reloaded ? page.reload() : page.goto(`${this.url}/blank`));
     await page.evaluate(async () => {
       window.logkeel = await import("/logkeel/index.js");
       window.codeOf = async (work) => {

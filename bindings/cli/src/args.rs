@@ -5,12 +5,16 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, ValueEnum};
 use jiff::tz::TimeZone;
 use logkeel::Timestamp;
+use logkeel::op::List;
 
 const EXAMPLES: &str = r#"Examples:
   echo '{"type":"user_message","text":"hi"}' | logkeel append chat-1
   logkeel read chat-1 --after 7-1a2b3c4d
   logkeel tail --file session.jsonl -n 5 --events
+  logkeel tail chat-1 -f
   logkeel import ~/.claude
+  logkeel export chat-1 | logkeel --store backup import -
+  logkeel search sourdough
   logkeel ls --team bakery --created-after 2026-09-01
 
 Output is for people on a terminal, and JSON Lines in a pipe.
@@ -42,8 +46,12 @@ pub(crate) enum Command {
     Read(Read),
     /// Print the last records
     Tail(Tail),
-    /// Take in a JSON Lines file, or the stores of other agents under a folder
+    /// Take in an export, a JSON Lines file, or the stores of other agents under a folder
     Import(Import),
+    /// Write sessions, or the whole store, as one archive
+    Export(Export),
+    /// Find text in titles and events, ignoring case
+    Search(Search),
     /// List sessions, most recently active first
     Ls(Ls),
     /// Print a session's info and documents
@@ -68,6 +76,10 @@ pub(crate) struct Append {
     /// Give the records this time instead of the present
     #[arg(long, value_name = "EPOCH_SECONDS")]
     pub(crate) ts: Option<f64>,
+
+    /// Mark the first record as the start of a turn
+    #[arg(long)]
+    pub(crate) turn: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
@@ -121,6 +133,14 @@ pub(crate) struct Tail {
     #[arg(long, value_name = "N", conflicts_with = "limit")]
     pub(crate) bytes: Option<u64>,
 
+    /// Print this many whole turns, or as many as fit in --bytes
+    #[arg(long, value_name = "N", conflicts_with = "limit")]
+    pub(crate) turns: Option<usize>,
+
+    /// Go on printing records as they are appended
+    #[arg(short, long)]
+    pub(crate) follow: bool,
+
     /// Print the bare events
     #[arg(long)]
     pub(crate) events: bool,
@@ -128,16 +148,52 @@ pub(crate) struct Tail {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Import {
-    /// A file, or any folder above some. Importing again adds only what is new
+    /// A file, any folder above some, or - for standard input. Importing again adds only what is new
     pub(crate) path: PathBuf,
 
-    /// The session for a single file [default: the source's own ID]
+    /// The session for a single file, or for an export of one session [default: the source's own ID]
     #[arg(long)]
     pub(crate) id: Option<String>,
 
-    /// Replace the copy of a source that was rewritten, or what the session given by --id holds
+    /// Replace a copy that its source doesn't continue, or what the session given by --id holds
     #[arg(long)]
     pub(crate) replace: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Export {
+    /// The sessions [default: the whole store, with its actors]
+    #[arg(value_name = "ID")]
+    pub(crate) ids: Vec<String>,
+
+    /// Only what one session has gained after this cursor, where a copy of it ends
+    #[arg(long, value_name = "CURSOR")]
+    pub(crate) after: Option<String>,
+
+    /// Write to this new file instead of standard output
+    #[arg(short, long, value_name = "PATH")]
+    pub(crate) output: Option<PathBuf>,
+
+    /// Keep the env of spawn configs, which is otherwise left out
+    #[arg(long)]
+    pub(crate) secrets: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Search {
+    /// What to find in titles and in events' string values
+    pub(crate) text: String,
+
+    /// Only in this session
+    #[arg(long, conflicts_with = "Filters")]
+    pub(crate) id: Option<String>,
+
+    /// Print at most this many hits
+    #[arg(long, value_name = "N")]
+    pub(crate) limit: Option<usize>,
+
+    #[command(flatten)]
+    pub(crate) filters: Filters,
 }
 
 #[derive(Debug, clap::Args)]
@@ -146,6 +202,12 @@ pub(crate) struct Ls {
     #[arg(long, value_name = "N")]
     pub(crate) limit: Option<usize>,
 
+    #[command(flatten)]
+    pub(crate) filters: Filters,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Filters {
     /// Only this agent's
     #[arg(long, value_name = "NAME")]
     pub(crate) agent: Option<String>,
@@ -169,6 +231,16 @@ pub(crate) struct Ls {
     /// Only those created at or before this
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub(crate) created_before: Option<Timestamp>,
+}
+
+impl Filters {
+    pub(crate) fn apply(&self, list: List) -> List {
+        let mut list = self.agent.iter().fold(list.tags(&self.tags), List::agent);
+        list = self.actor.iter().fold(list, List::actor);
+        list = self.team.iter().fold(list, List::team);
+        list = self.created_after.into_iter().fold(list, List::created_after);
+        self.created_before.into_iter().fold(list, List::created_before)
+    }
 }
 
 /// A date or a time with no offset is in the user's zone.

@@ -19,12 +19,33 @@ impl Input {
         Self::new(Box::new(io::stdin()), "standard input".as_ref())
     }
 
+    /// `-` is standard input.
     pub(crate) fn open(path: &Path) -> Result<Self> {
+        if path == "-" {
+            return Ok(Self::stdin());
+        }
         Ok(Self::new(Box::new(File::open(path).map_err(Failure::input(path))?), path))
     }
 
     fn new(reader: Box<dyn Read>, name: &Path) -> Self {
         Self { reader, name: name.into(), buffer: vec![0; CHUNK_BYTES] }
+    }
+
+    /// Its first bytes, which are still to be read afterwards.
+    pub(crate) fn peek(&mut self, count: u64) -> Result<Vec<u8>> {
+        let mut start = Vec::new();
+        self.reader
+            .by_ref()
+            .take(count)
+            .read_to_end(&mut start)
+            .map_err(Failure::input(&self.name))?;
+        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        self.reader = Box::new(io::Cursor::new(start.clone()).chain(rest));
+        Ok(start)
+    }
+
+    pub(crate) fn name(&self) -> &Path {
+        &self.name
     }
 
     /// Whatever has arrived, without waiting for more. `None` at the end.

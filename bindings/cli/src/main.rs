@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod failure;
+mod followed_file;
 mod input;
 mod output;
 
@@ -22,6 +23,8 @@ fn main() -> ExitCode {
         Command::Read(args) => commands::read(&store, &args, &mut output),
         Command::Tail(args) => commands::tail(&store, &args, &mut output),
         Command::Import(args) => commands::import(&store, &args, &mut output),
+        Command::Export(args) => commands::export(&store, &args, &mut output),
+        Command::Search(args) => commands::search(&store, &args, &mut output),
         Command::Ls(args) => commands::ls(&store, &args, &mut output),
         Command::Show(args) => commands::show(&store, &args, &mut output),
         Command::Gc => commands::gc(&store, &mut output),

@@ -43,6 +43,11 @@ impl Output {
         writeln!(self.stdout, "{}", harmless(line)).map_err(Failure::output)
     }
 
+    /// Passes bytes on as they are, which is only for a pipe or a file.
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) -> Result {
+        self.stdout.write_all(bytes).map_err(Failure::output)
+    }
+
     pub(crate) fn flush(&mut self) -> Result {
         self.stdout.flush().map_err(Failure::output)
     }

@@ -29,6 +29,7 @@ mod files;
 #[cfg(feature = "import")]
 pub mod import;
 mod in_place;
+mod notifier;
 mod threads;
 
 use std::path::Path;

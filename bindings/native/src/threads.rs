@@ -12,11 +12,20 @@ static ONE_ENDED: Condvar = Condvar::new();
 
 /// Runs an operation that blocks on a thread of its own.
 pub(crate) fn drive(operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
-    Box::pin(blocking::unblock(|| {
+    Box::pin(start(operation))
+}
+
+/// The same, for one that nobody awaits.
+pub(crate) fn spawn(operation: BoxFuture<'static, ()>) {
+    start(operation).detach();
+}
+
+fn start(operation: BoxFuture<'static, ()>) -> blocking::Task<()> {
+    blocking::unblock(|| {
         // Waiting here, not in the future, means that one left unpolled can't hold a place.
         let _place = Place::wait_for();
         pollster::block_on(operation);
-    }))
+    })
 }
 
 struct Place;

@@ -101,7 +101,7 @@ fn futures_left_half_polled_or_dropped_block_no_one_and_tear_nothing() {
     assert_eq!(events.iter().map(|&event| u32::from(event)).sum::<u32>(), 500);
 
     let mut reader = chat.read().limit(500).stream();
-    let is_delivered = pin!(reader.next_page().into_future()).poll(&mut context).is_ready();
-    let page = reader.next_page().wait().unwrap();
+    let is_delivered = pin!(reader.try_next().into_future()).poll(&mut context).is_ready();
+    let page = reader.try_next().wait().unwrap();
     assert_eq!(page.map(|page| page.records.len()), (!is_delivered).then_some(500));
 }

@@ -115,7 +115,7 @@ export class Database {
 
   /** @param {string} name */
   constructor(name) {
-    this.#name = `logkeel:${name}`;
+    this.#name = name;
   }
 
   /** @param {Reads} reads */

@@ -3,6 +3,8 @@
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
+use crate::tabs::Held;
+
 #[wasm_bindgen(module = "/js/indexeddb.js")]
 extern "C" {
     pub(crate) fn unique() -> f64;
@@ -23,7 +25,7 @@ extern "C" {
         this: &Database,
         commit: Commit,
         strict: bool,
-        turn: Option<Turn>,
+        turn: Option<Held>,
     ) -> Promise;
     #[wasm_bindgen(method)]
     pub(crate) fn close(this: &Database);
@@ -68,11 +70,7 @@ extern "C" {
     pub(crate) fn version(this: &Outcome) -> Option<Stored>;
     /// Present after a conflict.
     #[wasm_bindgen(method, getter)]
-    pub(crate) fn turn(this: &Outcome) -> Option<Turn>;
-
-    pub(crate) type Turn;
-    #[wasm_bindgen(method)]
-    pub(crate) fn release(this: &Turn);
+    pub(crate) fn turn(this: &Outcome) -> Option<Held>;
 
     pub(crate) type Failure;
     #[wasm_bindgen(method, getter)]

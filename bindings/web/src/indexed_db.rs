@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use js_sys::{Array, Date, Promise};
 use logkeel_core::backend::{
-    Backend, BoxFuture, Commit, Key, Outcome, Slice, Span, Turn, Version, Write,
+    Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span, Turn, Version, Write,
 };
-use logkeel_core::{Durability, Error, Result, Timestamp};
+use logkeel_core::{Capability, Durability, Error, Result, Timestamp};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 
 use crate::glue;
+use crate::tabs::{self, Announcer, Releasing};
 
 /// The [`Backend`] on an IndexedDB database. [`open`](crate::open) is the usual way to use it.
 ///
@@ -19,33 +20,41 @@ use crate::glue;
 pub struct IndexedDb(Rc<Connection>);
 
 #[derive(Debug)]
-struct Connection(glue::Database);
+struct Connection {
+    /// Of the database, and of its channel and locks.
+    name: String,
+    database: glue::Database,
+    announcer: Announcer,
+}
+
+impl Connection {
+    fn close(&self) {
+        self.database.close();
+        self.announcer.close();
+    }
+}
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.0.close();
+        self.close();
     }
 }
 
 impl IndexedDb {
     /// The backend on the database `logkeel:<name>`.
     pub fn new(name: &str) -> Self {
-        Self(Rc::new(Connection(glue::Database::new(name))))
+        let name = format!("logkeel:{name}");
+        let (database, announcer) = (glue::Database::new(&name), Announcer::new(&name));
+        Self(Rc::new(Connection { name, database, announcer }))
     }
 
-    pub(crate) fn database(&self) -> &glue::Database {
-        &self.0.0
+    /// Closes the connection once its transactions end. Further use opens it again.
+    pub fn close(&self) {
+        self.0.close();
     }
-}
 
-/// Gives up the turn when dropped, unless a commit has taken it.
-struct TurnGuard(Option<glue::Turn>);
-
-impl Drop for TurnGuard {
-    fn drop(&mut self) {
-        if let Some(turn) = &self.0 {
-            turn.release();
-        }
+    fn lock_name(&self, id: u64) -> String {
+        format!("{}:{id}", self.0.name)
     }
 }
 
@@ -61,7 +70,7 @@ impl Backend for IndexedDb {
                     Span::Last(count) => request.last(key.as_str(), number(*count)),
                 }
             }
-            let found: Array = settle(self.database().read(request), Error::io).await?;
+            let found: Array = settle(self.0.database.read(request), Error::io).await?;
             let slice =
                 |stored: glue::Stored| Slice { bytes: stored.bytes(), version: version(&stored) };
             Ok(found
@@ -73,7 +82,7 @@ impl Backend for IndexedDb {
 
     fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
         Box::pin(async move {
-            let names: Array = settle(self.database().list(folder.as_str()), Error::io).await?;
+            let names: Array = settle(self.0.database.list(folder.as_str()), Error::io).await?;
             Ok(names.iter().filter_map(|name| name.as_string()).collect())
         })
     }
@@ -81,15 +90,48 @@ impl Backend for IndexedDb {
     fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         Box::pin(async move {
             let strict = commit.durability == Durability::Strict;
-            let guard = commit.turn.take().and_then(Turn::into_guard::<TurnGuard>);
+            let guard = commit.turn.take().and_then(Turn::into_inner::<Releasing>);
             let turn = guard.and_then(|mut guard| guard.0.take());
-            let committing = self.database().commit(to_glue(commit), strict, turn);
+            let keys: Vec<_> = commit.writes.iter().map(|write| write.key().as_str()).collect();
+            let keys = keys.join("\n");
+            let committing = self.0.database.commit(to_glue(commit), strict, turn);
             let outcome: glue::Outcome = settle(committing, Error::outcome_unknown).await?;
-            Ok(match outcome.turn() {
-                Some(turn) => Outcome::Conflict(Some(Turn::new(TurnGuard(Some(turn))))),
-                None => Outcome::Applied(outcome.version().as_ref().map(version)),
-            })
+            if let Some(turn) = outcome.turn() {
+                return Ok(Outcome::Conflict(Some(Turn::new(Releasing(Some(turn))))));
+            }
+            self.0.announcer.announce(&keys);
+            Ok(Outcome::Applied(outcome.version().as_ref().map(version)))
         })
+    }
+
+    fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
+        Box::pin(async move {
+            let taking = tabs::take_lock(&self.lock_name(id));
+            // If this future is dropped before it has the lock, the guard still lets that go.
+            let guard = Releasing(Some(taking.lock()));
+            let is_taken: JsValue = settle(taking.taken(), Error::io).await?;
+            Ok(is_taken.is_truthy().then(|| Guard::new(guard)))
+        })
+    }
+
+    fn is_locked(&self, id: u64) -> BoxFuture<'_, Result<bool>> {
+        Box::pin(async move {
+            // Without locks there is no writer of a draft, and expiry still has to ask.
+            let asking = || settle::<JsValue>(tabs::is_locked(&self.lock_name(id)), Error::io);
+            Ok(tabs::has_locks() && asking().await?.is_truthy())
+        })
+    }
+
+    fn watch<'a>(&'a self, _: &'a Key, hints: Hints) -> BoxFuture<'a, Result<Guard>> {
+        Box::pin(async { Ok(tabs::watch(&self.0.name, hints)) })
+    }
+
+    fn spawn(&self, operation: BoxFuture<'static, ()>) {
+        wasm_bindgen_futures::spawn_local(operation);
+    }
+
+    fn supports(&self, capability: Capability) -> bool {
+        capability != Capability::Drafts || tabs::has_locks()
     }
 
     fn now(&self) -> Timestamp {

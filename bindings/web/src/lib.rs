@@ -21,6 +21,7 @@ mod glue;
 mod indexed_db;
 #[cfg(feature = "npm")]
 mod npm;
+mod tabs;
 
 pub use indexed_db::IndexedDb;
 pub use logkeel_core::*;

@@ -10,6 +10,13 @@ export type ErrorCode =
   | "Conflict"
   | "VersionConflict"
   | "Unsupported"
+  | "KeyReused"
+  | "Busy"
+  | "Interrupted"
+  | "DraftEnded"
+  | "InvalidArchive"
+  | "Diverged"
+  | "NotFound"
   | "AlreadyExists"
   | "Deleted"
   | "Damaged"
@@ -21,7 +28,10 @@ export type ErrorCode =
   | "Unavailable"
   | "Io";
 
-/** Every failure of logkeel. Unless it is `OutcomeUnknown`, no record was stored or removed. */
+/**
+ * Every failure of logkeel. Unless it is `OutcomeUnknown`, no record was stored or removed, except
+ * that the import of an archive keeps the sessions that it has finished.
+ */
 export class LogkeelError extends Error {
   override readonly name = "LogkeelError";
   /** The stable name of the failure. */

@@ -14,6 +14,9 @@ export { type Codec, type Decoded, type Decoder, type Encoder, loadCodec } from 
 export { type ErrorCode, LogkeelError } from "./error.js";
 export { openStore } from "./store.js";
 export type * from "./types/actor.js";
+export type * from "./types/archive.js";
+export type * from "./types/attachment.js";
+export type * from "./types/draft.js";
 export type * from "./types/info.js";
 export type * from "./types/log.js";
 export type * from "./types/model.js";

@@ -26,6 +26,18 @@ export class WriteQueue {
   readonly #lines = new Map<string, Line>();
   /** The last write that every line waits for. */
   #barrier: Promise<void> | undefined;
+  #open = new AbortController();
+
+  /** Aborts when the store is next closed, which ends its followers. */
+  get closing(): AbortSignal {
+    return this.#open.signal;
+  }
+
+  async close(): Promise<void> {
+    await this.allSettled();
+    this.#open.abort();
+    this.#open = new AbortController();
+  }
 
   /** Resolves once the writes made so far to this session have ended. */
   async settled(id: string): Promise<void> {
@@ -67,11 +79,12 @@ export class WriteQueue {
     expect?: string,
     ts?: number,
     turn = false,
+    key?: string,
   ): Promise<Receipt> {
     const open = this.#lines.get(id)?.open;
     const group =
       open?.session === session && open.chars < GROUP_CHARS ? open : this.#openGroup(id, session);
-    group.appends.add(texts, expect, ts, turn);
+    group.appends.add(texts, expect, ts, turn, key);
     group.chars += texts.reduce((chars, text) => chars + text.length, 0);
     const index = group.count++;
 

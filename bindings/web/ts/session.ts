@@ -1,55 +1,61 @@
-import {
-  answer,
-  bytes,
-  call,
-  callAsync,
-  cursor,
-  eventTexts,
-  messageOf,
-  number,
-  refusal,
-  stringify,
-  text,
-} from "./boundary.js";
-import type { WriteQueue } from "./queue.js";
-import type { SessionDocument, SessionInfo } from "./types/info.js";
+import { prepare } from "./attachment.js";
+import { answer, callAsync, cursor, eventTexts, name, number, text } from "./boundary.js";
+import { accumulated, DraftHandle, fromWire, type WireDraft } from "./draft.js";
+import { itemsOf } from "./feed.js";
+import { fill } from "./intake.js";
+import type { Attachment, AttachmentInfo } from "./types/attachment.js";
+import type { Draft, DraftChange, DraftState } from "./types/draft.js";
+import type { Hit, SessionDocument, SessionInfo } from "./types/info.js";
 import type {
+  Abortable,
   AppendOptions,
+  ByteSource,
+  Cursor,
+  FollowOptions,
   Imported,
+  LogRecord,
   Page,
   ReadOptions,
   Receipt,
   TailOptions,
 } from "./types/log.js";
-import type { DocumentChange, Session, TrimOptions, Update, Updated } from "./types/session.js";
-import type { CoreSession, CoreUpdate } from "./wasm/core.js";
+import type { ForkOptions, Session, TrimOptions, Update, Updated } from "./types/session.js";
+import { commit, type Context, infoText, withEvents } from "./update.js";
+import type { CoreFeed } from "./wasm/core.js";
 
-export class SessionHandle<E> implements Session<E> {
+export class SessionHandle<E, C> implements Session<E, C> {
   readonly id: string;
-  readonly #core: CoreSession;
-  readonly #queue: WriteQueue;
-  readonly #isRaw: boolean;
+  readonly #context: Context;
 
-  constructor(id: string, core: CoreSession, queue: WriteQueue, isRaw: boolean) {
-    this.id = id;
-    this.#core = core;
-    this.#queue = queue;
-    this.#isRaw = isRaw;
+  constructor(context: Context) {
+    this.id = context.id;
+    this.#context = context;
   }
 
-  get raw(): Session<string> {
-    return new SessionHandle(this.id, this.#core, this.#queue, true);
+  get raw(): Session<string, string> {
+    return new SessionHandle({ ...this.#context, isRaw: true });
   }
 
   append(event: E, options?: AppendOptions): Promise<Receipt> {
     return this.appendAll([event], options);
   }
 
-  appendAll(events: readonly E[], { expect, ts, turn }: AppendOptions = {}): Promise<Receipt> {
+  appendAll(events: readonly E[], options: AppendOptions = {}): Promise<Receipt> {
     // All of this runs before the call returns, so the caller may change the events afterwards.
     return callAsync(() => {
-      const texts = eventTexts(events, this.#isRaw, this.id);
-      return this.#queue.append(this.id, this.#core, texts, cursor(expect), number(ts, "ts"), turn);
+      const { id, core, queue, isRaw } = this.#context;
+      const { expect, ts, turn = false, key, attachments } = options;
+      if (attachments) return this.update(withEvents(events, options)).then(receiptOf);
+      const texts = eventTexts(events, isRaw, id);
+      return queue.append(
+        id,
+        core,
+        texts,
+        cursor(expect),
+        number(ts, "ts"),
+        turn,
+        name(key, "a retry key"),
+      );
     });
   }
 
@@ -66,96 +72,123 @@ export class SessionHandle<E> implements Session<E> {
     return all;
   }
 
-  async *stream({ after, limit, salvage = false }: ReadOptions = {}): AsyncIterableIterator<
-    Page<E>
-  > {
-    const reader = call(() => this.#core.read(cursor(after), number(limit, "limit"), salvage));
-    try {
-      await this.#queue.settled(this.id);
-      for (;;) {
-        const page = await callAsync(() => reader.next(this.#isRaw));
-        if (page === undefined) return;
-        yield JSON.parse(page) as Page<E>;
+  stream({ after, limit, salvage = false }: ReadOptions = {}): AsyncIterableIterator<Page<E>> {
+    const { core, isRaw } = this.#context;
+    return this.#items(() =>
+      core.read(cursor(after), number(limit, "limit"), salvage, false, isRaw),
+    );
+  }
+
+  async *follow({ after, limit, signal }: FollowOptions = {}): AsyncIterableIterator<LogRecord<E>> {
+    const { core, isRaw, queue } = this.#context;
+    const open = () => core.read(cursor(after), number(limit, "limit"), false, true, isRaw);
+    for await (const { records } of this.#items<Page<E>>(open, signal, queue.closing)) {
+      for (const record of records) {
+        if (signal?.aborted) return;
+        yield record;
       }
-    } finally {
-      reader.free();
     }
   }
 
-  async tail({ before, limit, bytes, salvage = false }: TailOptions = {}): Promise<Page<E>> {
-    await this.#queue.settled(this.id);
-    return answer(() =>
-      this.#core.tail(
+  tail({ before, limit, bytes, turns, salvage = false }: TailOptions = {}): Promise<Page<E>> {
+    const { core, isRaw } = this.#context;
+    return this.#ask(() =>
+      core.tail(
         cursor(before),
         number(limit, "limit"),
         number(bytes, "bytes"),
+        number(turns, "turns"),
         salvage,
-        this.#isRaw,
+        isRaw,
       ),
+    );
+  }
+
+  search(phrase: string, { signal }: Abortable = {}): AsyncIterableIterator<Hit> {
+    return this.#items(
+      () => this.#context.core.search(text(phrase, "the text", "InvalidArgument")),
+      signal,
     );
   }
 
   update(change: Update<E>): Promise<Updated> {
-    return this.#commit(change, false);
+    return commit(this.#context, () => this.#context.core.update(), change);
   }
 
   replace(events: readonly E[], change?: Omit<Update<E>, "events">): Promise<Updated> {
-    return this.#commit({ ...change, events }, true);
+    return commit(this.#context, () => this.#context.core.replace(), withEvents(events, change));
   }
 
-  #commit(change: Update<E>, replaces: boolean): Promise<Updated> {
-    return answer(() => {
-      const { events, turn = false, info, documents = {}, expect, ts } = change;
-      const texts = replaces || events ? eventTexts(events, this.#isRaw, this.id) : undefined;
-      // JSON would turn such a number into `null`, which clears its field.
-      if (
-        Object.values(info ?? {}).some(
-          (value) => typeof value === "number" && !Number.isFinite(value),
-        )
-      ) {
-        throw refusal("InvalidArgument", "a number in the info must be finite", this.id);
-      }
-      let update = this.#core.update(replaces).conditions(cursor(expect), number(ts, "ts"));
-      if (texts) update = update.events(texts, turn);
-      if (info) update = update.info(stringify(info, this.id));
-      for (const [name, document] of Object.entries(documents))
-        update = this.#withDocument(update, name, document);
-      return this.#queue.enqueue(this.id, () => update.commit());
+  rewind(to: Cursor | number, change: Update<E> = {}): Promise<Updated> {
+    return commit(this.#context, () => this.#context.core.rewind(cursor(to) ?? ""), change);
+  }
+
+  fork(id: string, { at, info = {} }: ForkOptions = {}): Promise<Session<E, C>> {
+    const { core, queue } = this.#context;
+    return callAsync(async () => {
+      const args = [text(id, "a session ID", "InvalidId"), cursor(at), infoText(info, id)] as const;
+      // It reads one session and writes another, so it comes after the writes to both.
+      const fork = await queue.enqueueForAll(() => core.fork(...args));
+      return new SessionHandle<E, C>({ ...this.#context, id, core: fork });
     });
   }
 
-  #withDocument(update: CoreUpdate, name: string, change: DocumentChange): CoreUpdate {
-    // Spread, so that a change that is no object at all is refused below.
-    const { value, at, remove, ifVersion } = { ...change } as Partial<
-      Record<"value" | "at" | "remove" | "ifVersion", unknown>
-    >;
-    if ((remove === true) === (value !== undefined)) {
-      throw refusal(
-        "InvalidArgument",
-        "a document's change is { value } or { remove: true }",
-        this.id,
-      );
-    }
-    const [json] = remove === true ? [] : eventTexts([value], this.#isRaw, this.id);
-    return update.document(
-      text(name, "a document's name", "InvalidArgument"),
-      json,
-      number(ifVersion, "ifVersion"),
-      cursor(at),
-    );
-  }
-
   trim({ records, bytes, age }: TrimOptions): Promise<number> {
+    const { core } = this.#context;
     return answer(() =>
-      this.#queue.enqueue(this.id, () =>
-        this.#core.trim(number(records, "records"), number(bytes, "bytes"), number(age, "age")),
+      this.#write(() =>
+        core.trim(number(records, "records"), number(bytes, "bytes"), number(age, "age")),
       ),
     );
   }
 
-  async info(): Promise<SessionInfo | null> {
-    await this.#queue.settled(this.id);
-    return answer(() => this.#core.info());
+  async startDraft(): Promise<Draft<E, C>> {
+    return new DraftHandle(await this.#write(() => this.#context.core.startDraft()), this.#context);
+  }
+
+  async resumeDraft(): Promise<Draft<E, C> | null> {
+    const core = await this.#write(() => this.#context.core.resumeDraft());
+    return core ? new DraftHandle(core, this.#context) : null;
+  }
+
+  async draft(): Promise<DraftState<C> | null> {
+    const { core, isRaw } = this.#context;
+    const draft = await this.#ask<WireDraft<C> | null>(() => core.draft(isRaw));
+    return draft && fromWire(draft);
+  }
+
+  followDraft({ signal }: Abortable = {}): AsyncIterableIterator<DraftChange<C> | null> {
+    const { core, isRaw, queue } = this.#context;
+    return accumulated(
+      this.#items<WireDraft<C> | null>(() => core.followDraft(isRaw), signal, queue.closing),
+    );
+  }
+
+  prepareAttachment(
+    data: Blob | BufferSource,
+    { type }: { type?: string | undefined } = {},
+  ): Promise<Attachment> {
+    return prepare(data, type, this.id);
+  }
+
+  async attachment(hash: string): Promise<Blob | null> {
+    const { core } = this.#context;
+    await this.#settled();
+    const stored = await callAsync(() => core.attachment(text(hash, "a hash", "InvalidArgument")));
+    if (!stored) return null;
+    // A Blob for each piece, which the browser may keep out of memory.
+    const pieces: Blob[] = [];
+    for await (const piece of this.#items<BlobPart>(() => stored.stream()))
+      pieces.push(new Blob([piece]));
+    return new Blob(pieces, { type: stored.mediaType() });
+  }
+
+  attachments(): Promise<AttachmentInfo[]> {
+    return this.#ask(() => this.#context.core.attachments());
+  }
+
+  info(): Promise<SessionInfo | null> {
+    return this.#ask(() => this.#context.core.info());
   }
 
   async document<T>(name: string): Promise<SessionDocument<T> | null> {
@@ -169,53 +202,44 @@ export class SessionHandle<E> implements Session<E> {
     return this.#documents();
   }
 
-  async #documents<T>(name?: string): Promise<SessionDocument<T>[]> {
-    await this.#queue.settled(this.id);
-    return answer(() => this.#core.documents(name, this.#isRaw));
+  #documents<T>(name?: string): Promise<SessionDocument<T>[]> {
+    return this.#ask(() => this.#context.core.documents(name, this.#context.isRaw));
   }
 
   import(
-    file: Blob | ReadableStream<Uint8Array>,
+    file: ByteSource,
     { replace = false }: { replace?: boolean | undefined } = {},
   ): Promise<Imported> {
-    return this.#queue.enqueue(this.id, async () => {
-      let underway = this.#core.startImport(replace);
-      const chunks = this.#chunksOf(file);
-      try {
-        for (;;) {
-          const next = await chunks.next().catch(async (error: unknown) => {
-            await underway.abort();
-            throw error;
-          });
-          if (next.done) return JSON.parse(await underway.finish()) as Imported;
-          underway = await underway.push(next.value);
-        }
-      } finally {
-        await chunks.return();
-      }
-    });
-  }
-
-  /** Safari can't iterate over a stream. */
-  async *#chunksOf(file: Blob | ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array, void> {
-    if (Object(file) !== file || !("stream" in file || "getReader" in file)) {
-      throw refusal("InvalidArgument", "a file to import must be a Blob or a stream", this.id);
-    }
-    const reader = ("stream" in file ? file.stream() : file).getReader();
-    try {
-      for (;;) {
-        const { done, value } = await reader.read().catch((cause: unknown) => {
-          throw refusal("Io", `can't read the file: ${messageOf(cause)}`, this.id, cause);
-        });
-        if (done) return;
-        yield bytes(value);
-      }
-    } finally {
-      reader.releaseLock();
-    }
+    const start = () => this.#context.core.startImport(replace);
+    return answer(() => this.#write(async () => (await fill(start(), file, this.id)).finish()));
   }
 
   delete(): Promise<boolean> {
-    return answer(() => this.#queue.enqueue(this.id, () => this.#core.delete()));
+    return answer(() => this.#write(() => this.#context.core.delete()));
   }
+
+  #settled(): Promise<void> {
+    return this.#context.queue.settled(this.id);
+  }
+
+  #write<T>(write: () => Promise<T>): Promise<T> {
+    return this.#context.queue.enqueue(this.id, write);
+  }
+
+  /** Reads after the writes made so far. */
+  async #ask<T>(read: () => Promise<string>): Promise<T> {
+    await this.#settled();
+    return answer(read);
+  }
+
+  #items<T>(
+    open: () => CoreFeed,
+    ...signals: (AbortSignal | undefined)[]
+  ): AsyncGenerator<T, void> {
+    return itemsOf(open, () => this.#settled(), signals);
+  }
+}
+
+function receiptOf({ cursor, ts, setAside }: Updated): Receipt {
+  return { seq: parseInt(cursor, 10), ts, cursor, setAside };
 }

@@ -3,6 +3,7 @@ import {
   answer,
   call,
   callAsync,
+  cursor,
   fromWire,
   name,
   number,
@@ -10,20 +11,24 @@ import {
   text,
   type WireError,
 } from "./boundary.js";
+import { itemsOf, streamOf } from "./feed.js";
+import { fill } from "./intake.js";
 import { load } from "./load.js";
 import { WriteQueue } from "./queue.js";
 import { SessionHandle } from "./session.js";
 import type { Agent } from "./types/actor.js";
-import type { Listing, ListOptions, SessionInfo } from "./types/info.js";
+import type { ExportOptions, ImportedArchive, ImportOptions } from "./types/archive.js";
+import type { Hit, Listing, ListOptions, SessionFilter, SessionInfo } from "./types/info.js";
+import type { Abortable, ByteSource } from "./types/log.js";
 import type { Session } from "./types/session.js";
 import type { Capability, Store, StoreOptions } from "./types/store.js";
-import { CoreStore } from "./wasm/core.js";
+import { type CoreFeed, type CoreList, CoreStore } from "./wasm/core.js";
 
 /** Opens the store of this name in the current origin, in the IndexedDB database `logkeel:<name>`. */
-export async function openStore<E = unknown>(
+export async function openStore<E = unknown, C = unknown>(
   name: string,
   options: StoreOptions = {},
-): Promise<Store<E>> {
+): Promise<Store<E, C>> {
   const { backend = "indexeddb", durability = "strict", readOnly = false } = options;
   for (const [what, value] of Object.entries({ name, backend, durability }))
     text(value, what, "InvalidArgument");
@@ -38,7 +43,14 @@ interface WireListing<T> {
   next: string | null;
 }
 
-class StoreHandle<E> implements Store<E> {
+function listingOf<T>({ items, next }: WireListing<T>): Listing<T> {
+  return {
+    items: items.map((item) => ({ ...item, error: item.error && fromWire(item.error) })),
+    next,
+  };
+}
+
+class StoreHandle<E, C> implements Store<E, C> {
   readonly #core: CoreStore;
   readonly #queue = new WriteQueue();
 
@@ -46,9 +58,9 @@ class StoreHandle<E> implements Store<E> {
     this.#core = core;
   }
 
-  session(id: string): Session<E> {
+  session(id: string): Session<E, C> {
     const core = call(() => this.#core.session(text(id, "a session ID", "InvalidId")));
-    return new SessionHandle(id, core, this.#queue, false);
+    return new SessionHandle({ id, core, queue: this.#queue, isRaw: false });
   }
 
   agent(name: string): Agent {
@@ -60,35 +72,66 @@ class StoreHandle<E> implements Store<E> {
   }
 
   async list<T>(options: ListOptions = {}): Promise<Listing<T>> {
-    const {
-      limit,
-      after,
-      withDocument,
-      agent,
-      actor,
-      team,
-      tags = [],
-      createdAfter,
-      createdBefore,
-    } = options;
-    if (!Array.isArray(tags)) throw refusal("InvalidArgument", "tags must be an array");
     await this.#queue.allSettled();
-    const { items, next } = await answer<WireListing<T>>(() =>
-      this.#core
-        .list(number(limit, "limit"), name(after, "after"), name(withDocument, "withDocument"))
-        .filter(
-          name(agent, "agent"),
-          name(actor, "actor"),
-          name(team, "team"),
-          tags.map((tag) => text(tag, "a tag", "InvalidArgument")),
-          number(createdAfter, "createdAfter"),
-          number(createdBefore, "createdBefore"),
-        ),
-    );
-    return {
-      items: items.map((item) => ({ ...item, error: item.error && fromWire(item.error) })),
-      next,
+    return listingOf(await answer<WireListing<T>>(() => this.#list(options).read()));
+  }
+
+  async *followList<T>(options: ListOptions & Abortable = {}): AsyncIterableIterator<Listing<T>> {
+    const open = () => this.#list(options).follow();
+    for await (const listing of this.#items<WireListing<T>>(
+      open,
+      options.signal,
+      this.#queue.closing,
+    ))
+      yield listingOf(listing);
+  }
+
+  search(phrase: string, options: SessionFilter & Abortable = {}): AsyncIterableIterator<Hit> {
+    const open = () => this.#list(options).search(text(phrase, "the text", "InvalidArgument"));
+    return this.#items(open, options.signal);
+  }
+
+  #list(options: ListOptions): CoreList {
+    const { limit, after, withDocument, agent, actor, team, tags = [] } = options;
+    if (!Array.isArray(tags)) throw refusal("InvalidArgument", "tags must be an array");
+    return this.#core
+      .list(number(limit, "limit"), name(after, "after"), name(withDocument, "withDocument"))
+      .filter(
+        name(agent, "agent"),
+        name(actor, "actor"),
+        name(team, "team"),
+        tags.map((tag) => text(tag, "a tag", "InvalidArgument")),
+        number(options.createdAfter, "createdAfter"),
+        number(options.createdBefore, "createdBefore"),
+      );
+  }
+
+  export({ sessions, secrets = false }: ExportOptions = {}): ReadableStream<
+    Uint8Array<ArrayBuffer>
+  > {
+    const open = () => {
+      if (sessions !== undefined && !Array.isArray(sessions as unknown))
+        throw refusal("InvalidArgument", "sessions must be an array");
+      const chosen = sessions?.map((one) => (typeof one === "string" ? { id: one } : { ...one }));
+      return this.#core.export(
+        chosen?.map(({ id }) => text(id, "a session ID", "InvalidId")),
+        chosen?.map((one) => ("after" in one ? cursor(one.after) : undefined) ?? "0") ?? [],
+        secrets,
+      );
     };
+    return streamOf(this.#items(open));
+  }
+
+  import(
+    archive: ByteSource,
+    { replace = false, id }: ImportOptions = {},
+  ): Promise<ImportedArchive> {
+    const start = () => this.#core.startImport(replace, name(id, "id"));
+    // It doesn't hold back later writes: its stream may be waiting for one, or be this store's export.
+    return answer(async () => {
+      await this.#queue.allSettled();
+      return (await fill(start(), archive)).finish();
+    });
   }
 
   async removeExpired(): Promise<number> {
@@ -101,7 +144,14 @@ class StoreHandle<E> implements Store<E> {
   }
 
   async close(): Promise<void> {
-    await this.#queue.allSettled();
+    await this.#queue.close();
     this.#core.close();
+  }
+
+  #items<T>(
+    open: () => CoreFeed,
+    ...signals: (AbortSignal | undefined)[]
+  ): AsyncGenerator<T, void> {
+    return itemsOf(open, () => this.#queue.allSettled(), signals);
   }
 }

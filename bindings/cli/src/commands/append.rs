@@ -17,8 +17,13 @@ pub(crate) fn append(store: &Path, args: &Append, output: &mut Output) -> Result
     let session = logkeel::open(store).durability(durability).wait()?.session(&args.id)?;
     let ts = args.ts.map(Timestamp::from_secs_f64).transpose()?;
     // The lines before a bad one are appends of their own, so they are stored first.
-    let mut store_then = |events, parsed: logkeel::Result<()>| {
-        store_and_acknowledge(&session, events, ts, output)?;
+    let mut starts_turn = args.turn;
+    let mut store_then = |events: Vec<Json>, parsed: logkeel::Result<()>| {
+        let batch = |event| {
+            let batch = ts.into_iter().fold(Batch::new([event]), Batch::ts);
+            if std::mem::take(&mut starts_turn) { batch.turn() } else { batch }
+        };
+        store_and_acknowledge(&session, events.into_iter().map(batch).collect(), output)?;
         parsed.map_err(|error| Failure::from(error.in_session(session.id())))
     };
 
@@ -34,22 +39,12 @@ pub(crate) fn append(store: &Path, args: &Append, output: &mut Output) -> Result
 }
 
 /// Lines that arrived together share a commit, so a fast writer doesn't pay a sync for each.
-fn store_and_acknowledge(
-    session: &Session,
-    events: Vec<Json>,
-    ts: Option<Timestamp>,
-    output: &mut Output,
-) -> Result {
-    if events.is_empty() {
+fn store_and_acknowledge(session: &Session, batches: Vec<Batch>, output: &mut Output) -> Result {
+    if batches.is_empty() {
         return Ok(());
     }
-    let batches = events.into_iter().map(|event| Batch::new([event]));
-    let batches = batches.map(|batch| if let Some(ts) = ts { batch.ts(ts) } else { batch });
-    let receipts: Vec<_> = session
-        .append_each(batches.collect())
-        .wait()?
-        .into_iter()
-        .collect::<logkeel::Result<_>>()?;
+    let receipts: Vec<_> =
+        session.append_each(batches).wait()?.into_iter().collect::<logkeel::Result<_>>()?;
 
     for aside in receipts.iter().filter_map(|receipt| receipt.set_aside.as_ref()) {
         let (id, bytes) = (session.id(), counted(aside.bytes, "byte"));

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use logkeel::import::{self, Found, Outcome, Report, Source};
+use logkeel::import::{self, Found, Report, Source};
 use logkeel::wire::Object;
-use logkeel::{SessionId, Store};
+use logkeel::{ArchiveImport, SessionId, Store};
 
+use super::import_stream as stream;
 use crate::args::Import;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
@@ -18,9 +19,13 @@ const LONG_IMPORT_BYTES: u64 = 8 << 20;
 pub(crate) fn import(store: &Path, args: &Import, output: &mut Output) -> Result {
     let id = args.id.as_deref().map(SessionId::new).transpose()?;
     let (store, path) = (logkeel::open(store).wait()?, &args.path);
-    let metadata = path.metadata().map_err(Failure::input(path))?;
-    if !metadata.is_file() && !metadata.is_dir() {
-        return import_pipe(&store, args, id, output);
+    if path == "-" || !path.is_dir() {
+        let mut input = Input::open(path)?;
+        if ArchiveImport::recognises(&input.peek(64)?) {
+            return stream::import_archive(&store, input, id, args.replace, output);
+        } else if path == "-" || !path.is_file() {
+            return stream::import_lines(&store, input, id, args.replace, output);
+        }
     }
 
     let mut sources = Vec::new();
@@ -98,12 +103,7 @@ fn print(source: &Source, report: &Report, output: &mut Output) -> Result {
     for warning in &report.warnings {
         output.note(format_args!("{}: {warning}", source.path().display()));
     }
-    let outcome = match report.outcome {
-        Outcome::Created => "created",
-        Outcome::Replaced => "replaced",
-        Outcome::Unchanged => "unchanged",
-        _ => "updated",
-    };
+    let outcome = report.outcome.name();
     let (id, format, path) =
         (report.id.as_str(), source.format().name(), source.path().to_string_lossy());
     let json = Object(&[
@@ -118,34 +118,4 @@ fn print(source: &Source, report: &Report, output: &mut Output) -> Result {
         format!("{outcome:9}  {id}  ({format}, {})", counted(report.added, "new record"))
     })?;
     output.flush()
-}
-
-/// A pipe can be read only once, so it is taken as plain lines and not remembered as a source.
-fn import_pipe(store: &Store, args: &Import, id: Option<SessionId>, output: &mut Output) -> Result {
-    let id =
-        id.ok_or_else(|| Failure::Refused("a pipe has no name to use as an ID; pass --id".into()))?;
-    let (path, import) = (&args.path, store.session(&id)?.import());
-    let (mut input, mut import) =
-        (Input::open(path)?, if args.replace { import.replace() } else { import });
-    let imported = loop {
-        match input.next_chunk() {
-            Ok(Some(chunk)) => {
-                import = import.push(chunk).wait().map_err(Failure::in_file(path))?;
-            }
-            Ok(None) => break import.finish().wait().map_err(Failure::in_file(path))?,
-            Err(failure) => {
-                import.abort().wait().unwrap_or_else(|error| output.problem(Failure::from(error)));
-                return Err(failure);
-            }
-        }
-    };
-    if imported.torn > 0 {
-        output.note(format_args!(
-            "{}: left out a torn tail of {}",
-            path.display(),
-            counted(imported.torn, "byte")
-        ));
-    }
-    let json = Object(&[("id", &id.as_str()), ("records", &imported.records)]);
-    output.item(&json, || format!("Imported {} into {id}.", counted(imported.records, "record")))
 }

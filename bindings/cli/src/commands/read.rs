@@ -5,10 +5,11 @@ use std::path::Path;
 
 use logkeel::jsonl::{self, TailBounds};
 use logkeel::wire::{Verbatim, Wire};
-use logkeel::{Cursor, Damage, Error, JsonLinesFile, Page, Session, Timestamp};
+use logkeel::{Cursor, Damage, Error, JsonLinesFile, Page, Session, Timestamp, op};
 
 use crate::args::{Read, Source, Tail};
 use crate::failure::{Failure, Result};
+use crate::followed_file::{FollowedFile, News};
 use crate::input::Input;
 use crate::output::{Output, counted, record_line};
 
@@ -48,7 +49,7 @@ pub(crate) fn read(store: &Path, args: &Read, output: &mut Output) -> Result {
                 .limit(limit)
                 .salvage()
                 .stream();
-            while let Some(page) = reader.next_page().wait()? {
+            while let Some(page) = reader.try_next().wait()? {
                 printer.page(&page, store)?;
             }
         }
@@ -78,24 +79,46 @@ pub(crate) fn tail(store: &Path, args: &Tail, output: &mut Output) -> Result {
         left: usize::MAX,
         torn: 0,
     };
+    let limit = Some(args.limit).filter(|_| args.bytes.is_none() && args.turns.is_none());
     match origin {
         Origin::Session(session) => {
-            let tail = session.tail().salvage();
-            let tail = if let Some(bytes) = args.bytes {
-                tail.bytes(bytes)
-            } else {
-                tail.limit(args.limit)
-            };
-            printer.page(&tail.wait()?, store)?;
+            let mut tail = limit.into_iter().fold(session.tail().salvage(), op::Tail::limit);
+            tail = args.bytes.into_iter().fold(tail, op::Tail::bytes);
+            let page = args.turns.into_iter().fold(tail, op::Tail::turns).wait()?;
+            printer.page(&page, store)?;
+            if args.follow {
+                let mut pages = session.read().after(page.cursor).salvage().follow();
+                while let Some(page) =
+                    printer.output.flush().and_then(|()| Ok(pages.try_next().wait()?))?
+                {
+                    printer.page(&page, store)?;
+                }
+            }
         }
         Origin::File(path) => {
-            let bounds = TailBounds::default();
-            let bounds = args.bytes.map_or(bounds.limit(args.limit), |bytes| bounds.bytes(bytes));
+            let mut bounds = limit.into_iter().fold(TailBounds::default(), TailBounds::limit);
+            bounds = args.bytes.into_iter().fold(bounds, TailBounds::bytes);
+            bounds = args.turns.into_iter().fold(bounds, TailBounds::turns);
+            if args.follow {
+                return follow_file(path, bounds, &mut printer);
+            }
             printer.lines(&tail_file(path, bounds)?)?;
         }
     }
     printer.finish();
     Ok(())
+}
+
+fn follow_file(path: &Path, bounds: TailBounds, printer: &mut Printer<'_>) -> Result {
+    let (mut file, tail) = FollowedFile::open(path, bounds)?;
+    printer.lines(&tail)?;
+    loop {
+        printer.output.flush()?;
+        match file.next()? {
+            News::Lines(lines) => printer.lines(&lines)?,
+            News::Rewritten => printer.note("it was rewritten, so it is read again from its start"),
+        }
+    }
 }
 
 fn tail_file(path: &Path, bounds: TailBounds) -> Result<jsonl::Decoded> {
@@ -130,6 +153,7 @@ impl Printer<'_> {
         }
         damage.for_each(|after| self.damage(after));
         self.torn = page.torn;
+        self.oversized_turn(page.oversized_turn);
         Ok(())
     }
 
@@ -142,7 +166,14 @@ impl Printer<'_> {
             }
         }
         self.torn = decoded.torn;
+        self.oversized_turn(decoded.oversized_turn);
         Ok(())
+    }
+
+    fn oversized_turn(&mut self, was_met: bool) {
+        if was_met {
+            self.note("left out a turn that doesn't fit in the bytes allowed, and all before it");
+        }
     }
 
     fn record(

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use logkeel::op::List;
 use logkeel::wire::{Object, Verbatim, Wire};
 use logkeel::{Document, SessionInfo};
 
@@ -12,13 +11,7 @@ use crate::output::{Output, local_time};
 
 pub(crate) fn ls(store: &Path, args: &Ls, output: &mut Output) -> Result {
     let list = logkeel::open(store).read_only().wait()?.list();
-    let mut list = list.limit(args.limit.unwrap_or(usize::MAX)).tags(&args.tags);
-    list = args.agent.iter().fold(list, List::agent);
-    list = args.actor.iter().fold(list, List::actor);
-    list = args.team.iter().fold(list, List::team);
-    list = args.created_after.into_iter().fold(list, List::created_after);
-    list = args.created_before.into_iter().fold(list, List::created_before);
-    let items = list.wait()?.items;
+    let items = args.filters.apply(list).limit(args.limit.unwrap_or(usize::MAX)).wait()?.items;
 
     let width = items.iter().map(|item| item.id.len()).max().unwrap_or(0);
     let row = |time: &str, records: &str, id: &str, title: &str| {
@@ -67,6 +60,10 @@ fn describe(info: &SessionInfo, documents: &[Document]) -> Vec<String> {
         ("actor", info.actor.clone()),
         ("actors", Some(info.actors.join(", "))),
         ("team", info.team.clone()),
+        (
+            "parent",
+            info.parent.as_ref().map(|parent| format!("{} at {}", parent.id, parent.cursor)),
+        ),
         ("created", info.created.map(local_time)),
         ("last active", Some(local_time(info.last_active))),
         ("ttl", info.ttl.map(|ttl| format!("{} s", ttl.as_secs_f64()))),

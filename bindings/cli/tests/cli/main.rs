@@ -1,7 +1,9 @@
 //! The real command, in real processes.
 
+mod archives;
 mod commands;
 mod files;
+mod follow;
 mod info;
 mod processes;
 mod rig;

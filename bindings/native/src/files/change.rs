@@ -15,7 +15,7 @@ impl<F: FileSystem> Volume<F> {
             Ok(intent) => intent,
             Err(error) => {
                 // The first error is the one to report, and the next change clears up again.
-                Intent::retire(&self.fs).and_then(|()| self.prune(commit)).ok();
+                Intent::retire(&*self.fs).and_then(|()| self.prune(commit)).ok();
                 return match (&error, &commit.writes[..]) {
                     (Error::StorageFull { .. }, [Write::Remove(key)]) => {
                         self.remove_without_space(key)
@@ -24,7 +24,7 @@ impl<F: FileSystem> Volume<F> {
                 };
             }
         };
-        if let Err((begun, error)) = intent.carry_out(&self.fs) {
+        if let Err((begun, error)) = intent.carry_out(&*self.fs) {
             // An intent that can't be finished stops every writer, even one that would free space.
             let is_full = matches!(error, Error::StorageFull { .. });
             let is_undone =
@@ -32,7 +32,7 @@ impl<F: FileSystem> Volume<F> {
             return Err(if is_undone { error } else { unknown(error) });
         }
         let finish = || {
-            Intent::retire(&self.fs)?;
+            Intent::retire(&*self.fs)?;
             self.prune(commit)?;
             let Some(last) = commit.writes.last().map(Write::key) else { return Ok(None) };
             let opened = self.open_present(last.as_str(), Access::Read)?;
@@ -47,11 +47,11 @@ impl<F: FileSystem> Volume<F> {
         let (mut steps, mut ballast) = (Vec::new(), Vec::new());
         for (index, write) in commit.writes.iter().enumerate() {
             let path = write.key().as_str().to_owned();
-            let stage = |bytes| intent::stage(&self.fs, &format!("{id:016x}-{index}"), bytes);
+            let stage = |bytes| intent::stage(&*self.fs, &format!("{id:016x}-{index}"), bytes);
             // What needs space, or may be refused, is done while failing still changes nothing.
             if !matches!(write, Write::Remove(_)) {
                 self.fs.create_folder(parent(&path)).context("create the folder of", &path)?;
-                generations::reserve(&self.fs, &path)?;
+                generations::reserve(&*self.fs, &path)?;
             }
             self.fs.check_permission(&path).if_present().context("change", &path)?;
             steps.push(match write {
@@ -62,7 +62,7 @@ impl<F: FileSystem> Volume<F> {
                     let log = self.fs.open(&path, Access::Write).and_then(|log| log.stat());
                     if log.context("open", &path)?.len > *keep {
                         // A cut can't be undone, so the space for what follows it is held meanwhile.
-                        ballast.push(intent::stage(&self.fs, &format!("ballast-{index}"), bytes)?);
+                        ballast.push(intent::stage(&*self.fs, &format!("ballast-{index}"), bytes)?);
                     }
                     Step::Extend { path, keep: *keep, from: stage(bytes)? }
                 }
@@ -80,7 +80,7 @@ impl<F: FileSystem> Volume<F> {
         // Only appends need more space from here on. Coming first, they can still be undone.
         steps.sort_by_key(|step| !is_append(commit, step));
         let intent = Intent { id, steps };
-        intent.publish(&self.fs)?;
+        intent.publish(&*self.fs)?;
         for path in ballast {
             // The commit is made. If this fails, retiring the intent tries again.
             self.fs.remove(&path).ok();
@@ -99,7 +99,7 @@ impl<F: FileSystem> Volume<F> {
                 self.undo_append(path, &log, *keep)?;
             }
         }
-        Intent::retire(&self.fs).map(|()| true)
+        Intent::retire(&*self.fs).map(|()| true)
     }
 
     /// Removes the sessions' folders that `commit` has left empty.
@@ -120,8 +120,8 @@ impl<F: FileSystem> Volume<F> {
         let (path, trash) = (key.as_str(), format!("{}/removed", intent::FOLDER));
         self.fs.create_folder(intent::FOLDER).context("create", intent::FOLDER)?;
         self.fs.rename(path, &trash).if_present().context("remove", path)?;
-        let finish = intent::sync_folders(&self.fs, [path].into_iter())
-            .and_then(|()| Intent::retire(&self.fs));
+        let finish = intent::sync_folders(&*self.fs, [path].into_iter())
+            .and_then(|()| Intent::retire(&*self.fs));
         finish.map(|()| None).map_err(unknown)
     }
 }

@@ -10,7 +10,7 @@ use super::{Volume, generations};
 
 impl<F: FileSystem> Volume<F> {
     pub(super) fn apply_commit(&self, mut commit: Commit) -> Result<Outcome> {
-        let turn = commit.turn.take().and_then(Turn::into_guard);
+        let turn = commit.turn.take().and_then(Turn::into_inner);
         let mut held = turn.unwrap_or_else(|| self.locks.hold_none());
         let append = plain_append(&commit);
         self.lock_for(&commit, append.is_none(), &mut held)?;
@@ -52,15 +52,15 @@ impl<F: FileSystem> Volume<F> {
         {
             held.release();
             if !needs_intent {
-                held.take(&self.fs, &stripes)?;
+                held.take(&*self.fs, &stripes)?;
             }
         }
         // An intent that appears later is a live writer's, and touches none of our stripes.
-        if !held.has(LockId::Intent) && (needs_intent || Intent::exists(&self.fs)?) {
+        if !held.has(LockId::Intent) && (needs_intent || Intent::exists(&*self.fs)?) {
             held.release();
-            held.take(&self.fs, &[LockId::Intent])?;
-            Intent::recover(&self.fs)?;
-            held.take(&self.fs, &stripes)?;
+            held.take(&*self.fs, &[LockId::Intent])?;
+            Intent::recover(&*self.fs)?;
+            held.take(&*self.fs, &stripes)?;
         }
         Ok(())
     }
@@ -75,8 +75,9 @@ impl<F: FileSystem> Volume<F> {
         let is_strict = durability == Durability::Strict;
         let split = append.barrier.filter(|_| is_strict).unwrap_or(0).min(append.bytes.len());
         let mut len = before.len;
+        // The second part is synced even if it is empty, for the sake of what is there already.
         for part in
-            <[_; 2]>::from(append.bytes.split_at(split)).into_iter().filter(|part| !part.is_empty())
+            <[_; 2]>::from(append.bytes.split_at(split)).into_iter().skip(usize::from(split == 0))
         {
             let mut result = log.write_at(len, part).context("write", path);
             if is_strict && result.is_ok() {
@@ -95,7 +96,7 @@ impl<F: FileSystem> Volume<F> {
 
     pub(super) fn undo_append(&self, path: &str, log: &F::File, len: u64) -> Result<()> {
         if log.stat().context("open", path)?.len > len {
-            generations::cut(&self.fs, path, log, len)?;
+            generations::cut(&*self.fs, path, log, len)?;
             log.sync().context("sync", path)?;
         }
         Ok(())

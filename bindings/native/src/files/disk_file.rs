@@ -1,5 +1,6 @@
 //! An open file of the real file system.
 
+use std::fs::TryLockError;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind};
 #[cfg(unix)]
@@ -90,6 +91,14 @@ impl File for DiskFile {
 
     fn lock(&self) -> io::Result<()> {
         uninterrupted(|| self.0.lock())
+    }
+
+    fn try_lock(&self) -> io::Result<bool> {
+        match self.0.try_lock() {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
     }
 
     fn unlock(&self) -> io::Result<()> {

@@ -40,6 +40,8 @@ pub(crate) trait File: Send + Sync + 'static {
     /// Waits for the exclusive lock, which ends with [`unlock`](Self::unlock), this handle or its
     /// process.
     fn lock(&self) -> io::Result<()>;
+    /// Takes that lock if it is free, and tells whether it did.
+    fn try_lock(&self) -> io::Result<bool>;
     fn unlock(&self) -> io::Result<()>;
 }
 

@@ -10,6 +10,7 @@ mod disk_file;
 pub(crate) mod fs;
 mod generations;
 mod intent;
+mod leases;
 mod locks;
 mod read;
 #[cfg(test)]
@@ -17,37 +18,43 @@ mod tests;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fmt, process};
 
-use logkeel_core::backend::{Backend, BoxFuture, Commit, Key, Outcome, Slice, Span};
+use logkeel_core::backend::{Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span};
 use logkeel_core::{Result, Timestamp};
 
 use self::disk::Disk;
 use self::fs::FileSystem;
 use self::generations::Generations;
 use self::locks::Locks;
+use crate::notifier::Notifier;
 
 /// The [`Backend`] on a folder. [`open`](crate::open) is the usual way to use it.
-pub struct Files(Volume<Disk>);
+pub struct Files {
+    volume: Volume<Disk>,
+    notifier: Notifier,
+}
 
 impl Files {
     /// The backend on `root`, which may be a symlink, and need not exist before the first write.
     pub fn new(root: impl AsRef<Path>) -> Self {
-        Self(Volume::new(Disk::new(root.as_ref())))
+        let disk = Disk::new(root.as_ref());
+        Self { notifier: Notifier::new(disk.root()), volume: Volume::new(disk) }
     }
 }
 
-/// All of the backend, over any file system.
+/// All of the backend but its hints, over any file system.
 struct Volume<F: FileSystem> {
-    fs: F,
+    fs: Arc<F>,
     locks: Locks<F::File>,
     generations: Generations<F::File>,
 }
 
 impl<F: FileSystem> Volume<F> {
     fn new(fs: F) -> Self {
-        Self { fs, locks: Locks::new(), generations: Generations::new() }
+        Self { fs: Arc::new(fs), locks: Locks::new(), generations: Generations::new() }
     }
 }
 
@@ -62,6 +69,22 @@ impl<F: FileSystem> Backend for Volume<F> {
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         Box::pin(async { self.apply_commit(commit) })
+    }
+
+    fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
+        Box::pin(async move { Ok(leases::take(&self.fs, id)?.map(Guard::new)) })
+    }
+
+    fn is_locked(&self, id: u64) -> BoxFuture<'_, Result<bool>> {
+        Box::pin(async move { leases::is_held(&*self.fs, id) })
+    }
+
+    fn watch<'a>(&'a self, _: &'a Key, _: Hints) -> BoxFuture<'a, Result<Guard>> {
+        Box::pin(async { Ok(Guard::new(())) })
+    }
+
+    fn spawn(&self, operation: BoxFuture<'static, ()>) {
+        crate::threads::spawn(operation);
     }
 
     fn now(&self) -> Timestamp {
@@ -80,33 +103,49 @@ impl<F: FileSystem> Backend for Volume<F> {
 
 impl Backend for Files {
     fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>> {
-        self.0.read(reads)
+        self.volume.read(reads)
     }
 
     fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
-        self.0.list(folder)
+        self.volume.list(folder)
     }
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
-        self.0.commit(commit)
+        self.volume.commit(commit)
+    }
+
+    fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
+        self.volume.lock(id)
+    }
+
+    fn is_locked(&self, id: u64) -> BoxFuture<'_, Result<bool>> {
+        self.volume.is_locked(id)
+    }
+
+    fn watch<'a>(&'a self, folder: &'a Key, hints: Hints) -> BoxFuture<'a, Result<Guard>> {
+        Box::pin(async { self.notifier.subscribe(unique(), folder, hints).map(Guard::new) })
+    }
+
+    fn spawn(&self, operation: BoxFuture<'static, ()>) {
+        self.volume.spawn(operation);
     }
 
     fn now(&self) -> Timestamp {
-        self.0.now()
+        self.volume.now()
     }
 
     fn unique(&self) -> u64 {
-        self.0.unique()
+        self.volume.unique()
     }
 
     fn drive(&self, operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
-        self.0.drive(operation)
+        self.volume.drive(operation)
     }
 }
 
 impl fmt::Debug for Files {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Files").field(&self.0.fs.root()).finish()
+        f.debug_tuple("Files").field(&self.volume.fs.root()).finish()
     }
 }
 

@@ -45,15 +45,15 @@ impl<F: FileSystem> Volume<F> {
 
     /// The version of an open object. The caller holds its lock.
     pub(super) fn version_of(&self, key: &Key, stat: Stat) -> Result<Version> {
-        Ok(version(stat, self.generations.token(&self.fs, key.as_str())?))
+        Ok(version(stat, self.generations.token(&*self.fs, key.as_str())?))
     }
 
     pub(super) fn read_object(&self, key: &Key, span: &Span) -> Result<Option<Slice>> {
         let mut short_reads = 0;
         loop {
             // The token is read first: a writer renews it only after publishing its intent.
-            let token = self.generations.token(&self.fs, key.as_str())?;
-            let intent = Intent::load(&self.fs)?;
+            let token = self.generations.token(&*self.fs, key.as_str())?;
+            let intent = Intent::load(&*self.fs)?;
             let pending =
                 intent.as_ref().and_then(|intent| Some((intent.id, intent.step_for(key)?)));
             let Some(content) = self.locate(key, pending.map(|(_, step)| step))? else {
@@ -64,7 +64,7 @@ impl<F: FileSystem> Volume<F> {
             let range = span.within(version.len);
             let bytes = content.read(range.start, range.end).context("read", key.as_str())?;
 
-            if self.generations.token(&self.fs, key.as_str())? != token {
+            if self.generations.token(&*self.fs, key.as_str())? != token {
                 continue;
             }
             if bytes.len() as u64 == range.end - range.start {
@@ -100,7 +100,7 @@ impl<F: FileSystem> Volume<F> {
     }
 
     pub(super) fn list_folder(&self, folder: &Key) -> Result<Vec<String>> {
-        let steps = Intent::load(&self.fs)?.map(|intent| intent.steps).unwrap_or_default();
+        let steps = Intent::load(&*self.fs)?.map(|intent| intent.steps).unwrap_or_default();
         let listed = self.fs.list(folder.as_str()).if_present().context("list", folder.as_str())?;
         let mut names = listed.unwrap_or_default();
         for step in &steps {

@@ -82,7 +82,8 @@ pub(super) struct Line {
     pub(super) event: Json,
     pub(super) seq: Option<u64>,
     pub(super) ts: Option<Timestamp>,
-    pub(super) turn: bool,
+    /// What it was read from, if that had an envelope.
+    pub(super) entry: Option<jsonl::Entry>,
 }
 
 /// Gives `visit` the lines of each chunk and how far into the file it reached, for as long as it
@@ -105,7 +106,7 @@ pub(super) fn read(
             (false, true) => (Vec::new(), std::mem::take(&mut bare).finish_file(&mut events)?),
         };
         let events =
-            events.into_iter().map(|event| Line { event, seq: None, ts: None, turn: false });
+            events.into_iter().map(|event| Line { event, seq: None, ts: None, entry: None });
         if !visit(events.chain(lines).collect(), chunks.position()?)? || is_over {
             return Ok(torn);
         }
@@ -116,7 +117,7 @@ fn unwrap(decoded: jsonl::Decoded) -> Result<(Vec<Line>, u64)> {
     let lines = decoded.lines.into_iter().map(|line| {
         let entry = line?;
         let seq = entry.cursor.map(logkeel_core::Cursor::seq);
-        Ok(Line { event: Json::from_raw(&entry.raw)?, seq, ts: entry.ts, turn: entry.turn })
+        Ok(Line { event: Json::from_raw(&entry.raw)?, seq, ts: entry.ts, entry: Some(entry) })
     });
     Ok((lines.collect::<Result<_>>()?, decoded.torn))
 }

@@ -29,7 +29,7 @@ use std::path::{Path, PathBuf};
 use logkeel_core::op::Task;
 use logkeel_core::{Error, Result, Store};
 
-pub use self::run::{ImportSource, Outcome, Report};
+pub use self::run::{ImportSource, Report};
 use crate::files::fs::IoResult;
 
 /// Finds what can be imported at `path`, which is a file or any folder above some.

@@ -121,7 +121,7 @@ fn compare(
 fn starts_with(session: &Session, origin: &Origin) -> Result<bool> {
     let mut reader = session.read().limit(origin.lines.try_into().unwrap_or(usize::MAX)).stream();
     let mut fingerprint = Fingerprint::default();
-    while let Some(page) = reader.next_page().wait()? {
+    while let Some(page) = reader.try_next().wait()? {
         page.records.iter().for_each(|record| fingerprint.add(record.raw()));
     }
     Ok(fingerprint.hex() == origin.sha256)

@@ -4,7 +4,9 @@ use std::fmt;
 
 use logkeel_core::backend::BoxFuture;
 use logkeel_core::op::{Task, Update};
-use logkeel_core::{Batch, DocumentChange, Error, Import, InfoChange, Result, SessionId, Store};
+use logkeel_core::{
+    Batch, DocumentChange, Error, Import, ImportOutcome, InfoChange, Result, SessionId, Store,
+};
 
 use super::dialects::Observer;
 use super::place::{self, Place, Standing};
@@ -18,27 +20,13 @@ pub struct Report {
     /// The session.
     pub id: SessionId,
     /// What happened to it.
-    pub outcome: Outcome,
+    pub outcome: ImportOutcome,
     /// How many records the source has.
     pub records: u64,
     /// How many of them were stored now.
     pub added: u64,
     /// What the user should know, though nothing failed.
     pub warnings: Vec<String>,
-}
-
-/// What happened to the session of a source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Outcome {
-    /// It is new.
-    Created,
-    /// It got the source's new records, title or metrics.
-    Updated,
-    /// Its content was replaced, as asked.
-    Replaced,
-    /// It had everything already.
-    Unchanged,
 }
 
 /// Imports a [`Source`]. If that was rewritten since an earlier import, it fails with `Diverged`.
@@ -92,19 +80,23 @@ impl ImportSource {
             && place.info.as_ref().is_some_and(|info| info.bytes == 0 && info.source.is_none());
         let (outcome, prior) = match &place.standing {
             Standing::Behind(prior) if prior.is_current(&summary.origin) => {
-                (Outcome::Unchanged, Some(prior))
+                (ImportOutcome::Unchanged, Some(prior))
             }
-            Standing::Ahead => (Outcome::Unchanged, None),
-            Standing::Behind(prior) => (Outcome::Updated, Some(prior)),
-            Standing::Diverged(prior) if self.replaces => (Outcome::Replaced, Some(prior)),
-            Standing::Taken if self.replaces => (Outcome::Replaced, None),
-            Standing::Diverged(_) => return Err(Error::diverged("its source").in_session(&id)),
+            Standing::Ahead => (ImportOutcome::Unchanged, None),
+            Standing::Behind(prior) => (ImportOutcome::Updated, Some(prior)),
+            Standing::Diverged(prior) if self.replaces => (ImportOutcome::Replaced, Some(prior)),
+            Standing::Taken if self.replaces => (ImportOutcome::Replaced, None),
+            Standing::Diverged(_) => {
+                return Err(Error::diverged("its source was rewritten since it was imported")
+                    .in_session(&id));
+            }
             Standing::Taken if !has_no_history => return Err(Error::already_exists(&id)),
-            Standing::Free | Standing::Taken => (Outcome::Created, None),
+            Standing::Free | Standing::Taken => (ImportOutcome::Created, None),
         };
-        let kept = prior.filter(|_| outcome != Outcome::Replaced).map_or(0, |prior| prior.lines);
+        let kept =
+            prior.filter(|_| outcome != ImportOutcome::Replaced).map_or(0, |prior| prior.lines);
         let mut added = 0;
-        if outcome != Outcome::Unchanged {
+        if outcome != ImportOutcome::Unchanged {
             self.write(&summary, &place, outcome, prior, kept)?;
             added = records - kept;
         }
@@ -115,12 +107,12 @@ impl ImportSource {
         &mut self,
         summary: &Summary,
         place: &Place,
-        outcome: Outcome,
+        outcome: ImportOutcome,
         prior: Option<&Origin>,
         kept: u64,
     ) -> Result<()> {
         let (info, documents) = changes(summary, place, outcome, prior);
-        if outcome == Outcome::Updated || !self.source.format.is_log() {
+        if outcome == ImportOutcome::Updated || !self.source.format.is_log() {
             let mut update = place
                 .session
                 .update()
@@ -137,7 +129,8 @@ impl ImportSource {
 
         let import =
             documents.into_iter().fold(place.session.import().info(info), Import::document);
-        let mut import = Some(if outcome == Outcome::Replaced { import.replace() } else { import });
+        let mut import =
+            Some(if outcome == ImportOutcome::Replaced { import.replace() } else { import });
         let read = self.read_again(summary, 0, |batches| {
             import = import.take().map(|import| import.push_batches(batches).wait()).transpose()?;
             Ok(())
@@ -167,9 +160,9 @@ impl ImportSource {
                 fingerprint.add(line.event.raw());
                 (number, ts) = (number + 1, line.ts.or(stated).unwrap_or(ts));
                 let batch = Batch::new([line.event]).ts(ts);
+                let batch = line.entry.iter().fold(batch, Batch::marked_like);
                 batches.extend(
-                    (number > skip)
-                        .then(|| if line.turn || starts_turn { batch.turn() } else { batch }),
+                    (number > skip).then(|| if starts_turn { batch.turn() } else { batch }),
                 );
             }
             store(batches)?;
@@ -189,12 +182,12 @@ impl ImportSource {
 fn changes(
     summary: &Summary,
     place: &Place,
-    outcome: Outcome,
+    outcome: ImportOutcome,
     prior: Option<&Origin>,
 ) -> (InfoChange, Vec<DocumentChange>) {
     let (origin, stored) = (&summary.origin, place.info.as_ref());
     let (mut created, mut last_active) = (summary.created, summary.last_active);
-    if let Some((stored, prior)) = stored.zip(prior).filter(|_| outcome == Outcome::Updated) {
+    if let Some((stored, prior)) = stored.zip(prior).filter(|_| outcome == ImportOutcome::Updated) {
         created = created.min(stored.created.unwrap_or(created));
         if stored.records != prior.lines {
             last_active = last_active.max(stored.last_active);
@@ -203,17 +196,17 @@ fn changes(
     let mut info = summary.info.clone().source(origin).created(created).last_active(last_active);
     let is_users_title = stored.and_then(|stored| stored.title.as_ref())
         != prior.and_then(|prior| prior.title.as_ref());
-    if !is_users_title || (outcome == Outcome::Replaced && prior.is_none()) {
+    if !is_users_title || (outcome == ImportOutcome::Replaced && prior.is_none()) {
         info = info.title(origin.title.as_deref());
     }
 
-    let replaced = stored.filter(|_| outcome == Outcome::Replaced).and_then(Origin::of);
+    let replaced = stored.filter(|_| outcome == ImportOutcome::Replaced).and_then(Origin::of);
     let mut documents = replaced
         .iter()
         .filter_map(Origin::document)
         .map(DocumentChange::remove)
         .collect::<Vec<_>>();
-    let is_new = outcome != Outcome::Updated
+    let is_new = outcome != ImportOutcome::Updated
         || prior.is_some_and(|prior| prior.document_sha256 != origin.document_sha256);
     if let Some((name, json)) = summary.document.as_ref().filter(|_| is_new) {
         // If another import has just created the session, this one must not join it.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use logkeel::import::Outcome::{Created, Replaced, Unchanged, Updated};
+use logkeel::ImportOutcome::{Created, Replaced, Unchanged, Updated};
 use logkeel::import::{self, Found, Source};
 use logkeel::{InfoChange, SessionId};
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};

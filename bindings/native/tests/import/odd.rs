@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use logkeel::import::Outcome::{Created, Unchanged};
+use logkeel::ImportOutcome::{Created, Unchanged};
 use serde_json::json;
 
 use crate::rig::{Rig, telos_line};

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use logkeel::import::{self, Found, Outcome, Report};
+use logkeel::ImportOutcome;
+use logkeel::import::{self, Found, Report};
 use logkeel::{Result, Session, SessionInfo, Store};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -45,7 +46,7 @@ impl Rig {
     }
 
     /// The outcome and number of new records of each source, or its error's code.
-    pub(crate) fn outcomes(&self) -> Vec<std::result::Result<(Outcome, u64), &'static str>> {
+    pub(crate) fn outcomes(&self) -> Vec<std::result::Result<(ImportOutcome, u64), &'static str>> {
         let results = self.import_path(self.folder.path()).into_iter();
         results
             .map(|result| {

@@ -29,7 +29,7 @@ impl CoreAgent {
         facts = category.into_iter().fold(facts, Facts::category);
         facts = confidence.into_iter().fold(facts, Facts::min_confidence);
         facts = salience.into_iter().fold(facts, Facts::min_salience);
-        facts = limit(most)?.into_iter().fold(facts, Facts::limit);
+        facts = limit("limit", most)?.into_iter().fold(facts, Facts::limit);
         Ok(answer(facts))
     }
 

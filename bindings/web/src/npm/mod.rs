@@ -15,6 +15,9 @@
 
 mod actor;
 mod codec;
+mod draft;
+mod feed;
+mod intake;
 mod session;
 mod store;
 mod update;
@@ -22,7 +25,7 @@ mod update;
 use js_sys::Promise;
 use logkeel_core::backend::BoxFuture;
 use logkeel_core::wire::Wire;
-use logkeel_core::{Batch, Cursor, Error, Json, Result, Timestamp};
+use logkeel_core::{Cursor, Error, Json, Result, Timestamp};
 use wasm_bindgen::JsValue;
 
 /// An error on its way to JavaScript, as JSON text.
@@ -59,11 +62,6 @@ fn time(seconds: Option<f64>) -> Result<Option<Timestamp>> {
     seconds.map(Timestamp::from_secs_f64).transpose()
 }
 
-fn batch(texts: &[String], turn: bool) -> Result<Batch> {
-    let batch = Batch::new(events(texts)?);
-    Ok(if turn { batch.turn() } else { batch })
-}
-
 fn cursor(text: Option<String>) -> Result<Option<Cursor>> {
     text.as_deref().map(str::parse).transpose()
 }
@@ -83,6 +81,6 @@ fn count(name: &str, value: Option<f64>) -> Result<Option<u64>> {
     }
 }
 
-fn limit(value: Option<f64>) -> Result<Option<usize>> {
-    Ok(count("limit", value)?.map(|limit| limit.try_into().unwrap_or(usize::MAX)))
+fn limit(name: &str, value: Option<f64>) -> Result<Option<usize>> {
+    Ok(count(name, value)?.map(|limit| limit.try_into().unwrap_or(usize::MAX)))
 }

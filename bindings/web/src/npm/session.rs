@@ -1,16 +1,18 @@
 //! A session, with its appends, readers and imports.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
 use js_sys::Promise;
-use logkeel_core::op::Trim;
+use logkeel_core::op::{Fork, Tail, Trim};
 use logkeel_core::wire::{Wire, WithRaw};
-use logkeel_core::{Batch, Cursor, Import, Reader, Result, Session, Timestamp};
+use logkeel_core::{
+    Batch, Cursor, DraftState, InfoChange, Json, Result, Session, StoredAttachment, Timestamp,
+};
 use wasm_bindgen::prelude::*;
 
+use super::draft::CoreDraft;
+use super::feed::CoreFeed;
+use super::intake::{CoreImport, CoreUpload};
 use super::update::CoreUpdate;
-use super::{Thrown, answer, batch, count, cursor, limit, promise, time};
+use super::{Thrown, answer, count, cursor, events, limit, promise, time};
 
 #[wasm_bindgen]
 pub struct CoreSession(pub(super) Session);
@@ -26,11 +28,14 @@ impl CoreSession {
         after: Option<String>,
         most: Option<f64>,
         salvage: bool,
-    ) -> Result<CoreReader, Thrown> {
+        follows: bool,
+        raw: bool,
+    ) -> Result<CoreFeed, Thrown> {
         let read = self.0.read().after(cursor(after)?.unwrap_or(Cursor::START));
-        let read = read.limit(limit(most)?.unwrap_or(usize::MAX));
+        let read = read.limit(limit("limit", most)?.unwrap_or(usize::MAX));
         let read = if salvage { read.salvage() } else { read };
-        Ok(CoreReader(Rc::new(Cell::new(Some(read.stream())))))
+        let pages = if follows { read.follow() } else { read.stream() };
+        Ok(CoreFeed::new(pages, move |page| WithRaw(&page, raw).to_wire().into()))
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
@@ -39,23 +44,20 @@ impl CoreSession {
         before: Option<String>,
         most: Option<f64>,
         bytes: Option<f64>,
+        turns: Option<f64>,
         salvage: bool,
         raw: bool,
     ) -> Result<Promise, Thrown> {
-        let mut tail = self.0.tail();
-        if let Some(before) = cursor(before)? {
-            tail = tail.before(before);
-        }
-        if let Some(most) = limit(most)? {
-            tail = tail.limit(most);
-        }
-        if let Some(bytes) = count("bytes", bytes)? {
-            tail = tail.bytes(bytes);
-        }
-        if salvage {
-            tail = tail.salvage();
-        }
+        let mut tail = cursor(before)?.into_iter().fold(self.0.tail(), Tail::before);
+        tail = limit("limit", most)?.into_iter().fold(tail, Tail::limit);
+        tail = count("bytes", bytes)?.into_iter().fold(tail, Tail::bytes);
+        tail = limit("turns", turns)?.into_iter().fold(tail, Tail::turns);
+        let tail = if salvage { tail.salvage() } else { tail };
         Ok(promise(async move { Ok(WithRaw(&tail.await?, raw).to_wire().into()) }))
+    }
+
+    pub fn search(&self, text: &str) -> CoreFeed {
+        CoreFeed::of_wire(self.0.search(text))
     }
 
     #[wasm_bindgen(js_name = startImport)]
@@ -76,8 +78,63 @@ impl CoreSession {
         Ok(answer(time(age)?.map(Timestamp::since_epoch).into_iter().fold(trim, Trim::age)))
     }
 
-    pub fn update(&self, replaces: bool) -> CoreUpdate {
-        CoreUpdate::new(&self.0, replaces)
+    pub fn update(&self) -> CoreUpdate {
+        CoreUpdate::new(&self.0, self.0.update())
+    }
+
+    pub fn replace(&self) -> CoreUpdate {
+        CoreUpdate::new(&self.0, self.0.replace([] as [Json; 0]))
+    }
+
+    pub fn rewind(&self, to: &str) -> Result<CoreUpdate, Thrown> {
+        Ok(CoreUpdate::new(&self.0, self.0.rewind(to.parse::<Cursor>()?)))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<CoreSession>")]
+    pub fn fork(&self, id: &str, at: Option<String>, info: &str) -> Result<Promise, Thrown> {
+        let fork = self.0.fork(id).info(InfoChange::from_json(&Json::from_raw(info)?));
+        let fork = cursor(at)?.into_iter().fold(fork, Fork::at);
+        Ok(promise(async { Ok(Self(fork.await?).into()) }))
+    }
+
+    #[wasm_bindgen(js_name = startDraft, unchecked_return_type = "Promise<CoreDraft>")]
+    pub fn start_draft(&self) -> Promise {
+        let session = self.0.clone();
+        promise(async { Ok(CoreDraft { draft: session.start_draft().await?, session }.into()) })
+    }
+
+    #[wasm_bindgen(js_name = resumeDraft, unchecked_return_type = "Promise<CoreDraft | undefined>")]
+    pub fn resume_draft(&self) -> Promise {
+        let session = self.0.clone();
+        promise(async {
+            Ok(session.resume_draft().await?.map(|draft| CoreDraft { draft, session }).into())
+        })
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn draft(&self, raw: bool) -> Promise {
+        let draft = self.0.draft();
+        promise(async move { Ok(draft_json(draft.await?, raw)) })
+    }
+
+    #[wasm_bindgen(js_name = followDraft)]
+    pub fn follow_draft(&self, raw: bool) -> CoreFeed {
+        CoreFeed::new(self.0.follow_draft(), move |draft| draft_json(draft, raw))
+    }
+
+    pub fn upload(&self) -> CoreUpload {
+        CoreUpload(self.0.upload())
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<CoreAttachment | undefined>")]
+    pub fn attachment(&self, hash: &str) -> Promise {
+        let found = self.0.attachment(hash);
+        promise(async { Ok(found.await?.map(CoreAttachment).into()) })
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn attachments(&self) -> Promise {
+        answer(self.0.attachments())
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
@@ -109,6 +166,25 @@ impl CoreSession {
     }
 }
 
+fn draft_json(draft: Option<DraftState>, raw: bool) -> JsValue {
+    draft.as_ref().map(|draft| WithRaw(draft, raw)).to_wire().into()
+}
+
+#[wasm_bindgen]
+pub struct CoreAttachment(StoredAttachment);
+
+#[wasm_bindgen]
+impl CoreAttachment {
+    #[wasm_bindgen(js_name = mediaType)]
+    pub fn media_type(&self) -> String {
+        self.0.media_type().unwrap_or_default().into()
+    }
+
+    pub fn stream(&self) -> CoreFeed {
+        CoreFeed::of_bytes(self.0.stream())
+    }
+}
+
 /// Appends that will share a commit.
 #[wasm_bindgen]
 pub struct CoreAppends {
@@ -124,9 +200,12 @@ impl CoreAppends {
         expect: Option<String>,
         ts: Option<f64>,
         turn: bool,
+        key: Option<String>,
     ) -> Result<(), Thrown> {
         let batch = || -> Result<Batch> {
-            let batch = cursor(expect)?.into_iter().fold(batch(&texts, turn)?, Batch::expect);
+            let batch = key.as_deref().into_iter().fold(Batch::new(events(&texts)?), Batch::key);
+            let batch = if turn { batch.turn() } else { batch };
+            let batch = cursor(expect)?.into_iter().fold(batch, Batch::expect);
             Ok(time(ts)?.into_iter().fold(batch, Batch::ts))
         };
         self.batches.push(batch().map_err(|error| error.in_session(self.session.id()))?);
@@ -136,44 +215,5 @@ impl CoreAppends {
     #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
     pub fn commit(self) -> Promise {
         answer(self.session.append_each(self.batches))
-    }
-}
-
-/// Empty while a page is being read, and after an error.
-#[wasm_bindgen]
-pub struct CoreReader(Rc<Cell<Option<Reader>>>);
-
-#[wasm_bindgen]
-impl CoreReader {
-    #[wasm_bindgen(unchecked_return_type = "Promise<string | undefined>")]
-    pub fn next(&self, raw: bool) -> Promise {
-        let slot = self.0.clone();
-        promise(async move {
-            let Some(mut reader) = slot.take() else { return Ok(JsValue::UNDEFINED) };
-            let page = reader.next_page().await?;
-            slot.set(Some(reader));
-            Ok(page.map(|page| WithRaw(&page, raw).to_wire()).into())
-        })
-    }
-}
-
-#[wasm_bindgen]
-pub struct CoreImport(Import);
-
-#[wasm_bindgen]
-impl CoreImport {
-    #[wasm_bindgen(unchecked_return_type = "Promise<CoreImport>")]
-    pub fn push(self, chunk: Vec<u8>) -> Promise {
-        promise(async { Ok(Self(self.0.push(chunk).await?).into()) })
-    }
-
-    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
-    pub fn finish(self) -> Promise {
-        answer(self.0.finish())
-    }
-
-    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
-    pub fn abort(self) -> Promise {
-        answer(self.0.abort())
     }
 }

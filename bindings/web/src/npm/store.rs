@@ -3,10 +3,14 @@
 use js_sys::Promise;
 use logkeel_core::backend::{Discard, Memory, Refuse};
 use logkeel_core::op::List;
-use logkeel_core::{Capability, Durability, Error, Result, Store};
+use logkeel_core::{
+    ArchiveImport, Capability, Cursor, Durability, Error, Result, SessionId, Store,
+};
 use wasm_bindgen::prelude::*;
 
 use super::actor::CoreAgent;
+use super::feed::CoreFeed;
+use super::intake::CoreArchiveImport;
 use super::session::CoreSession;
 use super::{Thrown, answer, limit, promise, time};
 use crate::IndexedDb;
@@ -67,9 +71,37 @@ impl CoreStore {
         after: Option<String>,
         document: Option<String>,
     ) -> Result<CoreList, Thrown> {
-        let list = limit(most)?.into_iter().fold(self.store.list(), List::limit);
+        let list = limit("limit", most)?.into_iter().fold(self.store.list(), List::limit);
         let list = after.into_iter().fold(list, List::after);
         Ok(CoreList(document.into_iter().fold(list, List::with_document)))
+    }
+
+    /// Each of the `ids` goes with the cursor at its index in `after`.
+    pub fn export(
+        &self,
+        ids: Option<Vec<String>>,
+        after: Vec<String>,
+        secrets: bool,
+    ) -> Result<CoreFeed, Thrown> {
+        let mut export = self.store.export();
+        if let Some(ids) = ids {
+            export = export.sessions([""; 0]);
+            for (id, after) in ids.iter().zip(after) {
+                export = export.session_after(id, after.parse::<Cursor>()?);
+            }
+        }
+        Ok(CoreFeed::of_bytes(if secrets { export.secrets() } else { export }.stream()))
+    }
+
+    #[wasm_bindgen(js_name = startImport)]
+    pub fn start_import(
+        &self,
+        replaces: bool,
+        id: Option<String>,
+    ) -> Result<CoreArchiveImport, Thrown> {
+        let id = id.as_deref().map(SessionId::new).transpose()?;
+        let import = id.into_iter().fold(self.store.import(), ArchiveImport::id);
+        Ok(CoreArchiveImport(if replaces { import.replace() } else { import }))
     }
 
     #[wasm_bindgen(js_name = removeExpired, unchecked_return_type = "Promise<string>")]
@@ -84,7 +116,7 @@ impl CoreStore {
     }
 
     pub fn close(&self) {
-        self.database.database().close();
+        self.database.close();
     }
 }
 
@@ -93,7 +125,6 @@ pub struct CoreList(List);
 
 #[wasm_bindgen]
 impl CoreList {
-    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
     pub fn filter(
         self,
         agent: Option<String>,
@@ -102,11 +133,24 @@ impl CoreList {
         tags: Vec<String>,
         after: Option<f64>,
         before: Option<f64>,
-    ) -> Result<Promise, Thrown> {
+    ) -> Result<Self, Thrown> {
         let mut list = agent.into_iter().fold(self.0.tags(tags), List::agent);
         list = actor.into_iter().fold(list, List::actor);
         list = team.into_iter().fold(list, List::team);
         list = time(after)?.into_iter().fold(list, List::created_after);
-        Ok(answer(time(before)?.into_iter().fold(list, List::created_before)))
+        Ok(Self(time(before)?.into_iter().fold(list, List::created_before)))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn read(self) -> Promise {
+        answer(self.0)
+    }
+
+    pub fn follow(self) -> CoreFeed {
+        CoreFeed::of_wire(self.0.follow())
+    }
+
+    pub fn search(self, text: &str) -> CoreFeed {
+        CoreFeed::of_wire(self.0.search(text))
     }
 }

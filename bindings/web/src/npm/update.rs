@@ -2,10 +2,11 @@
 
 use js_sys::Promise;
 use logkeel_core::op::Update;
-use logkeel_core::{Cursor, DocumentChange, InfoChange, Json, Result, Session};
+use logkeel_core::{Batch, Cursor, DocumentChange, InfoChange, Json, Result, Session};
 use wasm_bindgen::prelude::*;
 
-use super::{Thrown, answer, batch, count, cursor, time};
+use super::intake::CoreUpload;
+use super::{Thrown, answer, count, cursor, events, time};
 
 #[wasm_bindgen]
 pub struct CoreUpdate {
@@ -14,8 +15,7 @@ pub struct CoreUpdate {
 }
 
 impl CoreUpdate {
-    pub(super) fn new(session: &Session, replaces: bool) -> Self {
-        let update = if replaces { session.replace([] as [Json; 0]) } else { session.update() };
+    pub(super) fn new(session: &Session, update: Update) -> Self {
         Self { update, session: session.clone() }
     }
 
@@ -27,8 +27,30 @@ impl CoreUpdate {
 
 #[wasm_bindgen]
 impl CoreUpdate {
-    pub fn events(self, texts: Vec<String>, turn: bool) -> Result<Self, Thrown> {
-        self.change(|update| Ok(update.append_batch(batch(&texts, turn)?)))
+    pub fn events(
+        self,
+        texts: Vec<String>,
+        turn: bool,
+        key: Option<String>,
+    ) -> Result<Self, Thrown> {
+        self.change(|mut update| {
+            if !texts.is_empty() {
+                update = update.append_batch(Batch::new(events(&texts)?));
+            }
+            update = key.as_deref().into_iter().fold(update, Update::key);
+            Ok(if turn { update.turn() } else { update })
+        })
+    }
+
+    pub fn attach(self, upload: CoreUpload, media_type: &str) -> Self {
+        let attachment = upload.0.finish();
+        let attachment =
+            if media_type.is_empty() { attachment } else { attachment.media_type(media_type) };
+        Self { update: self.update.attach(attachment), ..self }
+    }
+
+    pub fn detach(self, hash: &str) -> Self {
+        Self { update: self.update.detach(hash), ..self }
     }
 
     pub fn info(self, json: &str) -> Result<Self, Thrown> {

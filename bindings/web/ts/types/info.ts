@@ -21,6 +21,8 @@ export interface SessionInfo<T = unknown> {
   custom: Record<string, unknown>;
   /** Where it was imported from, or `null`. */
   source: unknown;
+  /** The session that it was forked from, and the last record that the two had in common. */
+  parent: { id: string; cursor: Cursor } | null;
   /** How many seconds it may be idle before `removeExpired` removes it. */
   ttl: number | null;
   /** How many records it is trimmed to, by an append that finds it over that by a quarter. */
@@ -77,12 +79,8 @@ export interface SessionDocument<T = unknown> {
   value: T;
 }
 
-/** Which sessions to list. They must pass every filter. */
-export interface ListOptions {
-  /** Lists at most this many sessions. */
-  limit?: number | undefined;
-  /** Goes on from an earlier page's `next`. */
-  after?: string | null | undefined;
+/** Which sessions to list or search. They must pass every filter. */
+export interface SessionFilter {
   /** Only this agent's. */
   agent?: string | undefined;
   /** Only those that this actor owns. */
@@ -95,6 +93,14 @@ export interface ListOptions {
   createdAfter?: number | undefined;
   /** Only those created at or before this time. */
   createdBefore?: number | undefined;
+}
+
+/** Options of a list. */
+export interface ListOptions extends SessionFilter {
+  /** Lists at most this many sessions. */
+  limit?: number | undefined;
+  /** Goes on from an earlier page's `next`. */
+  after?: string | null | undefined;
   /** Only those that have this document, which comes along as each item's `document`. */
   withDocument?: string | undefined;
 }
@@ -105,4 +111,16 @@ export interface Listing<T = unknown> {
   items: SessionInfo<T>[];
   /** What to pass as `after` for the next page, if the limit left any out. */
   next: string | null;
+}
+
+/** A title or an event that holds the text searched for. */
+export interface Hit {
+  /** The session's ID. */
+  session: string;
+  /** The number of the event's record, or `null` for the title. */
+  seq: number | null;
+  /** That record's cursor. */
+  cursor: Cursor | null;
+  /** The first match in it, with up to 40 characters on each side, and `…` where there were more. */
+  snippet: string;
 }

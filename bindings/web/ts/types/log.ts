@@ -1,3 +1,5 @@
+import type { Attachment } from "./attachment.js";
+
 /**
  * A record's `seq` and checksum, like `7-1a2b3c4d`. It names the whole history up to that record,
  * holds on any copy of the log, and fits a URL or a `Last-Event-ID`.
@@ -12,7 +14,27 @@ export interface AppendOptions {
   ts?: number | undefined;
   /** Marks the first record as the start of a turn: a user's message, with all that answers it. */
   turn?: boolean | undefined;
+  /**
+   * Makes it safe to repeat. If one of the last 1,000 records was appended with this key, nothing is
+   * stored. The same events get the first result, whatever `expect` says, and others fail with
+   * `KeyReused`.
+   */
+  key?: string | undefined;
+  /** Attachments to store in the same commit. */
+  attachments?: readonly Attachment[] | undefined;
 }
+
+/** A file to take in. */
+export type ByteSource = Blob | BufferSource | ReadableStream<Uint8Array>;
+
+/** Options of what goes on until it is stopped. */
+export interface Abortable {
+  /** Ends the iteration, with no error. */
+  signal?: AbortSignal | undefined;
+}
+
+/** Options of a follower. */
+export type FollowOptions = Pick<ReadOptions, "after" | "limit"> & Abortable;
 
 /** The acknowledgement of an append. */
 export interface Receipt {
@@ -39,12 +61,17 @@ export interface ReadOptions {
   salvage?: boolean | undefined;
 }
 
-/** Options of a tail. With both bounds set, the tighter one applies. */
+/** Options of a tail. With several bounds set, the tightest one applies. */
 export interface TailOptions {
   /** Reads at most this many records. */
   limit?: number | undefined;
   /** Reads only the records whose stored lines fit in this many bytes, from 1 to 16 MiB. */
   bytes?: number | undefined;
+  /**
+   * Reads at most this many whole turns, within the other bounds and 16 MiB. So a model's context
+   * never begins between a tool call and its result. The records before the first mark count as one.
+   */
+  turns?: number | undefined;
   /** Ends just before this record. To page backward, pass the first cursor of the last page. */
   before?: Cursor | number | undefined;
   /** Passes over damage and lists it in the page, instead of failing with `Damaged`. */
@@ -75,6 +102,11 @@ export interface Page<E = unknown> {
   exists: boolean;
   /** Whether a bound or a torn tail left something out. */
   truncated: boolean;
+  /**
+   * Whether a tail by turns stopped at one that doesn't fit its bounds. If that is the last turn,
+   * there are no records.
+   */
+  oversizedTurn: boolean;
   /** How many bytes of torn tail follow the log's last record. */
   torn: number;
   /** The damage that a salvage read passed over. */

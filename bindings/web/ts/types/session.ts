@@ -1,8 +1,14 @@
-import type { InfoChange, SessionDocument, SessionInfo } from "./info.js";
+import type { Attachment, AttachmentInfo } from "./attachment.js";
+import type { Draft, DraftChange, DraftState } from "./draft.js";
+import type { Hit, InfoChange, SessionDocument, SessionInfo } from "./info.js";
 import type {
+  Abortable,
   AppendOptions,
+  ByteSource,
   Cursor,
+  FollowOptions,
   Imported,
+  LogRecord,
   Page,
   ReadOptions,
   Receipt,
@@ -15,11 +21,11 @@ import type {
  * Writes apply in call order even if they are not awaited, and reads come after earlier writes.
  * A handle that has seen the session fails with `Deleted` once someone else removes it.
  */
-export interface Session<E = unknown> {
+export interface Session<E = unknown, C = unknown> {
   /** The session's ID. */
   readonly id: string;
-  /** The same handle, with events and documents as JSON text: big integers and `1.0` stay as they are. */
-  readonly raw: Session<string>;
+  /** The same handle, with events, chunks and documents as JSON text: big integers and `1.0` stay as they are. */
+  readonly raw: Session<string, string>;
   /** Appends one event, creating the session if need be. It resolves once that is committed. */
   append(event: E, options?: AppendOptions): Promise<Receipt>;
   /** Appends events as a batch, which becomes visible whole or not at all. */
@@ -28,9 +34,17 @@ export interface Session<E = unknown> {
   read(options?: ReadOptions): Promise<Page<E>>;
   /** Reads a page at a time, in bounded memory. The records before any damage come first. */
   stream(options?: ReadOptions): AsyncIterableIterator<Page<E>>;
+  /**
+   * Gives the records that are there, and then each new one as any tab or worker appends it, with no
+   * gap or repeat. The session need not exist yet. It fails with `StaleCursor` if a record that it
+   * gave is rewound or replaced, with `Trimmed` if it falls behind a trim, and with `Deleted`.
+   */
+  follow(options?: FollowOptions): AsyncIterableIterator<LogRecord<E>>;
+  /** Searches this session alone, as the store's `search` does. */
+  search(text: string, options?: Abortable): AsyncIterableIterator<Hit>;
   /** Reads the last records, oldest first: 100 of them, unless options say otherwise. */
   tail(options?: TailOptions): Promise<Page<E>>;
-  /** Writes events, info and documents in one commit, creating the session if need be. */
+  /** Writes events, info, documents and attachments in one commit, creating the session if need be. */
   update(change: Update<E>): Promise<Updated>;
   /**
    * Replaces the whole history, atomically. The numbering goes on, and every cursor on an old record
@@ -38,11 +52,46 @@ export interface Session<E = unknown> {
    */
   replace(events: readonly E[], change?: Omit<Update<E>, "events">): Promise<Updated>;
   /**
+   * Removes the records after this one, which may be inside a batch, and makes `change` in the same
+   * commit: that is how to edit a message or regenerate an answer. The numbering goes on from the
+   * cursor, and cursors on what was removed become stale. 0 removes every record.
+   */
+  rewind(to: Cursor | number, change?: Update<E>): Promise<Updated>;
+  /**
+   * Copies the session to a new one, whole or not at all, under the same cursors. The fork has the
+   * info, with the actor, and names its `parent`. It has every attachment, and the documents except
+   * those that were taken after its last record.
+   */
+  fork(id: string, options?: ForkOptions): Promise<Session<E, C>>;
+  /**
    * Removes the oldest records until every bound holds, and counts them. Where turns are marked, it
    * removes whole turns and never the last. Otherwise it keeps at least the last record. Reading
    * after a cursor whose next record is gone fails with `Trimmed`.
    */
   trim(options: TrimOptions): Promise<number>;
+  /**
+   * Starts the session's draft. It fails with `Busy` while a draft has a writer, and with
+   * `Interrupted` while one has none.
+   */
+  startDraft(): Promise<Draft<E, C>>;
+  /**
+   * Becomes the writer of an interrupted draft, to go on with it, commit it or discard it. It gives
+   * `null` if there is no draft, and fails with `Busy` if that has a writer.
+   */
+  resumeDraft(): Promise<Draft<E, C> | null>;
+  /** Reads the draft, or `null` if there is none. */
+  draft(): Promise<DraftState<C> | null>;
+  /** Gives the draft or `null`, and again whenever that changes. It fails with `Deleted`. */
+  followDraft(options?: Abortable): AsyncIterableIterator<DraftChange<C> | null>;
+  /** Hashes a file of up to 1 GiB, so that an event can refer to it. This stores nothing. */
+  prepareAttachment(
+    data: Blob | BufferSource,
+    options?: { type?: string | undefined },
+  ): Promise<Attachment>;
+  /** Reads an attachment, or `null`. If it doesn't match its hash, that fails with `Unreadable`. */
+  attachment(hash: string): Promise<Blob | null>;
+  /** Lists the attachments, in order of hash. */
+  attachments(): Promise<AttachmentInfo[]>;
   /** Reads the session's info, or `null` if there is no such session. */
   info(): Promise<SessionInfo | null>;
   /** Reads a document, or `null` if there is none of that name. */
@@ -53,12 +102,17 @@ export interface Session<E = unknown> {
    * Fills the session, which must have no records unless `replace` is set, from JSON Lines: whole or
    * not at all. Each line becomes one event, unchanged. A logkeel log keeps its times and turns.
    */
-  import(
-    file: Blob | ReadableStream<Uint8Array>,
-    options?: { replace?: boolean | undefined },
-  ): Promise<Imported>;
+  import(file: ByteSource, options?: { replace?: boolean | undefined }): Promise<Imported>;
   /** Removes the session, and tells whether there was one. This handle can then start it anew. */
   delete(): Promise<boolean>;
+}
+
+/** Options of a fork. */
+export interface ForkOptions {
+  /** Ends the fork with this record, which may be inside a batch, instead of with the last. */
+  at?: Cursor | number | undefined;
+  /** Fields of the fork's info to change. */
+  info?: InfoChange | undefined;
 }
 
 /** What a trim keeps. */
@@ -79,6 +133,8 @@ export interface Update<E = unknown> extends AppendOptions {
   info?: InfoChange | undefined;
   /** Documents to write or remove, by name. */
   documents?: Readonly<Record<string, DocumentChange>> | undefined;
+  /** The hashes of attachments to remove. Nothing else removes one before its session. */
+  detach?: readonly string[] | undefined;
 }
 
 /** A document to write, or to remove. */
@@ -102,6 +158,8 @@ export type DocumentChange = (
 export interface Updated {
   /** The cursor of the log's last record. */
   cursor: Cursor;
+  /** The time that its records got, in epoch seconds. */
+  ts: number;
   /** The version of every document that it wrote. */
   version: number;
   /** The torn tail that it found and moved out of the log, and where it is kept. */

@@ -1,5 +1,7 @@
 import type { Agent } from "./actor.js";
-import type { Listing, ListOptions } from "./info.js";
+import type { ExportOptions, ImportedArchive, ImportOptions } from "./archive.js";
+import type { Hit, Listing, ListOptions, SessionFilter } from "./info.js";
+import type { Abortable, ByteSource } from "./log.js";
 import type { Session } from "./session.js";
 
 /** Where to get the WebAssembly module. */
@@ -22,15 +24,36 @@ export interface StoreOptions extends LoadOptions {
   backend?: "indexeddb" | "memory" | "discard" | "refuse" | undefined;
 }
 
-/** A set of sessions whose events are of type `E`. The type is not checked at run time. */
-export interface Store<E = unknown> {
+/** A set of sessions with events of type `E` and draft chunks of type `C`, unchecked at run time. */
+export interface Store<E = unknown, C = unknown> {
   /**
    * A handle on a session, which need not exist yet. Throws `InvalidId` unless the ID is 1 to 200
    * of `A-Z a-z 0-9 _ -`.
    */
-  session(id: string): Session<E>;
+  session(id: string): Session<E, C>;
   /** Lists the sessions, most recently active first. */
   list<T = unknown>(options?: ListOptions): Promise<Listing<T>>;
+  /** Gives the list, and again whenever it differs. A consumer that is slow gets only the latest. */
+  followList<T = unknown>(options?: ListOptions & Abortable): AsyncIterableIterator<Listing<T>>;
+  /**
+   * Finds `text` in titles and in events' string values, ignoring case, in bounded memory. Hits come
+   * in the order of the list and then of the log, at most one for each record. Damage hides no other
+   * hit: the first that it passed over is thrown at the end.
+   */
+  search(text: string, options?: SessionFilter & Abortable): AsyncIterableIterator<Hit>;
+  /**
+   * Makes one JSON Lines archive, which `import` and `logkeel import` take in: logs byte for byte,
+   * info, documents and attachments. `await new Response(stream).blob()` gives it as a file. If
+   * anything but a log is damaged, the archive is finished without that, and then the stream fails.
+   */
+  export(options?: ExportOptions): ReadableStream<Uint8Array<ArrayBuffer>>;
+  /**
+   * Takes in an archive, each session whole or not at all. A cut or altered one fails with
+   * `InvalidArchive`. A session that the store has is extended if one log continues the other, and of
+   * two infos or documents the later wins. If the logs have parted, that session is left as it is,
+   * and the import ends with `Diverged`.
+   */
+  import(archive: ByteSource, options?: ImportOptions): Promise<ImportedArchive>;
   /** What an agent knows of its actors. A session with an actor and no agent belongs to `""`. */
   agent(name: string): Agent;
   /**
@@ -40,10 +63,19 @@ export interface Store<E = unknown> {
   removeExpired(): Promise<number>;
   /** Whether the backend offers a group of operations. The others fail with `Unsupported`. */
   supports(capability: Capability): boolean;
-  /** Waits for the writes made so far, and closes the connection. Further use opens it again. */
+  /** Waits for the writes so far, ends followers and closes the connection. Further use reopens it. */
   close(): Promise<void>;
 }
 
 /** A group of operations that a backend may lack. */
 export type Capability =
-  "events" | "info" | "documents" | "listing" | "expiry" | "facts" | "relationships" | "erasure";
+  | "events"
+  | "info"
+  | "documents"
+  | "listing"
+  | "expiry"
+  | "facts"
+  | "relationships"
+  | "erasure"
+  | "drafts"
+  | "following";

@@ -110,6 +110,10 @@ impl File for Faulty<DiskFile> {
         self.inner.lock()
     }
 
+    fn try_lock(&self) -> io::Result<bool> {
+        self.inner.try_lock()
+    }
+
     fn unlock(&self) -> io::Result<()> {
         self.inner.unlock()
     }

@@ -1,0 +1,46 @@
+//! `export`.
+
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::path::Path;
+
+use logkeel::{Cursor, Feed};
+
+use crate::args::Export;
+use crate::failure::{Failure, Result};
+use crate::output::Output;
+
+pub(crate) fn export(store: &Path, args: &Export, output: &mut Output) -> Result {
+    let mut export = logkeel::open(store).read_only().wait()?.export();
+    match (&args.ids[..], &args.after) {
+        ([], None) => {}
+        (ids, None) => export = export.sessions(ids),
+        ([id], Some(after)) => export = export.session_after(id, after.parse::<Cursor>()?),
+        _ => return Err(Failure::Refused("--after takes one session".into())),
+    }
+    let archive = if args.secrets { export.secrets() } else { export }.stream();
+    let Some(path) = &args.output else {
+        if output.is_terminal() {
+            return Err(Failure::Refused(
+                "an archive is no use on a terminal; redirect it, or pass --output".into(),
+            ));
+        }
+        return copy(archive, |bytes| output.bytes(bytes));
+    };
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let failure =
+        |error: io::Error| Failure::Refused(format!("can't write {}: {error}", path.display()));
+    // An earlier archive may be the only copy of something.
+    let mut file = options.write(true).create_new(true).open(path).map_err(failure)?;
+    let copied = copy(archive, |bytes| file.write_all(bytes).map_err(failure));
+    file.sync_all().map_err(failure).and(copied)
+}
+
+fn copy(mut archive: Feed<Vec<u8>>, mut write: impl FnMut(&[u8]) -> Result) -> Result {
+    while let Some(chunk) = archive.try_next().wait()? {
+        write(&chunk)?;
+    }
+    Ok(())
+}

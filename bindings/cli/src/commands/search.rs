@@ -1,0 +1,31 @@
+//! `search`.
+
+use std::path::Path;
+
+use crate::args::Search;
+use crate::failure::Result;
+use crate::output::Output;
+
+pub(crate) fn search(store: &Path, args: &Search, output: &mut Output) -> Result {
+    let store = logkeel::open(store).read_only().wait()?;
+    let mut hits = match &args.id {
+        Some(id) => store.session(id)?.search(&args.text),
+        None => args.filters.apply(store.list()).search(&args.text),
+    };
+    for count in 0..args.limit.unwrap_or(usize::MAX) {
+        let Some(hit) = hits.try_next().wait()? else {
+            if count == 0 && output.is_terminal() {
+                output.note("nothing was found");
+            }
+            break;
+        };
+        output.item(&hit, || {
+            let place =
+                hit.cursor.map_or_else(|| "title".into(), |cursor| cursor.seq().to_string());
+            let words: Vec<_> = hit.snippet.split_whitespace().collect();
+            format!("{}:{place}  {}", hit.session, words.join(" "))
+        })?;
+        output.flush()?;
+    }
+    Ok(())
+}

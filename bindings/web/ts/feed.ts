@@ -1,0 +1,49 @@
+// The core's feeds, as async iterators and streams.
+
+import { call, callAsync } from "./boundary.js";
+import type { CoreFeed } from "./wasm/core.js";
+
+/**
+ * The items of a feed, which starts once `ready` has resolved. It ends quietly when a signal aborts,
+ * even in the middle of a wait.
+ */
+export async function* itemsOf<T>(
+  open: () => CoreFeed,
+  ready: () => Promise<void>,
+  signals: readonly (AbortSignal | undefined)[] = [],
+): AsyncGenerator<T, void> {
+  let feed: CoreFeed | undefined = call(open);
+  const close = () => {
+    feed?.free();
+    feed = undefined;
+  };
+  try {
+    for (const signal of signals) signal?.addEventListener("abort", close);
+    await ready();
+    while (!signals.some((signal) => signal?.aborted)) {
+      const item = await callAsync(async () => feed?.next());
+      if (item === undefined) return;
+      yield (typeof item === "string" ? JSON.parse(item) : item) as T;
+    }
+  } finally {
+    for (const signal of signals) signal?.removeEventListener("abort", close);
+    close();
+  }
+}
+
+/** A stream that asks for a chunk only when its reader does. */
+export function streamOf<T>(chunks: AsyncGenerator<T, void>): ReadableStream<T> {
+  return new ReadableStream(
+    {
+      async pull(controller) {
+        const next = await chunks.next();
+        if (next.done) controller.close();
+        else controller.enqueue(next.value);
+      },
+      async cancel() {
+        await chunks.return();
+      },
+    },
+    { highWaterMark: 0 },
+  );
+}

@@ -1,0 +1,40 @@
+import type { Cursor } from "./log.js";
+
+/** What to export. */
+export interface ExportOptions {
+  /**
+   * Only these sessions, instead of the whole store with its actors. With `after`, which is where a
+   * copy of the session ends, only what it has gained since.
+   */
+  sessions?: readonly (string | { id: string; after?: Cursor | number | undefined })[] | undefined;
+  /** Keeps the `env` of spawn configs, which is otherwise left out. */
+  secrets?: boolean | undefined;
+}
+
+/** How to import an archive. */
+export interface ImportOptions {
+  /** Makes each session and actor that the archive holds whole just what it is there. */
+  replace?: boolean | undefined;
+  /** Stores the archive's one session under this ID. */
+  id?: string | undefined;
+}
+
+/** The result of importing an archive. */
+export interface ImportedArchive {
+  /** The sessions, in the archive's order. */
+  sessions: ImportedSession[];
+  /** How many actors it held. */
+  actors: number;
+}
+
+/** One session of an imported archive. */
+export interface ImportedSession {
+  /** Its ID. */
+  id: string;
+  /** What happened to it. */
+  outcome: "created" | "updated" | "replaced" | "unchanged";
+  /** How many records it gained. */
+  added: number;
+  /** Its last record, which the next export can start after. */
+  cursor: Cursor;
+}

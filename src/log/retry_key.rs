@@ -1,0 +1,40 @@
+//! Retry keys, as a line holds them.
+
+use alloc::string::String;
+
+use sha2::{Digest, Sha256};
+
+use super::seal::{CHECKSUM_DIGITS, crc, parse_checksum, write_checksum};
+use crate::Json;
+
+/// Stands for a key of any length, and for the batch that it came with. So its last line alone tells
+/// a retry from a reuse, however long the batch is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RetryKey {
+    /// The first 64 bits of the key's SHA-256.
+    pub(crate) name: [u32; 2],
+    /// The CRC-32 of the batch's events, each with a newline.
+    pub(crate) content: u32,
+}
+
+impl RetryKey {
+    pub(crate) fn new(key: &str, events: &[Json]) -> Self {
+        let hash = Sha256::digest(key);
+        let (words, _) = hash.as_chunks();
+        let content =
+            events.iter().fold(0, |sum, event| crc(crc(sum, event.raw().as_bytes()), b"\n"));
+        Self { name: [words[0], words[1]].map(u32::from_be_bytes), content }
+    }
+
+    pub(super) fn parse(digits: &[u8]) -> Option<Self> {
+        let ([high, low, content], []) = digits.as_chunks::<CHECKSUM_DIGITS>() else { return None };
+        let name = [parse_checksum(high)?, parse_checksum(low)?];
+        Some(Self { name, content: parse_checksum(content)? })
+    }
+
+    pub(super) fn write(self, out: &mut String) {
+        for word in [self.name[0], self.name[1], self.content] {
+            write_checksum(word, out);
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Taking in an archive.
+
+use alloc::{boxed::Box, format, string::String, vec::Vec};
+
+use super::actor::IncomingActor;
+use super::altered;
+use super::lines::{Entry, OPENING, Reader};
+use super::session::IncomingSession;
+use crate::backend::{BoxFuture, Capability};
+use crate::limits::LINE_BYTES;
+use crate::store::{Document, Store, Task};
+use crate::{Cursor, Error, Result, SessionId};
+
+/// How many diverged sessions an error names.
+const MOST_NAMED: usize = 10;
+
+/// What an import did to a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ImportOutcome {
+    /// The session is new.
+    Created,
+    /// It gained records, or something else changed.
+    Updated,
+    /// What it held was replaced, as was asked.
+    Replaced,
+    /// It had everything already.
+    Unchanged,
+}
+
+impl ImportOutcome {
+    /// Its name, which is the same in JavaScript.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Created => "created",
+            Self::Updated => "updated",
+            Self::Replaced => "replaced",
+            Self::Unchanged => "unchanged",
+        }
+    }
+}
+
+/// One session of an [`ImportedArchive`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ImportedSession {
+    /// Its ID.
+    pub id: SessionId,
+    /// What happened to it.
+    pub outcome: ImportOutcome,
+    /// How many records it gained.
+    pub added: u64,
+    /// Its last record, which the next export can start after.
+    pub cursor: Cursor,
+}
+
+/// The result of an [`ArchiveImport`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ImportedArchive {
+    /// The sessions, in the archive's order.
+    pub sessions: Vec<ImportedSession>,
+    /// How many actors it held.
+    pub actors: u64,
+}
+
+/// The import of an archive, under way, in bounded memory. Repeating one changes nothing.
+///
+/// Each session is stored whole, once the archive's hash has vouched for it. So a cut or altered
+/// archive fails with `InvalidArchive`, and leaves only whole sessions.
+///
+/// A session that the store has is extended, if one log continues the other. Of the two infos, and of
+/// two documents of one name, the later wins. Nothing is removed. If the logs have parted, the
+/// session is left as it is, and [`finish`](Self::finish) fails with `Diverged`.
+///
+/// Each step takes the import and gives it back, as [`Import`](crate::Import) does.
+///
+/// ```
+/// # use logkeel_core::{Store, backend::Memory};
+/// # let (here, there) = (Store::open(Memory::new()).wait()?, Store::open(Memory::new()).wait()?);
+/// let last = here.session("chat")?.append("hi").wait()?.cursor;
+/// let (mut archive, mut import) = (here.export().stream(), there.import());
+/// while let Some(chunk) = archive.try_next().wait()? {
+///     import = import.push(chunk).wait()?;
+/// }
+/// assert_eq!(import.finish().wait()?.sessions[0].cursor, last);
+/// # Ok::<(), logkeel_core::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "an import must be finished, to learn whether its archive was whole"]
+pub struct ArchiveImport(Box<State>);
+
+#[derive(Debug)]
+struct State {
+    store: Store,
+    replaces: bool,
+    id: Option<SessionId>,
+    reader: Reader,
+    open: Option<Incoming>,
+    /// The name and the bytes so far of the document that is coming.
+    document: Option<(String, Vec<u8>)>,
+    imported: ImportedArchive,
+    diverged: Vec<SessionId>,
+}
+
+#[derive(Debug)]
+enum Incoming {
+    Session(Box<IncomingSession>),
+    Actor(Box<IncomingActor>),
+}
+
+impl ArchiveImport {
+    pub(in crate::store) fn new(store: Store) -> Self {
+        Self(Box::new(State {
+            store,
+            replaces: false,
+            id: None,
+            reader: Reader::new(),
+            open: None,
+            document: None,
+            imported: ImportedArchive::default(),
+            diverged: Vec::new(),
+        }))
+    }
+
+    /// Whether a file whose first 32 bytes or more are `start` is an archive.
+    pub fn recognises(start: &[u8]) -> bool {
+        let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
+        text.trim_ascii_start().starts_with(OPENING.as_bytes())
+    }
+
+    /// Makes each session and actor that the archive holds whole just what it is there, whatever the
+    /// store has of it. Ask before the first push.
+    pub fn replace(mut self) -> Self {
+        self.0.replaces = true;
+        self
+    }
+
+    /// Stores the archive's one session under this ID. Ask before the first push.
+    pub fn id(mut self, id: SessionId) -> Self {
+        self.0.id = Some(id);
+        self
+    }
+
+    /// Takes the archive's next bytes, which may be cut anywhere.
+    pub fn push(self, chunk: impl Into<Vec<u8>>) -> Task<Self> {
+        let chunk = chunk.into();
+        self.run(|mut state| {
+            Box::pin(async move { state.take(Some(&chunk)).await.map(|()| Self(state)) })
+        })
+    }
+
+    /// Ends the archive.
+    pub fn finish(self) -> Task<ImportedArchive> {
+        self.run(|mut state| {
+            Box::pin(async move {
+                state.take(None).await?;
+                divergence(&state.diverged).map_or(Ok(state.imported), Err)
+            })
+        })
+    }
+
+    /// Gives up, and removes what was staged of a session that is not yet whole.
+    pub fn abort(self) -> Task<()> {
+        self.run(|mut state| {
+            Box::pin(async move {
+                state.drop_open().await;
+                Ok(())
+            })
+        })
+    }
+
+    fn run<T>(self, start: impl FnOnce(Box<State>) -> BoxFuture<'static, Result<T>>) -> Task<T> {
+        Task::on(self.0.store.backend.clone(), start(self.0))
+    }
+}
+
+fn divergence(sessions: &[SessionId]) -> Option<Error> {
+    let (first, others) = sessions.split_first()?;
+    let mut what = String::from("the archive doesn't continue its log");
+    for id in others.iter().take(MOST_NAMED - 1) {
+        what.extend([", nor that of ", id.as_str()]);
+    }
+    if sessions.len() > MOST_NAMED {
+        what = format!("{what}, nor those of {} more", sessions.len() - MOST_NAMED);
+    }
+    Some(Error::diverged(what + " (any other session was imported)").in_session(first))
+}
+
+impl State {
+    /// Takes a chunk, or the end.
+    async fn take(&mut self, chunk: Option<&[u8]>) -> Result<()> {
+        self.store.require(Capability::Events)?;
+        self.store.check_writable()?;
+        let mut entries = Vec::new();
+        let mut result = match chunk {
+            Some(chunk) => self.reader.push(chunk, &mut entries),
+            None => self.reader.finish(&mut entries),
+        };
+        for (line, entry) in entries {
+            if let Err(error) = self.apply(entry).await {
+                let is_of_line = matches!(error, Error::InvalidArchive { .. });
+                result = Err(if is_of_line { error.on_line(line) } else { error });
+                break;
+            }
+        }
+        if let (Err(error), Some(Incoming::Session(open))) = (&result, &self.open) {
+            result = Err(error.clone().in_session(open.id()));
+            self.drop_open().await;
+        }
+        result
+    }
+
+    async fn drop_open(&mut self) {
+        if let Some(Incoming::Session(open)) = self.open.take() {
+            open.discard().await;
+        }
+    }
+
+    async fn apply(&mut self, entry: Entry) -> Result<()> {
+        if let (Entry::Bytes(more), Some((_, bytes))) = (&entry, &mut self.document) {
+            bytes.extend(more);
+            return (bytes.len() <= 2 * LINE_BYTES).then_some(()).ok_or_else(altered);
+        }
+        if let Some((name, bytes)) = self.document.take() {
+            let document = Document::decode(&bytes).ok_or_else(altered)?;
+            match &mut self.open {
+                Some(Incoming::Session(open)) => open.add_document(document),
+                Some(Incoming::Actor(open)) => open.add_document(&name, document)?,
+                None => return Err(altered()),
+            }
+        }
+        match (entry, &mut self.open) {
+            (Entry::Start { sessions: 2.. }, _) if self.id.is_some() => {
+                return Err(Error::invalid_argument(
+                    "an ID can be given only to an archive of one session",
+                ));
+            }
+            (Entry::Start { .. } | Entry::End, None) => {}
+            (Entry::Session(header), None) => {
+                let session = self.store.session(self.id.as_ref().unwrap_or(&header.id))?;
+                let open = IncomingSession::begin(session.clone(), header, self.replaces).await;
+                self.open = Some(Incoming::Session(Box::new(
+                    open.map_err(|error| error.in_session(session.id()))?,
+                )));
+            }
+            (Entry::Actor(folder), None) => {
+                self.open = Some(Incoming::Actor(Box::new(IncomingActor::new(&folder)?)));
+            }
+            (Entry::Document(name), Some(_)) => self.document = Some((name, Vec::new())),
+            (Entry::Attachment(note), Some(Incoming::Session(open))) => {
+                open.begin_attachment(note).await?;
+            }
+            (Entry::Bytes(bytes), Some(Incoming::Session(open))) => open.add_bytes(&bytes).await?,
+            (Entry::DropAttachment, Some(Incoming::Session(open))) => open.drop_attachment().await,
+            (Entry::DropSession, Some(Incoming::Session(_))) => self.drop_open().await,
+            (Entry::Close, Some(Incoming::Session(open))) => {
+                match open.store().await? {
+                    Some(imported) => self.imported.sessions.push(imported),
+                    None => self.diverged.push(open.id().clone()),
+                }
+                self.open = None;
+            }
+            (Entry::Close, Some(Incoming::Actor(open))) => {
+                open.store(&self.store, self.replaces).await?;
+                (self.imported.actors, self.open) = (self.imported.actors + 1, None);
+            }
+            _ => return Err(altered()),
+        }
+        Ok(())
+    }
+}

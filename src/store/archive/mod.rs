@@ -1,0 +1,20 @@
+//! Archives: sessions and actors as one stream of JSON Lines. `docs/format.md` specifies them.
+
+mod actor;
+mod export;
+mod import;
+mod lines;
+mod session;
+
+pub use self::export::Export;
+pub use self::import::{ArchiveImport, ImportOutcome, ImportedArchive, ImportedSession};
+use crate::{Error, Subject};
+
+fn invalid(cause: &'static str) -> Error {
+    Error::InvalidArchive { subject: Subject::NONE, cause }
+}
+
+/// For what no export writes. The next hash would refuse it too.
+fn altered() -> Error {
+    invalid("has been altered")
+}

@@ -1,0 +1,128 @@
+//! An append as data, and its acknowledgement.
+
+use alloc::vec::Vec;
+
+use super::SetAside;
+use super::retry::RecentKeys;
+use crate::jsonl::Entry;
+use crate::log::{Encoder, RetryKey};
+use crate::{Cursor, Error, Json, Record, Result, Subject, Timestamp};
+
+/// One append, as data for [`Session::append_each`](super::Session::append_each): events that become
+/// visible together.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    events: Vec<Json>,
+    expect: Option<Cursor>,
+    pub(super) ts: Option<Timestamp>,
+    starts_turn: bool,
+    key: Option<RetryKey>,
+    /// Its key came from another log, and is stored without being looked for.
+    is_copy: bool,
+}
+
+impl Batch {
+    /// A batch of these events.
+    pub fn new(events: impl Into<Vec<Json>>) -> Self {
+        let events = events.into();
+        Self { events, expect: None, ts: None, starts_turn: false, key: None, is_copy: false }
+    }
+
+    /// See [`Append::expect`](super::Append::expect).
+    #[must_use]
+    pub fn expect(self, last: impl Into<Cursor>) -> Self {
+        Self { expect: Some(last.into()), ..self }
+    }
+
+    /// See [`Append::ts`](super::Append::ts).
+    #[must_use]
+    pub fn ts(self, ts: Timestamp) -> Self {
+        Self { ts: Some(ts), ..self }
+    }
+
+    /// See [`Append::turn`](super::Append::turn).
+    #[must_use]
+    pub fn turn(self) -> Self {
+        Self { starts_turn: true, ..self }
+    }
+
+    /// See [`Append::key`](super::Append::key).
+    #[must_use]
+    pub fn key(self, key: &str) -> Self {
+        let key = (!self.events.is_empty()).then(|| RetryKey::new(key, &self.events));
+        Self { key, is_copy: false, ..self }
+    }
+
+    /// Adds the marks that `entry` has in its log, which its cursor depends on.
+    #[must_use]
+    pub fn marked_like(self, entry: &Entry) -> Self {
+        Self { starts_turn: self.starts_turn || entry.turn, key: entry.key, is_copy: true, ..self }
+    }
+
+    pub(super) fn copy_of(record: &Record<'_>) -> Result<Self> {
+        let batch = Self::new([Json::from_raw(record.raw())?]).ts(record.ts);
+        Ok(Self { starts_turn: record.turn, key: record.key, is_copy: true, ..batch })
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.events.is_empty()
+    }
+
+    pub(super) fn may_be_retry(&self) -> bool {
+        self.key.is_some() && !self.is_copy
+    }
+
+    /// What it was told the first time, if this is a retry of a batch up to `last`.
+    pub(super) fn first_receipt(&self, keys: &RecentKeys, last: Cursor) -> Result<Option<Receipt>> {
+        self.key.filter(|_| !self.is_copy).map_or(Ok(None), |key| keys.first_receipt(key, last))
+    }
+
+    pub(super) fn note_key(&self, receipt: &Receipt, keys: &mut RecentKeys) {
+        keys.note(self.key, receipt.cursor, receipt.ts);
+    }
+
+    /// Encodes it after the record `last`, and moves that on.
+    pub(super) fn encode(
+        &self,
+        encoder: &mut Encoder,
+        last: &mut Cursor,
+        now: Timestamp,
+    ) -> Result<Receipt> {
+        check_expected(self.expect, *last)?;
+        let ts = self.ts.unwrap_or(now);
+        if !self.events.is_empty() {
+            if self.starts_turn {
+                encoder.start_turn();
+            }
+            *last = encoder.push_with_key(&self.events, ts, self.key)?;
+        }
+        Ok(Receipt::new(*last, ts))
+    }
+}
+
+pub(super) fn check_expected(expect: Option<Cursor>, actual: Cursor) -> Result<()> {
+    match expect.filter(|expected| !expected.matches(actual)) {
+        Some(expected) => Err(Error::Conflict { subject: Subject::NONE, expected, actual }),
+        None => Ok(()),
+    }
+}
+
+/// The acknowledgement of an append: where the log now ends.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Receipt {
+    /// The number of the last record appended, or of the log's last if the batch was empty.
+    pub seq: u64,
+    /// The time that the records got.
+    pub ts: Timestamp,
+    /// The cursor of that record.
+    pub cursor: Cursor,
+    /// The torn tail that this append found and moved out of the log.
+    pub set_aside: Option<SetAside>,
+}
+
+impl Receipt {
+    pub(super) fn new(cursor: Cursor, ts: Timestamp) -> Self {
+        Self { seq: cursor.seq, ts, cursor, set_aside: None }
+    }
+}

@@ -1,0 +1,70 @@
+//! Becoming a draft's writer.
+
+use super::side_log::{Extent, Header};
+use super::{Draft, DraftStatus};
+use crate::backend::{Capability, Guard, Turn, Write};
+use crate::log::Encoder;
+use crate::store::Session;
+use crate::store::extras::Extras;
+use crate::store::source::{Attempt, persist};
+use crate::{Cursor, Error, Result, Subject};
+
+impl Session {
+    pub(in crate::store) async fn begin_draft(&self) -> Result<Draft> {
+        self.store().require(Capability::Drafts)?;
+        self.store().check_writable()?;
+        let id = self.store().backend.unique();
+        // Taken first, so that the new draft never looks interrupted.
+        let (lock, mut turn) = (self.lock_draft(id).await?, None);
+        let extent = persist!(self.try_begin_draft(id, &mut turn).await)?;
+        Ok(Draft::new(self, lock, extent))
+    }
+
+    async fn try_begin_draft(&self, id: u64, turn: &mut Option<Turn>) -> Attempt<Extent> {
+        let subject = Subject::NONE;
+        match self.load_draft().await?.map(|draft| draft.state) {
+            Some(DraftStatus::Running) => return Err(Error::Busy { subject }.into()),
+            Some(DraftStatus::Interrupted) => return Err(Error::Interrupted { subject }.into()),
+            None => {}
+        }
+        let (store, key, (era, _)) = (self.store(), self.keys().draft(), self.known_head());
+        let (view, now) = (self.look().await?, store.backend.now());
+        let header = Header { id, after: view.end.cursor() };
+        let extras = Extras { is_activity: view.ttl().is_some(), ..Extras::default() };
+        let mut prepared = self.prepare(&view, &extras, header.after, now).await?;
+        let mut encoder = Encoder::after(Cursor::START)?;
+        header.encode(&mut encoder, now)?;
+        prepared.commit.checks.push((key.clone(), None));
+        prepared.commit.writes.push(Write::Log {
+            key,
+            keep: 0,
+            bytes: encoder.take(),
+            barrier: None,
+        });
+        let version = store.commit(prepared.commit, turn).await?;
+        if version.is_some() {
+            self.remember(era, prepared.instance, view.head());
+        }
+        let version = version.unwrap_or_default();
+        Ok(Extent { header, version, last: encoder.cursor(), sound_len: version.len })
+    }
+
+    pub(in crate::store) async fn take_over_draft(&self) -> Result<Option<Draft>> {
+        self.store().check_writable()?;
+        let mut held = None;
+        // Read again under the lock: until then its last writer could still add to it, or end it.
+        while let Some((extent, _)) = self.look_at_draft(None).await? {
+            match held {
+                Some((id, lock)) if id == extent.header.id => {
+                    return Ok(Some(Draft::new(self, lock, extent)));
+                }
+                _ => held = Some((extent.header.id, self.lock_draft(extent.header.id).await?)),
+            }
+        }
+        Ok(None)
+    }
+
+    async fn lock_draft(&self, id: u64) -> Result<Guard> {
+        self.store().backend.lock(id).await?.ok_or(Error::Busy { subject: Subject::NONE })
+    }
+}

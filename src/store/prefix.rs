@@ -1,0 +1,100 @@
+//! The start of a log, up to a cursor: what a rewind keeps, and a fork or an export copies.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::Session;
+use super::source::{Attempt, Interrupt, Source, persist};
+use super::staging::{STAGE_BYTES, Staging};
+use super::view::View;
+use crate::log::{self, Encoder, SEAL_BYTES, Seek};
+use crate::{Cursor, Error, Result};
+
+/// A log that ends with a chosen record: its first `keep` bytes, then `ending`.
+pub(super) struct Prefix {
+    pub(super) keep: u64,
+    /// Closes the batch that the cut runs through.
+    pub(super) ending: Vec<u8>,
+    /// [`Cursor::START`] if no record is kept.
+    pub(super) last: Cursor,
+}
+
+impl Prefix {
+    pub(super) async fn find(view: &mut View, cursor: Cursor) -> Attempt<Self> {
+        let mut position = view.log.search(Seek::new(cursor, &view.end)).await??;
+        let last = position.cursor();
+        if last == Cursor::START && [0, view.base()].contains(&cursor.seq) {
+            return Ok(Self { keep: 0, ending: Vec::new(), last });
+        } else if last.seq != cursor.seq {
+            return Err(Error::stale(cursor).into());
+        } else if !cursor.is_checked() {
+            // A bare `seq` leads past any damage that follows its record.
+            position = view.log.search(Seek::new(last, &view.end)).await??;
+        }
+        let start = position.offset().saturating_sub(2 * SEAL_BYTES as u64);
+        let (kept, ending) = log::end_after(&view.log.fetch(start..position.offset()).await?, last);
+        Ok(Self { keep: start + kept as u64, ending, last })
+    }
+
+    /// The encoder for what follows. `base` is the session's.
+    pub(super) fn encoder(&self, base: u64) -> Result<Encoder> {
+        if self.last == Cursor::START { Ok(Encoder::anew(base)) } else { Encoder::after(self.last) }
+    }
+}
+
+/// Reads a log's bytes up to a record, a piece at a time, for as long as they stay in place.
+///
+/// A generation may change with no byte changing, and a long copy that started over each time might
+/// never end. So this looks whether the record is still where it was.
+pub(super) struct Copier {
+    session: Session,
+    log: Source,
+    range: Range<u64>,
+    /// The record, and where its line ends.
+    anchor: (Cursor, u64),
+}
+
+impl Copier {
+    /// Copies `range`, which lies before the end of the line of `last` or of the damage after it.
+    pub(super) async fn new(
+        session: &Session,
+        view: &mut View,
+        range: Range<u64>,
+        last: Cursor,
+    ) -> Attempt<Self> {
+        let anchor = (last, view.log.search(Seek::new(last, &view.end)).await??.offset());
+        Ok(Self { session: session.clone(), log: view.log.emptied(), range, anchor })
+    }
+
+    /// It is interrupted if the history has changed.
+    pub(super) async fn next(&mut self) -> Attempt<Option<Vec<u8>>> {
+        let piece = self.range.start..self.range.end.min(self.range.start + STAGE_BYTES as u64);
+        while !piece.is_empty() {
+            match self.log.fetch(piece.clone()).await {
+                Err(Interrupt::Changed) => {}
+                fetched => {
+                    self.range.start = piece.end;
+                    return fetched.map(Some);
+                }
+            }
+            self.log = persist!(self.find_again().await)?.ok_or(Interrupt::Changed)?;
+        }
+        Ok(None)
+    }
+
+    async fn find_again(&self) -> Attempt<Option<Source>> {
+        let ((last, offset), mut view) = (self.anchor, self.session.look().await?);
+        let found = view.log.search(Seek::new(last, &view.end)).await?;
+        let is_in_place = last != Cursor::START
+            && found.is_ok_and(|position| position.offset() == offset)
+            && view.log.len() >= self.range.end;
+        Ok(is_in_place.then_some(view.log))
+    }
+
+    pub(super) async fn copy_to(mut self, staging: &mut Staging) -> Attempt<()> {
+        while let Some(piece) = self.next().await? {
+            staging.push(&piece, &mut None).await?;
+        }
+        Ok(())
+    }
+}
