@@ -52,13 +52,13 @@ pub enum Error {
     /// The history that the cursor names is not this session's.
     #[error(
         "{subject}cursor {cursor} is not in this log, whose history has changed or is another's; \
-         read again from the start"
+         read again with no cursor"
     )]
     #[non_exhaustive]
     StaleCursor { subject: Subject, cursor: Cursor },
 
     /// Records after the cursor have been trimmed.
-    #[error("{subject}records after cursor {cursor} have been trimmed; read again from the start")]
+    #[error("{subject}records after cursor {cursor} have been trimmed; read again with no cursor")]
     #[non_exhaustive]
     Trimmed { subject: Subject, cursor: Cursor },
 

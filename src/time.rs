@@ -66,6 +66,11 @@ impl Timestamp {
         Duration::from_nanos(self.nanos)
     }
 
+    /// This time, or the next after `previous` if that is not earlier.
+    pub(crate) fn later_than(self, previous: Option<Self>) -> Self {
+        previous.map_or(self, |previous| self.max(Self { nanos: previous.nanos.saturating_add(1) }))
+    }
+
     /// Reads the plain decimal that `bytes` start with, and returns what follows it.
     pub(crate) fn parse_prefix(bytes: &[u8]) -> Option<(Self, &[u8])> {
         let (seconds, mut rest) = crate::json::integer_prefix(bytes)?;

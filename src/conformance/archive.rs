@@ -245,3 +245,45 @@ pub(super) async fn an_imported_actor_gains_facts_and_loses_none(rig: &Rig) {
     take(store.import().replace(), &archive).await.unwrap();
     assert_eq!((here.facts().await, here.relationship().await), (there.facts().await, Ok(None)));
 }
+
+pub(super) async fn syncing_both_ways_keeps_secrets_and_the_later_document(rig: &Rig) {
+    let (store, chat, (other, copy)) = (rig.open().await, rig.chat().await, elsewhere().await);
+    let spawn = |text| DocumentChange::put("spawn", &json(text));
+    let sync = async || {
+        take(other.import(), &text(store.export()).await).await.unwrap();
+        take(store.import(), &text(other.export()).await).await.unwrap();
+        [chat.document("spawn").await, copy.document("spawn").await]
+            .map(|found| found.unwrap().unwrap().value.text)
+    };
+    chat.update().append(&1).document(spawn(r#"{"v":1}"#)).await.unwrap();
+    let backup = text(store.export()).await;
+    sync().await;
+    for _ in 0..3 {
+        copy.update().document(DocumentChange::put("scroll", &1)).await.unwrap();
+    }
+    // Neither the caller's time, nor a version, nor a slow clock makes it the earlier.
+    chat.update()
+        .append_all([2, 3])
+        .document(spawn(r#"{"v":2,"env":{}}"#))
+        .ts(at(1))
+        .await
+        .unwrap();
+    assert_eq!(sync().await, [r#"{"v":2,"env":{}}"#, r#"{"v":2}"#]);
+    copy.update().document(spawn(r#"{"v":3}"#)).await.unwrap();
+    assert_eq!(sync().await, [r#"{"v":3,"env":{}}"#, r#"{"v":3}"#]);
+
+    chat.trim().records(1).await.unwrap();
+    assert_eq!(outcome(store.import(), &backup).await, (Unchanged, 0));
+}
+
+pub(super) async fn what_a_dead_import_staged_is_cleaned_up(rig: &Rig) {
+    let (store, lines) = (rig.open().await, numbered(1..=2000, 1000).join("\n"));
+    let live = rig.chat().await.import().push(lines.clone()).await.unwrap();
+    for _ in 0..2 {
+        drop(rig.chat().await.import().push(lines.clone()).await.unwrap());
+        assert_eq!(rig.names("sessions/chat").await.len(), 2);
+    }
+    store.remove_expired().await.unwrap();
+    assert_eq!(rig.names("sessions/chat").await.len(), 1);
+    assert_eq!(live.finish().await.unwrap().records, 2000);
+}

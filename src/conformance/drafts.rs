@@ -51,6 +51,22 @@ pub(super) async fn committing_a_draft_leaves_only_its_final_events(rig: &Rig) {
     assert_eq!((chat.draft().await, chat.tail().await.unwrap().cursor.seq()), (Ok(None), 3));
 }
 
+pub(super) async fn a_drafts_commit_minds_its_history_and_its_key(rig: &Rig) {
+    let chat = rig.chat().await;
+    chat.append("asked").await.unwrap();
+    let draft = chat.start_draft().await.unwrap();
+    let edited = chat.rewind(0).append("edited").await.unwrap().cursor;
+    fails(draft.commit(["answer"]).await, "StaleCursor");
+    rig.fail_next_commit(Error::outcome_unknown("injected"));
+    fails(draft.commit(["answer"]).expect(edited).key("k").await, "OutcomeUnknown");
+
+    // The same request comes twice: to this draft, and then to another.
+    assert_eq!(draft.commit(["answer"]).key("k").await.unwrap().cursor.seq(), 2);
+    let again = chat.start_draft().await.unwrap();
+    assert_eq!(again.commit(["answer"]).key("k").await.unwrap().cursor.seq(), 2);
+    assert_eq!(chat.draft().await, Ok(None));
+}
+
 pub(super) async fn an_interrupted_draft_keeps_its_chunks(rig: &Rig) {
     let draft = rig.chat().await.start_draft().await.unwrap();
     draft.write("a").unwrap();

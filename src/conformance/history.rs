@@ -58,6 +58,11 @@ pub(super) async fn a_rewind_edits_in_one_commit(rig: &Rig) {
     fails(chat.rewind(asked).await, "Trimmed");
     let third = chat.rewind(3).await.unwrap().cursor;
     assert_eq!((third, seqs(&other.read().await.unwrap())), (edited.cursor, every(3..=3)));
+    let trimmed = chat.append_all([4, 5]).await.unwrap().cursor;
+    chat.append("oldest kept").await.unwrap();
+    chat.trim().records(1).await.unwrap();
+    chat.rewind(trimmed).append_all([6, 7]).await.unwrap();
+    assert_eq!(raws(&other.read().after(trimmed).await.unwrap()), ["6", "7"]);
     chat.rewind(0).append("anew").await.unwrap();
     assert_eq!(other.info().await.unwrap().unwrap().records, 1);
     assert_eq!(raws(&other.read().await.unwrap()), ["\"anew\""]);
@@ -71,7 +76,14 @@ pub(super) async fn a_fork_has_its_parents_past_and_its_own_future(rig: &Rig) {
     let early = DocumentChange::put("early", &1).at_end();
     let update = chat.update().append_all(numbered(1..=3000, 1000));
     let at = update.info(info).document(early).attach(image).await.unwrap().cursor;
-    chat.update().append(&0).document(DocumentChange::put("late", &2).at_end()).await.unwrap();
+    let elsewhere =
+        DocumentChange::put("other branch", &3).at("1-00000001".parse::<Cursor>().unwrap());
+    chat.update()
+        .append(&0)
+        .document(elsewhere)
+        .document(DocumentChange::put("late", &2).at_end())
+        .await
+        .unwrap();
 
     fails(chat.fork("chat").await, "AlreadyExists");
     fails(chat.fork("../x").await, "InvalidId");

@@ -139,6 +139,7 @@ macro_rules! conformance_cases {
             a_fork_cannot_outlive_an_erasure
 
             committing_a_draft_leaves_only_its_final_events
+            a_drafts_commit_minds_its_history_and_its_key
             an_interrupted_draft_keeps_its_chunks
             one_of_several_racing_drafts_starts
             a_failed_chunk_reaches_the_writer_and_is_stored_once
@@ -164,6 +165,8 @@ macro_rules! conformance_cases {
             an_export_after_a_cursor_extends_a_copy
             an_export_outlasts_changes_and_damage
             an_imported_actor_gains_facts_and_loses_none
+            syncing_both_ways_keeps_secrets_and_the_later_document
+            what_a_dead_import_staged_is_cleaned_up
 
             cost_does_not_grow_with_the_log
         }

@@ -67,10 +67,11 @@ pub(super) async fn a_key_goes_with_its_record(rig: &Rig) {
     assert_eq!(regenerate(2).await, Ok(first));
     assert_eq!(seqs(&chat.read().await.unwrap()), [1, 2, 3]);
     assert_eq!(chat.document("note").await.unwrap().unwrap().value.raw(), "1");
+    fails(chat.rewind(2).append("answer").key("a").await, "KeyReused");
     fails(chat.update().key("no events").await, "InvalidArgument");
 
     let copy = rig.session("copy").await;
     let imported = copy.import().push(rig.text(LOG).await).await.unwrap().finish().await.unwrap();
     assert_eq!(imported.cursor, chat.tail().await.unwrap().cursor);
-    assert_eq!(copy.append("better").key("b").await.unwrap().seq, 2);
+    assert_eq!(copy.append("answer").key("a").await.unwrap().seq, 3);
 }

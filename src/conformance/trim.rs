@@ -17,12 +17,12 @@ pub(super) async fn a_trim_keeps_cursors_and_leaves_a_trace(rig: &Rig) {
     for (keep, dropped) in [(2000, 1000), (10, 1990)] {
         assert_eq!(chat.trim().records(keep as u64).await, Ok(dropped));
         let (gone, kept) = cursors.split_at(3000 - keep);
-        for after in [Cursor::START, gone[gone.len() - 1], gone[gone.len() - 1].seq().into()] {
+        for after in [0.into(), gone[gone.len() - 1], gone[gone.len() - 1].seq().into()] {
             let page = other.read().after(after).await.unwrap();
             assert!(page.records.iter().map(|record| record.cursor).eq(kept.iter().copied()));
         }
         assert_eq!(other.read().after(kept[0]).await.unwrap().records.len(), keep - 1);
-        for lost in [gone[gone.len() - 2], gone[0], 5.into()] {
+        for lost in [gone[gone.len() - 2], gone[0], 5.into(), Cursor::START] {
             fails(other.read().after(lost).await, "Trimmed");
         }
         assert!(!other.tail().limit(5000).await.unwrap().truncated);

@@ -21,7 +21,8 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    /// The place before the first record of every log.
+    /// The end of an empty log. Like any cursor it is checked: reading after it fails with `Trimmed`
+    /// if the first records are gone. The bare `seq` 0 is the start of whatever is there.
     pub const START: Self = Self::checked(0, 0);
 
     pub(crate) const fn checked(seq: u64, checksum: u32) -> Self {
@@ -41,6 +42,11 @@ impl Cursor {
     /// Whether this cursor, which may be bare, names the record whose cursor is `actual`.
     pub fn matches(self, actual: Self) -> bool {
         self == actual || (self.seq == actual.seq && !self.is_checked())
+    }
+
+    /// The same place, but [`START`](Self::START) means the start of whatever is there.
+    pub(crate) fn unchecked_start(self) -> Self {
+        if self == Self::START { 0.into() } else { self }
     }
 
     pub(crate) fn write(self, out: &mut String) {

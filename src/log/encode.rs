@@ -26,6 +26,8 @@ pub struct Encoder {
     barrier: Option<usize>,
     /// The marks that the next record gets.
     next: Content,
+    /// The checksum of the trimmed history that the next record follows, if that starts its log.
+    origin: Option<u32>,
 }
 
 impl Encoder {
@@ -37,6 +39,11 @@ impl Encoder {
         Ok(Self::resume(cursor.seq, checksum))
     }
 
+    /// An encoder for an empty log, whose last trimmed record is `cursor`.
+    pub(crate) fn after_trimmed(cursor: Cursor) -> Result<Self> {
+        Ok(Self { origin: cursor.checksum, ..Self::after(cursor)? })
+    }
+
     pub(crate) fn resume(seq: u64, checksum: u32) -> Self {
         Self {
             seq,
@@ -45,6 +52,7 @@ impl Encoder {
             out: String::new(),
             barrier: None,
             next: Content::default(),
+            origin: None,
         }
     }
 
@@ -116,7 +124,7 @@ impl Encoder {
             out.push_str(&event.text[1..event.text.len() - 1]);
         }
         let content = Content { is_nested: !event.can_flatten, ..core::mem::take(&mut self.next) };
-        self.checksum = seal::write(out, start, self.checksum, content, place);
+        self.checksum = seal::write(out, start, self.checksum, content, self.origin.take(), place);
     }
 
     /// The cursor that the next record will follow.

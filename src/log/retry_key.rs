@@ -26,6 +26,10 @@ impl RetryKey {
         Self { name: [words[0], words[1]].map(u32::from_be_bytes), content }
     }
 
+    pub(crate) fn for_purpose(self, purpose: &str) -> Self {
+        Self { content: crc(self.content, purpose.as_bytes()), ..self }
+    }
+
     pub(super) fn parse(digits: &[u8]) -> Option<Self> {
         let ([high, low, content], []) = digits.as_chunks::<CHECKSUM_DIGITS>() else { return None };
         let name = [parse_checksum(high)?, parse_checksum(low)?];

@@ -190,12 +190,13 @@ pub(super) fn write(
     line_start: usize,
     seed: u32,
     content: Content,
+    origin: Option<u32>,
     place: Place,
 ) -> u32 {
     out.push_str(OPENING);
     content.write(out);
     let checksum = crc(seed, &out.as_bytes()[line_start..]);
-    write_end(out, checksum, content, None, place);
+    write_end(out, checksum, content, origin, place);
     checksum
 }
 

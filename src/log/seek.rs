@@ -194,7 +194,7 @@ impl Search for Seek {
 
     fn step(&mut self, bytes: &[u8]) -> Step<Self::Output> {
         let (goal, low_before) = (self.goal, self.low.offset);
-        if goal.cursor.seq == 0 && goal.offset == 0 {
+        if (goal.cursor == 0.into() && goal.offset == 0) || self.end.offset == 0 {
             return Step::Done(self.conclude());
         }
         let mut visit = |line: Line<'_>| {

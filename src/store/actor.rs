@@ -162,11 +162,12 @@ impl Actor {
         let mut commit = store.new_commit();
         commit.checks.push((key.clone(), stored));
         store.mark(&mut commit).await?;
-        let (name, version) = (self.name.clone(), old.map_or(1, |old| old.version + 1));
+        let (name, version) = (self.name.clone(), old.as_ref().map_or(1, |old| old.version + 1));
         commit.writes.push(match new_value.map(Json::from_checked) {
             Some(value) => {
                 let ts = store.backend.now();
-                let document = Document { name, version, ts, cursor: None, value, after: 0 };
+                let stamp = ts.later_than(old.map(|old| old.stamp));
+                let document = Document { name, version, ts, cursor: None, value, after: 0, stamp };
                 Write::Blob { key: key.clone(), bytes: document.encode()? }
             }
             None => Write::Remove(key.clone()),

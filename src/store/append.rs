@@ -48,7 +48,7 @@ impl Append {
 
     /// Makes the append safe to repeat. If one of the last 1,000 records was appended with this key,
     /// which may be any text, nothing is stored. The same events get the first receipt, whatever
-    /// `expect` says, and others fail with `KeyReused`.
+    /// `expect` says, and others fail with `KeyReused`. A key goes with its record in a trim or a rewind.
     pub fn key(self, key: &str) -> Self {
         Self { batch: self.batch.map(|batch| batch.key(key)), ..self }
     }
@@ -133,7 +133,10 @@ impl Writer<'_> {
         let mut results: Vec<_> = self.batches.iter().map(named).collect();
         if last == end.cursor() {
             return match view {
-                _ if has_retry => session.confirm(version, &mut self.turn).await.map(|()| results),
+                _ if has_retry => session
+                    .confirm(session.store().new_commit(), version, &mut self.turn)
+                    .await
+                    .map(|()| results),
                 // No commit will check the remembered end, so it can't be trusted.
                 None => Err(Interrupt::Changed),
                 Some(_) => Ok(results),

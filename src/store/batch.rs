@@ -64,6 +64,14 @@ impl Batch {
         Ok(Self { starts_turn: record.turn, key: record.key, is_copy: true, ..batch })
     }
 
+    /// Makes its key differ from the same key with the same events in another kind of change.
+    pub(super) fn for_purpose(self, purpose: &str) -> Self {
+        Self {
+            key: self.key.map(|key| if self.is_copy { key } else { key.for_purpose(purpose) }),
+            ..self
+        }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.events.is_empty()
     }

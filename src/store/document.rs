@@ -28,6 +28,8 @@ pub struct Document {
     pub value: Json,
     /// The log's last `seq` before it was written, by which an export tells whether it is new.
     pub(super) after: u64,
+    /// Orders its versions across stores. Unlike `ts` it is no caller's, and never steps back.
+    pub(super) stamp: Timestamp,
 }
 
 impl Document {
@@ -46,6 +48,20 @@ impl Document {
         self.with_env(|_| None)
     }
 
+    /// The same document, with the `env` of the spawn config that it replaces if it has none: an
+    /// archive may have left that out.
+    pub(super) fn keeping_secrets_of(self, stored: &Self) -> Self {
+        let [own, env] = [&self, stored].map(|document| json::get(document.value.raw(), "env"));
+        if self.name != SPAWN_DOCUMENT
+            || own.is_some()
+            || env.is_none()
+            || !self.value.raw().starts_with('{')
+        {
+            return self;
+        }
+        Self { value: Json::from_checked(json::with(self.value.raw(), "env", env)), ..self }
+    }
+
     fn with_env(self, change: fn(&str) -> Option<String>) -> Self {
         let Some(env) = json::get(self.value.raw(), "env").filter(|_| self.name == SPAWN_DOCUMENT)
         else {
@@ -60,25 +76,31 @@ impl Document {
             self.cursor.map(|cursor| format!(",\"cursor\":\"{cursor}\"")).unwrap_or_default();
         let after =
             if self.after > 0 { format!(",\"after\":{}", self.after) } else { String::new() };
+        let stamp = if self.stamp == self.ts {
+            String::new()
+        } else {
+            format!(",\"stamp\":{}", self.stamp)
+        };
         let (name, value) = (json::quote(&self.name), self.value.raw());
         alone::seal(
             self.version,
             self.ts,
-            format!("{{\"name\":{name}{cursor}{after},\"value\":{value}}}"),
+            format!("{{\"name\":{name}{cursor}{after}{stamp},\"value\":{value}}}"),
         )
     }
 
     pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
         let (version, ts, line) = alone::unseal(bytes)?;
-        let (mut name, mut cursor, mut after) = (None, None, 0);
+        let (mut name, mut cursor, mut after, mut stamp) = (None, None, 0, ts);
         for member in json::members(line) {
             match member.name {
                 "\"name\"" => name = json::string(member.value),
                 "\"cursor\"" => cursor = Some(json::string(member.value)?.parse().ok()?),
                 "\"after\"" => after = json::integer(member.value.as_bytes())?,
+                "\"stamp\"" => stamp = Timestamp::parse(member.value)?,
                 "\"value\"" => {
                     let value = Json::from_checked(member.value);
-                    return Some(Self { name: name?, version, ts, cursor, value, after });
+                    return Some(Self { name: name?, version, ts, cursor, value, after, stamp });
                 }
                 _ => {}
             }
@@ -88,7 +110,7 @@ impl Document {
 
     /// Of two versions of a document in different stores, the later one wins.
     pub(super) fn is_later_than(&self, other: &Self) -> bool {
-        (self.ts, self.version) > (other.ts, other.version)
+        self.stamp > other.stamp
     }
 }
 

@@ -15,7 +15,9 @@ impl Store {
         let mut count = 0;
         for folder in self.folders().await? {
             let mut turn = None;
-            match persist!(self.try_expire(&folder.keys, &mut turn).await) {
+            let expired = persist!(self.try_expire(&folder.keys, &mut turn).await);
+            drop(turn);
+            match self.sweep(&folder.keys).await.and(expired) {
                 Ok(was_removed) => count += u64::from(was_removed),
                 // Its TTL is unknown, so it stays. The list marks it.
                 Err(error) if is_of_one_session(&error) => {}

@@ -99,9 +99,10 @@ impl Session {
         };
 
         let (owner, mut revision) = (info.owner(), info.revision());
+        let stamp = store.backend.now().later_than(info.time("stamp"));
         if extras.has_objects() {
             store.require(Capability::Documents)?;
-            let moment = Moment { revision, last_seq: view.end.cursor().seq, end, now };
+            let moment = Moment { revision, last_seq: view.end.cursor().seq, end, now, stamp };
             revision = self.write_documents(extras, moment, &mut commit).await?;
             self.write_attachments(extras, moment.last_seq, &mut commit).await?;
         }
@@ -120,7 +121,10 @@ impl Session {
         if !extras.info.is_empty() {
             store.require(Capability::Info)?;
             extras.info.apply(&mut info)?;
-            info.set_number("changed", &store.backend.now());
+            info.set_number("changed", &stamp);
+        }
+        if !extras.info.is_empty() || !extras.documents.is_empty() {
+            info.set_number("stamp", &stamp);
         }
         if let Some((agent, actor)) = info.owner().filter(|new| Some(new) != owner.as_ref()) {
             // An erasure checks this, and so can't miss a session that joins while it looks.
@@ -150,11 +154,11 @@ impl Session {
                 TakenAt::Cursor(cursor) => cursor,
                 TakenAt::End => moment.end,
             });
-            let (ts, after) = (moment.now, moment.last_seq);
+            let (ts, after, stamp) = (moment.now, moment.last_seq, moment.stamp);
             commit.writes.push(match value {
                 Some(value) => Write::Blob {
                     key,
-                    bytes: Document { name, version, ts, cursor, value, after }.encode()?,
+                    bytes: Document { name, version, ts, cursor, value, after, stamp }.encode()?,
                 },
                 None => Write::Remove(key),
             });
@@ -225,4 +229,5 @@ struct Moment {
     /// Where it leaves the log.
     end: Cursor,
     now: Timestamp,
+    stamp: Timestamp,
 }

@@ -1,6 +1,6 @@
 //! Forking a session.
 
-use alloc::boxed::Box;
+use alloc::{boxed::Box, vec::Vec};
 
 use super::attachment::{self, Arriving};
 use super::extras::Extras;
@@ -16,7 +16,7 @@ use crate::{Cursor, Error, Result, Subject};
 ///
 /// The fork has the records up to its cursor, under the same cursors. It has the info, with the
 /// actor, and names its [`parent`](crate::SessionInfo::parent). It has every attachment, and the
-/// documents except those that were taken after the cursor. It fails with `AlreadyExists` if its ID
+/// documents except those that were taken at a record that it lacks. It fails with `AlreadyExists` if its ID
 /// is in use.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
@@ -85,8 +85,15 @@ impl Fork {
         copy.log.push(&ending, &mut None).await?;
         copy.log.finish(&mut None).await?;
 
-        let mut documents = parent.load_documents(None).await?;
-        documents.retain(|document| document.cursor.is_none_or(|taken| taken.seq <= last.seq));
+        let mut documents = Vec::new();
+        for document in parent.load_documents(None).await? {
+            let taken = document.cursor.unwrap_or(Cursor::START);
+            match view.check_history(taken).await {
+                Ok(()) if taken.seq <= last.seq => documents.push(document),
+                Ok(()) | Err(Interrupt::Failed(Error::StaleCursor { .. })) => {}
+                Err(interrupt) => return Err(interrupt),
+            }
+        }
         copy.extras = Extras {
             adopted: Some(info.of_fork(parent.id(), last, now)),
             copies: documents,

@@ -1,12 +1,14 @@
 //! What a session's handle remembers, and what its operations share.
 
-use alloc::{boxed::Box, sync::Arc};
+use alloc::boxed::Box;
+use alloc::sync::{Arc, Weak};
 
 use spin::Mutex;
 
 use super::layout::SessionKeys;
 use super::retry::RecentKeys;
 use super::source::Attempt;
+use super::sweep::Lease;
 use super::trim::CapWatch;
 use super::view::View;
 use super::{Session, Store, Task};
@@ -20,6 +22,7 @@ pub(super) struct Shared {
     keys: SessionKeys,
     memory: Mutex<Memory>,
     recent_keys: Mutex<RecentKeys>,
+    lease: Mutex<Weak<Lease>>,
 }
 
 /// What a handle knows from earlier operations.
@@ -43,6 +46,7 @@ impl Session {
             keys,
             memory: Mutex::default(),
             recent_keys: Mutex::default(),
+            lease: Mutex::default(),
         }))
     }
 
@@ -75,6 +79,14 @@ impl Session {
         let detached = Self::new(self.store().clone(), self.id().clone());
         *detached.0.memory.lock() = *self.0.memory.lock();
         detached
+    }
+
+    pub(super) fn known_lease(&self) -> Option<Arc<Lease>> {
+        self.0.lease.lock().upgrade()
+    }
+
+    pub(super) fn remember_lease(&self, lease: &Arc<Lease>) {
+        *self.0.lease.lock() = Arc::downgrade(lease);
     }
 
     /// They are away during a write, so that no lock is held across it.

@@ -31,7 +31,8 @@ pub struct Imported {
 /// session and has no line that another program added.
 ///
 /// Each step takes the import and gives it back, so that a failed one can't be continued. A failure
-/// removes what was staged. An import that is dropped leaves that until the session is deleted.
+/// removes what was staged. What a dropped or killed import staged goes with the session's next
+/// large job, or with [`remove_expired`](crate::Store::remove_expired).
 ///
 /// ```
 /// # let store = logkeel_core::Store::open(logkeel_core::backend::Memory::new()).wait()?;

@@ -110,8 +110,14 @@ impl SessionKeys {
     }
 
     /// Where a large job gathers an object before publishing it.
-    pub(super) fn staged(&self, unique: u64) -> Key {
-        key(&format!("{}/{STAGED_PREFIX}{unique:016x}", self.folder))
+    pub(super) fn staged(&self, lease: u64, unique: u64) -> Key {
+        key(&format!("{}/{STAGED_PREFIX}{lease:016x}-{unique:016x}", self.folder))
+    }
+
+    /// The lease in the name of a staged object.
+    pub(super) fn lease_of(&self, key: &Key) -> Option<u64> {
+        let (lease, _) = key.inside(&self.folder)?.strip_prefix(STAGED_PREFIX)?.split_once('-')?;
+        u64::from_str_radix(lease, 16).ok()
     }
 
     /// Whether `name`, in a session's folder, can only be ours.

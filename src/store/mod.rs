@@ -31,6 +31,7 @@ mod session;
 mod source;
 mod staging;
 mod survey;
+mod sweep;
 mod tail;
 mod task;
 mod torn;
@@ -127,7 +128,8 @@ impl Store {
     }
 
     /// Removes the sessions that have been idle for longer than their TTL, and counts them. One that
-    /// is written meanwhile stays. Nothing expires unless this is called.
+    /// is written meanwhile stays. Nothing expires unless this is called. It also removes what imports and other large jobs
+    /// had staged when they were killed.
     pub fn remove_expired(&self) -> Task<u64> {
         let store = self.clone();
         Task::on(self.backend.clone(), Box::pin(async move { store.expire().await }))

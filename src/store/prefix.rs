@@ -7,8 +7,8 @@ use super::Session;
 use super::source::{Attempt, Interrupt, Source, persist};
 use super::staging::{STAGE_BYTES, Staging};
 use super::view::View;
-use crate::log::{self, Encoder, SEAL_BYTES, Seek};
-use crate::{Cursor, Error, Result};
+use crate::log::{self, SEAL_BYTES, Seek};
+use crate::{Cursor, Error};
 
 /// A log that ends with a chosen record: its first `keep` bytes, then `ending`.
 pub(super) struct Prefix {
@@ -21,7 +21,8 @@ pub(super) struct Prefix {
 
 impl Prefix {
     pub(super) async fn find(view: &mut View, cursor: Cursor) -> Attempt<Self> {
-        let mut position = view.log.search(Seek::new(cursor, &view.end)).await??;
+        let mut position =
+            view.log.search(Seek::new(cursor.unchecked_start(), &view.end)).await??;
         let last = position.cursor();
         if last == Cursor::START && [0, view.base()].contains(&cursor.seq) {
             return Ok(Self { keep: 0, ending: Vec::new(), last });
@@ -34,11 +35,6 @@ impl Prefix {
         let start = position.offset().saturating_sub(2 * SEAL_BYTES as u64);
         let (kept, ending) = log::end_after(&view.log.fetch(start..position.offset()).await?, last);
         Ok(Self { keep: start + kept as u64, ending, last })
-    }
-
-    /// The encoder for what follows. `base` is the session's.
-    pub(super) fn encoder(&self, base: u64) -> Result<Encoder> {
-        if self.last == Cursor::START { Ok(Encoder::anew(base)) } else { Encoder::after(self.last) }
     }
 }
 
@@ -62,7 +58,8 @@ impl Copier {
         range: Range<u64>,
         last: Cursor,
     ) -> Attempt<Self> {
-        let anchor = (last, view.log.search(Seek::new(last, &view.end)).await??.offset());
+        let anchor =
+            (last, view.log.search(Seek::new(last.unchecked_start(), &view.end)).await??.offset());
         Ok(Self { session: session.clone(), log: view.log.emptied(), range, anchor })
     }
 

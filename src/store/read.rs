@@ -22,7 +22,7 @@ pub struct Read {
 
 impl Read {
     pub(super) fn new(session: &Session) -> Self {
-        Self { session: session.clone(), after: Cursor::START, limit: usize::MAX, salvage: false }
+        Self { session: session.clone(), after: 0.into(), limit: usize::MAX, salvage: false }
     }
 
     /// Starts after this record, and fails with `StaleCursor` if its history is not the session's.

@@ -92,19 +92,17 @@ fn is_recent(keyed: &Keyed, last: Cursor) -> bool {
 }
 
 impl Session {
-    /// Makes the log durable as it is at `version`. A retry must, since the first writer may have
-    /// died between writing and syncing.
+    /// Makes `commit`, and with it the log durable as it is at `version`. A retry must, since the
+    /// first writer may have died between writing and syncing.
     pub(super) async fn confirm(
         &self,
+        mut commit: Commit,
         version: Option<Version>,
         turn: &mut Option<Turn>,
     ) -> Attempt<()> {
         let (key, keep) = (self.keys().log.clone(), version.map_or(0, |version| version.len));
-        let commit = Commit {
-            checks: [(key.clone(), version)].into(),
-            writes: [Write::Log { key, keep, bytes: Vec::new(), barrier: None }].into(),
-            ..self.store().new_commit()
-        };
+        commit.checks.push((key.clone(), version));
+        commit.writes.push(Write::Log { key, keep, bytes: Vec::new(), barrier: None });
         self.store().commit(commit, turn).await.map(drop)
     }
 }

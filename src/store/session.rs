@@ -82,7 +82,7 @@ impl Session {
     /// [`append`](Update::append) to edit a message, or regenerate an answer, in the same commit.
     ///
     /// The numbering goes on from the cursor, and cursors on what was removed become stale. It fails
-    /// with `StaleCursor` if the record is not there. 0 removes every record.
+    /// with `StaleCursor` if the record is not there. 0 removes every record. Documents stay.
     pub fn rewind(&self, to: impl Into<Cursor>) -> Update {
         Update::new(self, History::Rewind(to.into()))
     }

@@ -1,10 +1,11 @@
 //! Gathering more bytes than fit in memory, to publish them with one commit.
 
-use alloc::vec::Vec;
+use alloc::{sync::Arc, vec::Vec};
 use core::ops::Range;
 
 use super::Session;
 use super::source::{Attempt, Source, persist};
+use super::sweep::Lease;
 use crate::backend::{Commit, Durability, Key, Span, Turn, Version, Write};
 use crate::{Error, Result, Subject};
 
@@ -20,6 +21,8 @@ pub(super) const STAGE_BYTES: usize = 1 << 20;
 pub(super) struct Staging {
     session: Session,
     key: Key,
+    /// With this, `key` has its final name.
+    lease: Option<Arc<Lease>>,
     staged: u64,
     waiting: Vec<u8>,
     most_waiting: usize,
@@ -32,8 +35,15 @@ impl Staging {
 
     /// One that keeps up to `most_waiting` bytes in memory.
     pub(super) fn holding(session: &Session, most_waiting: usize) -> Self {
-        let key = session.keys().staged(session.store().backend.unique());
-        Self { session: session.clone(), key, staged: 0, waiting: Vec::new(), most_waiting }
+        let key = session.keys().staged(0, 0);
+        Self {
+            session: session.clone(),
+            key,
+            lease: None,
+            staged: 0,
+            waiting: Vec::new(),
+            most_waiting,
+        }
     }
 
     pub(super) fn len(&self) -> u64 {
@@ -75,6 +85,10 @@ impl Staging {
 
     async fn stage(&mut self, callers_turn: &mut Option<Turn>) -> Result<()> {
         *callers_turn = None;
+        if self.lease.is_none() {
+            let lease = self.lease.insert(self.session.lease().await?);
+            self.key = self.session.keys().staged(lease.id, self.session.store().backend.unique());
+        }
         let mut turn = None;
         let stored = persist!(self.try_stage(&mut turn).await)?;
         (self.staged, self.waiting) = (stored.map_or(0, |version| version.len), Vec::new());

@@ -1,6 +1,6 @@
 //! Changing several parts of a session at once, and changing its history.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use super::attachment::{self, Attachment};
 use super::batch::check_expected;
@@ -94,7 +94,7 @@ impl Update {
     }
 
     /// Gives the events that were last added a [retry key](super::Append::key). A retry changes
-    /// nothing at all. It is told from a reuse by those events alone.
+    /// nothing at all. It is told from a reuse by those events, and by what it does to the history.
     pub fn key(self, key: &str) -> Self {
         self.mark(&|batch| batch.key(key))
     }
@@ -163,7 +163,13 @@ impl Update {
         if self.history != History::Keep || !self.batches.is_empty() {
             store.require(Capability::Events)?;
         }
-        let batches: Vec<_> = self.batches.drain(..).collect::<Result<_>>()?;
+        let purpose = match self.history {
+            History::Keep => String::new(),
+            History::Rewind(cursor) => format!("rewind {}", cursor.seq),
+            History::Replace => "replace".into(),
+        };
+        let for_purpose = |batch: Result<Batch>| batch.map(|batch| batch.for_purpose(&purpose));
+        let batches: Vec<_> = self.batches.drain(..).map(for_purpose).collect::<Result<_>>()?;
         for arriving in &mut self.extras.attachments {
             arriving.stage().await?;
         }
@@ -180,10 +186,23 @@ impl Update {
         let (era, _) = session.known_head();
         let mut view = session.look().await?;
         if let Some(first) = session.first_result(batches, &mut view).await? {
-            session.confirm(view.log.version, turn).await?;
+            let mut commit = session.store().new_commit();
+            if let Some(draft) = &self.draft {
+                // The first try may have been this draft's, or an earlier one's.
+                match draft.remove_in(&mut commit).await {
+                    Ok(()) | Err(Error::DraftEnded { .. }) => {}
+                    Err(error) => return Err(error.into()),
+                }
+            }
+            session.confirm(commit, view.log.version, turn).await?;
             return Ok((first, Novelty::Retry));
         }
         check_expected(self.expect, view.end.cursor())?;
+        if let Some(draft) = self.draft.as_ref().filter(|_| self.expect.is_none())
+            && !batches.iter().all(Batch::is_empty)
+        {
+            view.check_history(draft.after()).await?;
+        }
         if self.history == History::Keep && !batches.is_empty() {
             session.keep_to_cap(&mut view, turn).await?;
         }
@@ -241,7 +260,13 @@ impl Update {
             }
             History::Rewind(cursor) => {
                 let prefix = Prefix::find(view, cursor).await?;
-                let encoder = prefix.encoder(view.base())?;
+                let encoder = match prefix.last {
+                    Cursor::START if cursor.seq > 0 && cursor.is_checked() => {
+                        Encoder::after_trimmed(cursor)?
+                    }
+                    Cursor::START => Encoder::anew(view.base()),
+                    last => Encoder::after(last)?,
+                };
                 (prefix, encoder)
             }
         })

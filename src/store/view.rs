@@ -7,8 +7,8 @@ use super::layout::SessionKeys;
 use super::source::{Attempt, Source};
 use super::{Session, Store};
 use crate::backend::{Span, Version};
-use crate::log::{End, Recovery};
-use crate::{Error, Result, Subject, Timestamp};
+use crate::log::{End, Recovery, Seek};
+use crate::{Cursor, Error, Result, Subject, Timestamp};
 
 /// How much of its end is read on first looking at a log. A usual tail needs no second read.
 const FIRST_LOOK_BYTES: u64 = 32 << 10;
@@ -62,6 +62,14 @@ impl View {
             Err(Error::unreadable(&session.keys().info))
         } else {
             Ok(self.info.clone().unwrap_or_else(|| Info::new(session.id(), 0, self.last_active())))
+        }
+    }
+
+    /// Fails with `StaleCursor` if `cursor` is of another history. One that is trimmed passes.
+    pub(super) async fn check_history(&mut self, cursor: Cursor) -> Attempt<()> {
+        match self.log.search(Seek::new(cursor, &self.end)).await? {
+            Err(stale @ Error::StaleCursor { .. }) => Err(stale.into()),
+            _ => Ok(()),
         }
     }
 

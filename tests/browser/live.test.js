@@ -221,6 +221,23 @@ test("a follower ends on abort or close, and fails when its history goes", async
   ]);
 });
 
+test("a waiting follower can be returned from, and closing lets a draft go", async (t) => {
+  const results = await inPage(t, async ({ store, chat }) => {
+    const ended = [];
+    for (const items of [chat.follow(), chat.followDraft(), store.followList()]) {
+      const waiting = [items.next(), items.next()];
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      ended.push((await items.return()).done && (await waiting[1]).done);
+    }
+    (await chat.startDraft()).write("kept");
+    await store.close();
+    const { state, chunks } = await chat.draft();
+    const { records } = await store.session("lines").import(store.export());
+    return [ended, state, chunks, records > 0];
+  });
+  assert.deepEqual(results, [[true, true, true], "interrupted", ["kept"], true]);
+});
+
 test("a chunk that fails to be stored reaches a caller who awaited none", async (t) => {
   const results = await inPage(t, async ({ chat }) => {
     const draft = await chat.raw.startDraft();

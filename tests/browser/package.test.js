@@ -34,6 +34,7 @@ test("append, read, tail, list and delete", async (t) => {
     cursor: second.cursor,
     exists: true,
     truncated: true,
+    oversizedTurn: false,
     torn: 0,
     damage: [],
   });

@@ -58,6 +58,7 @@ test("events, info and a snapshot are one commit, and resuming reads on from it"
     ...{
       custom: { b: 2 },
       source: null,
+      parent: null,
       ttl: 60,
       cap: null,
       created: 5,

@@ -58,7 +58,7 @@ pub(crate) enum Command {
     Show(Show),
     /// Delete a session
     Rm(Rm),
-    /// Delete the sessions that have been idle past their TTL
+    /// Delete the sessions that have been idle past their TTL, and what killed imports left
     Gc,
     /// Delete an actor's facts, relationship and sessions, in one step
     Erase(Erase),

@@ -1,4 +1,4 @@
-import { name, refusal } from "./boundary.js";
+import { isArray, name, refusal } from "./boundary.js";
 import { asBlob, chunksOf, fill } from "./intake.js";
 import type { Attachment } from "./types/attachment.js";
 import { CoreHasher, type CoreSession, type CoreUpdate, type CoreUpload } from "./wasm/core.js";
@@ -33,7 +33,7 @@ export function attacher(
     const problem = "attachments must be an array of what prepareAttachment gave";
     throw refusal("InvalidArgument", problem, session);
   };
-  if (!Array.isArray(attachments as unknown)) refuse();
+  if (!isArray(attachments)) refuse();
   const files = attachments.map((one) => [blobs.get(one) ?? refuse(), one.type] as const);
   return async (update) => {
     const uploads: [CoreUpload, string][] = [];

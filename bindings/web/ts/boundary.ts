@@ -108,3 +108,8 @@ export function stringify(event: unknown, session?: string): string {
     );
   }
 }
+
+/** `Array.isArray` would widen a typed array's elements to `any`. */
+export function isArray(value: unknown): boolean {
+  return Array.isArray(value);
+}

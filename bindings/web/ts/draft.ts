@@ -1,5 +1,6 @@
 import { answer, call, eventTexts } from "./boundary.js";
 import type { Draft, DraftChange, DraftState } from "./types/draft.js";
+import type { Cursor } from "./types/log.js";
 import type { Update, Updated } from "./types/session.js";
 import { commit, type Context, withEvents } from "./update.js";
 import type { CoreDraft } from "./wasm/core.js";
@@ -7,6 +8,7 @@ import type { CoreDraft } from "./wasm/core.js";
 export type WireDraft<C> = DraftState<C> & { skipped: number };
 
 export class DraftHandle<E, C> implements Draft<E, C> {
+  readonly after: Cursor;
   readonly #core: CoreDraft;
   readonly #context: Context;
   /** It starts a flush only if it is awaited, so one that isn't can't be an unhandled rejection. */
@@ -15,6 +17,8 @@ export class DraftHandle<E, C> implements Draft<E, C> {
   constructor(core: CoreDraft, context: Context) {
     this.#core = core;
     this.#context = context;
+    this.after = core.after();
+    context.queue.drafts.add(this);
   }
 
   write(chunk: C): PromiseLike<void> {
@@ -29,16 +33,27 @@ export class DraftHandle<E, C> implements Draft<E, C> {
     await answer(() => this.#core.flush());
   }
 
-  commit(events: readonly E[], change?: Omit<Update<E>, "events">): Promise<Updated> {
-    return commit(this.#context, () => this.#core.commit(), withEvents(events, change));
+  async commit(events: readonly E[], change?: Omit<Update<E>, "events">): Promise<Updated> {
+    const updated = await commit(
+      this.#context,
+      () => this.#core.commit(),
+      withEvents(events, change),
+    );
+    this.#context.queue.drafts.delete(this);
+    return updated;
   }
 
-  async discard(): Promise<void> {
-    await this.#context.queue.enqueue(this.#context.id, () => this.#core.discard());
+  discard(): Promise<void> {
+    return this.#end(() => this.#core.discard());
   }
 
-  async release(): Promise<void> {
-    await this.#context.queue.enqueue(this.#context.id, () => this.#core.release());
+  release(): Promise<void> {
+    return this.#end(() => this.#core.release());
+  }
+
+  async #end(ending: () => Promise<string>): Promise<void> {
+    this.#context.queue.drafts.delete(this);
+    await this.#context.queue.enqueue(this.#context.id, ending);
   }
 }
 

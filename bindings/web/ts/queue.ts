@@ -27,6 +27,8 @@ export class WriteQueue {
   /** The last write that every line waits for. */
   #barrier: Promise<void> | undefined;
   #open = new AbortController();
+  /** The drafts being written, which closing lets go. */
+  readonly drafts = new Set<{ release(): Promise<void> }>();
 
   /** Aborts when the store is next closed, which ends its followers. */
   get closing(): AbortSignal {
@@ -37,6 +39,7 @@ export class WriteQueue {
     await this.allSettled();
     this.#open.abort();
     this.#open = new AbortController();
+    await Promise.all(Array.from(this.drafts, (draft) => draft.release()));
   }
 
   /** Resolves once the writes made so far to this session have ended. */

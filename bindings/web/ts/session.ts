@@ -1,7 +1,7 @@
 import { prepare } from "./attachment.js";
 import { answer, callAsync, cursor, eventTexts, name, number, text } from "./boundary.js";
 import { accumulated, DraftHandle, fromWire, type WireDraft } from "./draft.js";
-import { itemsOf } from "./feed.js";
+import { itemsOf, stoppable } from "./feed.js";
 import { fill } from "./intake.js";
 import type { Attachment, AttachmentInfo } from "./types/attachment.js";
 import type { Draft, DraftChange, DraftState } from "./types/draft.js";
@@ -79,15 +79,12 @@ export class SessionHandle<E, C> implements Session<E, C> {
     );
   }
 
-  async *follow({ after, limit, signal }: FollowOptions = {}): AsyncIterableIterator<LogRecord<E>> {
+  follow({ after, limit, signal }: FollowOptions = {}): AsyncIterableIterator<LogRecord<E>> {
     const { core, isRaw, queue } = this.#context;
     const open = () => core.read(cursor(after), number(limit, "limit"), false, true, isRaw);
-    for await (const { records } of this.#items<Page<E>>(open, signal, queue.closing)) {
-      for (const record of records) {
-        if (signal?.aborted) return;
-        yield record;
-      }
-    }
+    return stoppable((stop) =>
+      recordsOf(this.#items<Page<E>>(open, signal, stop, queue.closing), signal),
+    );
   }
 
   tail({ before, limit, bytes, turns, salvage = false }: TailOptions = {}): Promise<Page<E>> {
@@ -128,7 +125,9 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return callAsync(async () => {
       const args = [text(id, "a session ID", "InvalidId"), cursor(at), infoText(info, id)] as const;
       // It reads one session and writes another, so it comes after the writes to both.
-      const fork = await queue.enqueueForAll(() => core.fork(...args));
+      const [before, forking] = [queue.settled(id), () => core.fork(...args)];
+      const forked = this.#write(() => before.then(forking));
+      const fork = await queue.enqueue(id, () => forked);
       return new SessionHandle<E, C>({ ...this.#context, id, core: fork });
     });
   }
@@ -159,8 +158,9 @@ export class SessionHandle<E, C> implements Session<E, C> {
 
   followDraft({ signal }: Abortable = {}): AsyncIterableIterator<DraftChange<C> | null> {
     const { core, isRaw, queue } = this.#context;
-    return accumulated(
-      this.#items<WireDraft<C> | null>(() => core.followDraft(isRaw), signal, queue.closing),
+    const open = () => core.followDraft(isRaw);
+    return stoppable((stop) =>
+      accumulated(this.#items<WireDraft<C> | null>(open, signal, stop, queue.closing)),
     );
   }
 
@@ -237,6 +237,18 @@ export class SessionHandle<E, C> implements Session<E, C> {
     ...signals: (AbortSignal | undefined)[]
   ): AsyncGenerator<T, void> {
     return itemsOf(open, () => this.#settled(), signals);
+  }
+}
+
+async function* recordsOf<E>(
+  pages: AsyncIterable<Page<E>>,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<LogRecord<E>, void> {
+  for await (const { records } of pages) {
+    for (const record of records) {
+      if (signal?.aborted) return;
+      yield record;
+    }
   }
 }
 

@@ -5,13 +5,14 @@ import {
   callAsync,
   cursor,
   fromWire,
+  isArray,
   name,
   number,
   refusal,
   text,
   type WireError,
 } from "./boundary.js";
-import { itemsOf, streamOf } from "./feed.js";
+import { itemsOf, stoppable, streamOf } from "./feed.js";
 import { fill } from "./intake.js";
 import { load } from "./load.js";
 import { WriteQueue } from "./queue.js";
@@ -50,6 +51,12 @@ function listingOf<T>({ items, next }: WireListing<T>): Listing<T> {
   };
 }
 
+async function* listingsOf<T>(
+  listings: AsyncIterable<WireListing<T>>,
+): AsyncGenerator<Listing<T>, void> {
+  for await (const listing of listings) yield listingOf(listing);
+}
+
 class StoreHandle<E, C> implements Store<E, C> {
   readonly #core: CoreStore;
   readonly #queue = new WriteQueue();
@@ -76,18 +83,19 @@ class StoreHandle<E, C> implements Store<E, C> {
     return listingOf(await answer<WireListing<T>>(() => this.#list(options).read()));
   }
 
-  async *followList<T>(options: ListOptions & Abortable = {}): AsyncIterableIterator<Listing<T>> {
+  followList<T>(options: ListOptions & Abortable = {}): AsyncIterableIterator<Listing<T>> {
     const open = () => this.#list(options).follow();
-    for await (const listing of this.#items<WireListing<T>>(
-      open,
-      options.signal,
-      this.#queue.closing,
-    ))
-      yield listingOf(listing);
+    return stoppable((stop) =>
+      listingsOf(this.#items<WireListing<T>>(open, options.signal, stop, this.#queue.closing)),
+    );
   }
 
   search(phrase: string, options: SessionFilter & Abortable = {}): AsyncIterableIterator<Hit> {
-    const open = () => this.#list(options).search(text(phrase, "the text", "InvalidArgument"));
+    // A stray `limit` would count sessions, and pass for one of hits.
+    const open = () =>
+      this.#list({ ...options, limit: undefined }).search(
+        text(phrase, "the text", "InvalidArgument"),
+      );
     return this.#items(open, options.signal);
   }
 
@@ -110,7 +118,7 @@ class StoreHandle<E, C> implements Store<E, C> {
     Uint8Array<ArrayBuffer>
   > {
     const open = () => {
-      if (sessions !== undefined && !Array.isArray(sessions as unknown))
+      if (sessions !== undefined && !isArray(sessions))
         throw refusal("InvalidArgument", "sessions must be an array");
       const chosen = sessions?.map((one) => (typeof one === "string" ? { id: one } : { ...one }));
       return this.#core.export(
@@ -119,7 +127,9 @@ class StoreHandle<E, C> implements Store<E, C> {
         secrets,
       );
     };
-    return streamOf(this.#items(open));
+    // Not the writes made later: one of them may be waiting for this stream.
+    const ready = this.#queue.allSettled();
+    return streamOf(itemsOf(open, () => ready));
   }
 
   import(
@@ -144,8 +154,11 @@ class StoreHandle<E, C> implements Store<E, C> {
   }
 
   async close(): Promise<void> {
-    await this.#queue.close();
-    this.#core.close();
+    try {
+      await this.#queue.close();
+    } finally {
+      this.#core.close();
+    }
   }
 
   #items<T>(

@@ -149,7 +149,7 @@ impl Exporter {
         let mut view = session.look().await?;
         let info = self.unless_damaged(view.sound_info(session))?;
         let info = info.unwrap_or_else(|| Info::new(session.id(), 0, view.last_active()));
-        let start = view.log.search(Seek::new(after, &view.end)).await??;
+        let start = view.log.search(Seek::new(after.unchecked_start(), &view.end)).await??;
         let after = match start.cursor() {
             _ if after.is_checked() => after,
             found if found.seq == after.seq || found == Cursor::START => found,

@@ -15,7 +15,7 @@ use crate::store::source::{Attempt, persist};
 use crate::store::staging::Staging;
 use crate::store::view::View;
 use crate::store::{Document, Session};
-use crate::{Cursor, Error, Result, SessionId, Subject};
+use crate::{Cursor, Error, Result, SessionId, Subject, json};
 
 #[derive(Debug)]
 pub(super) struct IncomingSession {
@@ -110,7 +110,9 @@ impl IncomingSession {
         if self.through == Cursor::START {
             return Ok(view.exists() && self.info.base() <= view.base());
         }
-        Ok(view.log.search(Seek::new(self.through, &view.end)).await?.is_ok())
+        // A copy that is trimmed past that record can't be compared, and has no use for it.
+        let found = view.log.search(Seek::new(self.through, &view.end)).await?;
+        Ok(matches!(found, Ok(_) | Err(Error::Trimmed { .. })))
     }
 
     pub(super) async fn add_bytes(&mut self, bytes: &[u8]) -> Result<()> {
@@ -271,20 +273,29 @@ impl IncomingSession {
         let base = if matches!(self.plan, Plan::Take) { self.info.base() } else { stored.base() };
         info.set_number("base", &base);
         info.set_number("revision", &stored.revision());
-        let last_active = stored.time("lastActive").max(self.info.time("lastActive"));
-        info.set_number("lastActive", &last_active.unwrap_or_default());
-        let text = info.portable(self.id());
-        (text != stored.clone().portable(self.id())).then_some(text)
+        for name in ["lastActive", "stamp"] {
+            info.set_number(name, &stored.time(name).max(self.info.time(name)).unwrap_or_default());
+        }
+        let [text, old] = [info, stored.clone()].map(|info| info.portable(self.id()));
+        let is_same = text.len() == old.len()
+            && json::members(&text).all(|new| {
+                json::members(&old).any(|old| (old.name, old.value) == (new.name, new.value))
+            });
+        (!is_same).then_some(text)
     }
 
     async fn later_documents(&self) -> Result<Vec<Document>> {
         let mut later = Vec::new();
         for document in &self.documents {
             let key = self.session.keys().document(&document.name);
-            let stored =
-                if self.replaces { None } else { self.session.store().read_document(&key).await? };
-            if stored.is_none_or(|(_, stored)| document.is_later_than(&stored)) {
-                later.push(document.clone());
+            match self.session.store().read_document(&key).await {
+                Ok(Some((_, stored))) if self.replaces || document.is_later_than(&stored) => {
+                    later.push(document.clone().keeping_secrets_of(&stored));
+                }
+                Ok(Some(_)) => {}
+                // A damaged one is what a backup is for.
+                Ok(None) | Err(Error::Unreadable { .. }) => later.push(document.clone()),
+                Err(error) => return Err(error),
             }
         }
         Ok(later)

@@ -35,6 +35,7 @@ impl Note {
             cursor: None,
             value: Json::from_checked(value),
             after: self.after,
+            stamp: Timestamp::default(),
         }
     }
 

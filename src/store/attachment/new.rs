@@ -79,9 +79,8 @@ fn check_size(size: u64) -> Result<()> {
 
 /// An [`Attachment`] that is made a piece at a time, in bounded memory.
 ///
-/// Each step takes the upload and gives it back, so that a failed one can't be continued. A failure
-/// removes what was staged. If it is dropped, or its attachment is, that stays until the session is
-/// deleted.
+/// Each step takes the upload and gives it back, and it stages its bytes, as [`Import`](crate::Import)
+/// does.
 #[derive(Debug)]
 #[must_use = "an upload stores nothing until it is finished and attached"]
 pub struct Upload {

@@ -6,7 +6,7 @@ use core::task::{Poll, Waker};
 
 use spin::Mutex;
 
-use super::side_log::Extent;
+use super::side_log::{Extent, Header};
 use crate::backend::{BoxFuture, Commit, Durability, Guard, Turn, Version, Write};
 use crate::log::Encoder;
 use crate::store::source::{Attempt, Interrupt, persist};
@@ -34,7 +34,7 @@ pub struct Draft(Arc<Writer>);
 #[derive(Debug)]
 struct Writer {
     session: Session,
-    id: u64,
+    header: Header,
     queue: Mutex<Queue>,
 }
 
@@ -61,7 +61,7 @@ impl Draft {
             Queue { lock: Some(lock), stored: Some(extent), waiting, failure: None, wakers };
         Self(Arc::new(Writer {
             session: session.detached(),
-            id: extent.header.id,
+            header: extent.header,
             queue: Mutex::new(queue),
         }))
     }
@@ -76,6 +76,11 @@ impl Draft {
         added.map_err(|error| error.in_session(self.0.session.id()))
     }
 
+    /// The session's last record when the draft was started.
+    pub fn after(&self) -> Cursor {
+        self.0.header.after
+    }
+
     /// Waits until every chunk is stored.
     pub fn flush(&self) -> Task<()> {
         let draft = self.clone();
@@ -86,6 +91,9 @@ impl Draft {
     }
 
     /// Appends the final events and removes the draft, in one commit. If it fails, the draft goes on.
+    ///
+    /// Records may have been appended meanwhile. But if the one that it came [after](Self::after) was
+    /// rewound or replaced, it fails with `StaleCursor`, unless it is given an `expect`.
     pub fn commit(&self, events: impl IntoIterator<Item: ToJson>) -> Update {
         let mut update = self.0.session.update().append_all(events);
         update.draft = Some(self.clone());
@@ -239,7 +247,7 @@ impl Draft {
     async fn find(&self, known: Option<Extent>) -> Result<Extent> {
         let session = &self.0.session;
         match session.store().read_draft(&session.keys().draft(), known).await? {
-            Some((extent, _)) if extent.header.id == self.0.id => Ok(extent),
+            Some((extent, _)) if extent.header.id == self.0.header.id => Ok(extent),
             _ => Err(persist!(session.look().await).err().unwrap_or_else(ended)),
         }
     }

@@ -4,13 +4,15 @@ use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::Path;
 
-use logkeel::{Cursor, Feed};
+use logkeel::{Cursor, Error, Feed};
 
 use crate::args::Export;
 use crate::failure::{Failure, Result};
 use crate::output::Output;
 
 pub(crate) fn export(store: &Path, args: &Export, output: &mut Output) -> Result {
+    // An empty archive would pass for a backup.
+    store.read_dir().map_err(Failure::input(store))?;
     let mut export = logkeel::open(store).read_only().wait()?.export();
     match (&args.ids[..], &args.after) {
         ([], None) => {}
@@ -35,7 +37,16 @@ pub(crate) fn export(store: &Path, args: &Export, output: &mut Output) -> Result
     // An earlier archive may be the only copy of something.
     let mut file = options.write(true).create_new(true).open(path).map_err(failure)?;
     let copied = copy(archive, |bytes| file.write_all(bytes).map_err(failure));
-    file.sync_all().map_err(failure).and(copied)
+    let copied = file.sync_all().map_err(failure).and(copied);
+    // After these, the archive is finished all the same.
+    if !matches!(
+        copied,
+        Ok(()) | Err(Failure::Store(Error::Unreadable { .. } | Error::UnsafePath { .. }))
+    ) {
+        drop(file);
+        std::fs::remove_file(path).unwrap_or_else(|error| output.problem(failure(error)));
+    }
+    copied
 }
 
 fn copy(mut archive: Feed<Vec<u8>>, mut write: impl FnMut(&[u8]) -> Result) -> Result {

@@ -43,12 +43,8 @@ pub(crate) fn read(store: &Path, args: &Read, output: &mut Output) -> Result {
         Printer { output, name: origin.name(), events_only: args.events, left: limit, torn: 0 };
     match origin {
         Origin::Session(session) => {
-            let mut reader = session
-                .read()
-                .after(after.unwrap_or(Cursor::START))
-                .limit(limit)
-                .salvage()
-                .stream();
+            let mut reader =
+                session.read().after(after.unwrap_or(0.into())).limit(limit).salvage().stream();
             while let Some(page) = reader.try_next().wait()? {
                 printer.page(&page, store)?;
             }
@@ -88,10 +84,17 @@ pub(crate) fn tail(store: &Path, args: &Tail, output: &mut Output) -> Result {
             printer.page(&page, store)?;
             if args.follow {
                 let mut pages = session.read().after(page.cursor).salvage().follow();
-                while let Some(page) =
+                while let Some(mut later) =
                     printer.output.flush().and_then(|()| Ok(pages.try_next().wait()?))?
                 {
-                    printer.page(&page, store)?;
+                    // It goes on from the last good record, and so meets the damage after that again.
+                    let is_new = |new: &Damage| {
+                        page.damage
+                            .iter()
+                            .all(|told| (told.after, told.offset) != (new.after, new.offset))
+                    };
+                    later.damage.retain(is_new);
+                    printer.page(&later, store)?;
                 }
             }
         }

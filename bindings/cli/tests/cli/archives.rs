@@ -30,7 +30,9 @@ fn an_export_goes_through_a_file_or_a_pipe() {
     for id in ["theirs", "chat"] {
         assert_eq!(rig.run(&format!("--store copy read {id}")).ok(), rig.run("read chat").ok());
     }
-    rig.run("export nobody").says(1, "[NotFound]");
+    rig.run("export nobody -o none.jsonl").says(1, "[NotFound]");
+    assert!(!rig.path("none.jsonl").exists());
+    rig.run("--store typo export").says(1, "typo");
     rig.run("export --after 1").says(1, "one session");
 }
 

@@ -12,6 +12,8 @@ use cap_std::fs::{Dir, DirBuilder, OpenOptions};
 use super::disk_file::DiskFile;
 use super::fs::{Access, FileSystem, IoResult, Refused};
 
+const MOST_REOPENS: u32 = 100;
+
 #[derive(Debug)]
 pub(crate) struct Disk {
     root: PathBuf,
@@ -53,7 +55,7 @@ impl Disk {
                 Component::CurDir => continue,
                 _ => return Err(refuse("the path", folder.as_os_str())),
             };
-            opened = Some(dir.open_dir_nofollow(name).map_err(|error| explain(error, dir, name))?);
+            opened = Some(open_in(dir, name, || dir.open_dir_nofollow(name))?);
         }
         work(opened.as_ref().unwrap_or(root))
     }
@@ -78,7 +80,7 @@ impl Disk {
         #[cfg(unix)]
         cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
         self.beside(path, |dir, name| {
-            let file = dir.open_with(name, &options).map_err(|error| explain(error, dir, name))?;
+            let file = open_in(dir, name, || dir.open_with(name, &options))?;
             Ok(DiskFile(file.into_std()))
         })
     }
@@ -99,13 +101,23 @@ fn refuse(what: &str, name: &OsStr) -> io::Error {
     io::Error::other(Refused(format!("{what} {}", name.to_string_lossy().escape_debug())))
 }
 
-/// Says so if `name` couldn't be opened because it is a symlink, which each system reports its own way.
-fn explain(error: io::Error, dir: &Dir, name: &OsStr) -> io::Error {
+/// Runs `open` on the one `name` in `dir`, and says so if that is a symlink, which each system
+/// reports its own way.
+fn open_in<T>(dir: &Dir, name: &OsStr, open: impl Fn() -> io::Result<T>) -> io::Result<T> {
     let is_symlink = || dir.symlink_metadata(name).is_ok_and(|metadata| metadata.is_symlink());
-    if error.kind() != ErrorKind::NotFound && is_symlink() {
-        refuse("the symlink", name)
-    } else {
-        error
+    // Linux takes it for an escape if the name is moved to another folder while it is being opened.
+    let has_moved = |error: &io::Error| {
+        error.kind() == ErrorKind::PermissionDenied && error.raw_os_error().is_none()
+    };
+    let mut tries = 0;
+    loop {
+        match open() {
+            Err(error) if error.kind() != ErrorKind::NotFound && is_symlink() => {
+                return Err(refuse("the symlink", name));
+            }
+            Err(error) if has_moved(&error) && tries < MOST_REOPENS => tries += 1,
+            result => return result,
+        }
     }
 }
 

@@ -15,6 +15,10 @@ pub struct CoreDraft {
 
 #[wasm_bindgen]
 impl CoreDraft {
+    pub fn after(&self) -> String {
+        self.draft.after().to_string()
+    }
+
     pub fn write(&self, json: &str) -> Result<(), Thrown> {
         let chunk = Json::from_raw(json).map_err(|error| error.in_session(self.session.id()))?;
         Ok(self.draft.write(&chunk)?)

@@ -31,7 +31,7 @@ impl CoreSession {
         follows: bool,
         raw: bool,
     ) -> Result<CoreFeed, Thrown> {
-        let read = self.0.read().after(cursor(after)?.unwrap_or(Cursor::START));
+        let read = self.0.read().after(cursor(after)?.unwrap_or(0.into()));
         let read = read.limit(limit("limit", most)?.unwrap_or(usize::MAX));
         let read = if salvage { read.salvage() } else { read };
         let pages = if follows { read.follow() } else { read.stream() };

@@ -6,6 +6,8 @@ import type { Update, Updated } from "./session.js";
  * draft stays, and is interrupted.
  */
 export interface Draft<E = unknown, C = unknown> {
+  /** The session's last record when the draft was started. */
+  readonly after: Cursor;
   /**
    * Adds a chunk. There is no need to await it: it is stored in the background, with relaxed
    * durability. Awaiting it is the same as a `flush`.
@@ -16,7 +18,11 @@ export interface Draft<E = unknown, C = unknown> {
   write(chunk: C): PromiseLike<void>;
   /** Resolves once every chunk is stored. */
   flush(): Promise<void>;
-  /** Appends the final events and removes the draft, in one commit. If it fails, the draft goes on. */
+  /**
+   * Appends the final events and removes the draft, in one commit. If it fails, the draft goes on.
+   * If the record that it came `after` was rewound or replaced, it fails with `StaleCursor`, unless it
+   * is given an `expect`.
+   */
   commit(events: readonly E[], change?: Omit<Update<E>, "events">): Promise<Updated>;
   /** Removes the draft and appends nothing. */
   discard(): Promise<void>;

@@ -17,7 +17,7 @@ export interface AppendOptions {
   /**
    * Makes it safe to repeat. If one of the last 1,000 records was appended with this key, nothing is
    * stored. The same events get the first result, whatever `expect` says, and others fail with
-   * `KeyReused`.
+   * `KeyReused`. A key goes with its record in a trim or a rewind.
    */
   key?: string | undefined;
   /** Attachments to store in the same commit. */

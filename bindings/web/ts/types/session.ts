@@ -54,13 +54,13 @@ export interface Session<E = unknown, C = unknown> {
   /**
    * Removes the records after this one, which may be inside a batch, and makes `change` in the same
    * commit: that is how to edit a message or regenerate an answer. The numbering goes on from the
-   * cursor, and cursors on what was removed become stale. 0 removes every record.
+   * cursor, and cursors on what was removed become stale. 0 removes every record. Documents stay.
    */
   rewind(to: Cursor | number, change?: Update<E>): Promise<Updated>;
   /**
    * Copies the session to a new one, whole or not at all, under the same cursors. The fork has the
    * info, with the actor, and names its `parent`. It has every attachment, and the documents except
-   * those that were taken after its last record.
+   * those that were taken at a record that it lacks.
    */
   fork(id: string, options?: ForkOptions): Promise<Session<E, C>>;
   /**

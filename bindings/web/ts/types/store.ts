@@ -58,12 +58,16 @@ export interface Store<E = unknown, C = unknown> {
   agent(name: string): Agent;
   /**
    * Removes the sessions that have been idle for longer than their TTL, and counts them. One that is
-   * written meanwhile stays. Nothing expires unless this is called.
+   * written meanwhile stays. Nothing expires unless this is called. It also removes what
+   * imports had staged when their tab was closed.
    */
   removeExpired(): Promise<number>;
   /** Whether the backend offers a group of operations. The others fail with `Unsupported`. */
   supports(capability: Capability): boolean;
-  /** Waits for the writes so far, ends followers and closes the connection. Further use reopens it. */
+  /**
+   * Waits for the writes so far, releases drafts, ends followers and closes the connection. Further
+   * use opens it again.
+   */
   close(): Promise<void>;
 }
 
