@@ -273,8 +273,11 @@ impl IncomingSession {
         let base = if matches!(self.plan, Plan::Take) { self.info.base() } else { stored.base() };
         info.set_number("base", &base);
         info.set_number("revision", &stored.revision());
+        let is_old =
+            matches!(self.plan, Plan::Ignore) && self.info.time("stamp") < stored.time("stamp");
         for name in ["lastActive", "stamp"] {
-            info.set_number(name, &stored.time(name).max(self.info.time(name)).unwrap_or_default());
+            let latest = stored.time(name).max(self.info.time(name).filter(|_| !is_old));
+            info.set_number(name, &latest.unwrap_or_default());
         }
         let [text, old] = [info, stored.clone()].map(|info| info.portable(self.id()));
         let is_same = text.len() == old.len()
