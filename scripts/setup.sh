@@ -70,6 +70,24 @@ need_rust() {
   has_rust || PATH=$WASM_PATH
 }
 
+# Afterwards `cargo`, with OTHER_PATH, can check code for OTHER_TARGETS.
+# shellcheck disable=SC2034 # For the scripts that source this.
+need_other_systems() {
+  OTHER_TARGETS="x86_64-pc-windows-msvc aarch64-apple-darwin" OTHER_PATH=$PATH
+  local target missing=() packages=("rust=$CONDA_RUST_VERSION")
+  for target in $OTHER_TARGETS; do
+    packages+=("rust-std-$target=$CONDA_RUST_VERSION")
+    [ -d "$(rustc --print target-libdir --target "$target")" ] || missing+=("$target")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if [ ! -x "$TOOLS/rust-other/bin/cargo" ]; then
+    have rustup && rustup target add "${missing[@]}" 2>/dev/null && return
+    conda_install rust-other "${packages[@]}" ||
+      stop "This needs Rust's targets for Windows and macOS." "rustup target add ${missing[*]}"
+  fi
+  OTHER_PATH=$TOOLS/rust-other/bin:$PATH
+}
+
 wasm_cargo() {
   local command=$1
   shift

@@ -129,12 +129,12 @@ pub enum Error {
     Deleted { subject: Subject },
 
     /// A line of the log is damaged.
-    #[error("{subject}{damage}; a salvage read returns the good records")]
+    #[error("{subject}{damage}; a salvage read returns the good records, and a repair keeps them")]
     #[non_exhaustive]
     Damaged { subject: Subject, damage: Damage },
 
     /// Something stored beside the logs is damaged.
-    #[error("{subject}{path} is damaged; restore it from a backup")]
+    #[error("{subject}{path} is damaged; restore it from a backup, or repair its session")]
     #[non_exhaustive]
     Unreadable { subject: Subject, path: String },
 
@@ -162,6 +162,11 @@ pub enum Error {
     #[error("{subject}the write may or may not be stored ({cause}); read before repeating it")]
     #[non_exhaustive]
     OutcomeUnknown { subject: Subject, cause: String },
+
+    /// Another tab keeps the database from being opened.
+    #[error("{subject}{cause}; close or reload the site's other tabs, and try again")]
+    #[non_exhaustive]
+    Blocked { subject: Subject, cause: String },
 
     /// The storage can't be used here or now.
     #[error("{subject}storage is unavailable: {cause}")]
@@ -199,7 +204,7 @@ variants! {
     InvalidId InvalidEvent InvalidCursor InvalidArgument LimitExceeded TypeMismatch StaleCursor
     Conflict AlreadyExists Deleted Damaged Unreadable NewerFormat ReadOnly UnsafePath StorageFull
     OutcomeUnknown Unavailable Io VersionConflict Unsupported Diverged Trimmed InvalidArchive
-    KeyReused Busy Interrupted DraftEnded NotFound
+    KeyReused Busy Interrupted DraftEnded NotFound Blocked
 }
 
 /// Generates the constructors that backends need, since the variants are non-exhaustive.
@@ -215,6 +220,7 @@ macro_rules! constructors {
 }
 
 constructors! {
+    blocked => Blocked(cause),
     diverged => Diverged(what),
     invalid_argument => InvalidArgument(cause),
     invalid_event => InvalidEvent(cause),
@@ -245,7 +251,8 @@ impl Error {
         Self::Unsupported { subject: Subject::NONE, capability }
     }
 
-    pub(crate) fn over_limit(limit: u64, unit: &'static str) -> Self {
+    /// Makes an [`Error::LimitExceeded`].
+    pub fn over_limit(limit: u64, unit: &'static str) -> Self {
         Self::LimitExceeded { subject: Subject::NONE, limit, unit }
     }
 

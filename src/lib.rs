@@ -61,10 +61,10 @@ pub use id::SessionId;
 pub use json::{Json, ToJson};
 pub use log::{Cursor, Damage, DamageKind, Record, Records};
 pub use store::{
-    Actor, Agent, ArchiveImport, Attachment, Batch, Document, DocumentChange, Draft, DraftState,
-    DraftStatus, Erased, Feed, Hit, Import, ImportOutcome, Imported, ImportedArchive,
-    ImportedSession, InfoChange, Listing, Page, Parent, Receipt, Session, SessionInfo, SetAside,
-    Store, StoredAttachment, Updated, Upload,
+    Actor, Agent, ArchiveImport, Attachment, Batch, Checkup, Document, DocumentChange, Draft,
+    DraftState, DraftStatus, Erased, Feed, Hit, Import, ImportOutcome, Imported, ImportedArchive,
+    ImportedSession, InfoChange, Listing, Page, Parent, Receipt, Repaired, Session, SessionInfo,
+    SetAside, Store, StoredAttachment, Updated, Upload,
 };
 pub use time::Timestamp;
 
@@ -75,6 +75,6 @@ pub use time::Timestamp;
 /// calling thread. The two can be mixed. A write whose future is dropped is whole or absent.
 pub mod op {
     pub use crate::store::{
-        Append, Export, Facts, Fork, List, Next, Open, Read, Tail, Task, Trim, Update,
+        Append, Export, Facts, Fork, List, Next, Open, Read, Repair, Tail, Task, Trim, Update,
     };
 }

@@ -19,6 +19,9 @@ pub const ATTACHMENT_BYTES: u64 = 1 << 30;
 /// How many last records a retry key is looked for in.
 pub const RETRY_RECORDS: u64 = 1000;
 
+/// How many places of damage one result lists. Any more are passed over in the same way.
+pub const LISTED_DAMAGE: usize = 10_000;
+
 /// The highest `seq`: the last integer that JavaScript holds exactly.
 pub const SEQ: u64 = (1 << 53) - 1;
 

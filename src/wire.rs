@@ -5,9 +5,11 @@
 
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
+use core::ops::RangeInclusive;
 
 pub use crate::hash::Hasher;
-use crate::jsonl::Entry;
+use crate::jsonl::{Entry, Skipped};
+use crate::{Checkup, Repaired};
 use crate::{Cursor, Damage, Error, Imported, Listing, Page, Receipt, Record, Records, Result};
 use crate::{Document, Erased, Json, SessionInfo, SetAside, Timestamp, Updated};
 use crate::{
@@ -77,6 +79,12 @@ fn write_record(cursor: Option<Cursor>, ts: Option<Timestamp>, event: &dyn Wire,
     Object(&[("seq", &seq), ("ts", &ts), ("cursor", &cursor), ("event", event)]).write(out);
 }
 
+fn add_gap(record: &Record<'_>, out: &mut String) {
+    if record.gap > 0 {
+        out.insert_str(out.len() - 1, &[",\"gap\":", &record.gap.to_wire()].concat());
+    }
+}
+
 /// Implements `Wire` for each type, as the given function of a value and the output.
 macro_rules! wire {
     ($($type:ty: |$value:pat_param, $out:ident| $body:expr;)*) => {$(
@@ -102,7 +110,10 @@ wire! {
         Cursor::write(cursor, out);
         out.push('"');
     };
-    Record<'_>: |record, out| write_record(Some(record.cursor), Some(record.ts), &Verbatim(record.raw()), out);
+    Record<'_>: |record, out| {
+        write_record(Some(record.cursor), Some(record.ts), &Verbatim(record.raw()), out);
+        add_gap(record, out);
+    };
     Entry: |entry, out| write_record(entry.cursor, entry.ts, &Verbatim(&entry.raw), out);
     WithRaw<'_, Records>: |&WithRaw(records, is_raw), out| write_array(records, out, |record, out| {
         let (text, json) = (record.raw(), Verbatim(record.raw()));
@@ -110,6 +121,7 @@ wire! {
         if record.turn {
             out.insert_str(out.len() - 1, ",\"turn\":true");
         }
+        add_gap(&record, out);
     });
     WithRaw<'_, Page>: |&WithRaw(page, is_raw), out| Object(&[
         ("records", &WithRaw(&page.records, is_raw)),
@@ -137,6 +149,7 @@ wire! {
         ("records", &imported.records),
         ("cursor", &imported.cursor),
         ("torn", &imported.torn),
+        ("skipped", &imported.skipped),
     ]).write(out);
     Listing: |listing, out| Object(&[("items", &listing.items), ("next", &listing.next)]).write(out);
     SessionInfo: |info, out| Object(&[
@@ -174,6 +187,26 @@ wire! {
         ("ts", &updated.ts),
         ("version", &updated.version),
         ("setAside", &updated.set_aside),
+    ]).write(out);
+    Skipped: |skipped, out| Object(&[
+        ("count", &skipped.count),
+        ("first", &skipped.first.iter().map(ToString::to_string).collect::<Vec<_>>()),
+    ]).write(out);
+    Checkup: |checkup, out| Object(&[
+        ("session", &checkup.session),
+        ("folder", &checkup.folder),
+        ("sound", &checkup.is_sound()),
+        ("records", &checkup.records),
+        ("torn", &checkup.torn),
+        ("damage", &checkup.damage),
+        ("unreadable", &checkup.unreadable),
+    ]).write(out);
+    RangeInclusive<u64>: |range, out| Object(&[("first", range.start()), ("last", range.end())]).write(out);
+    Repaired: |repaired, out| Object(&[
+        ("found", &repaired.found),
+        ("lost", &repaired.lost),
+        ("intactThrough", &repaired.intact_through),
+        ("originals", &repaired.originals),
     ]).write(out);
     Parent: |parent, out| Object(&[("id", &parent.id), ("cursor", &parent.cursor)]).write(out);
     WithRaw<'_, Json>: |&WithRaw(json, is_raw), out| if is_raw { json.text.write(out) } else { json.write(out) };

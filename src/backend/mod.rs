@@ -22,7 +22,7 @@ pub use key::Key;
 pub use memory::Memory;
 pub use null::{Discard, Refuse};
 
-use crate::{Result, Timestamp};
+use crate::{Error, Result, Timestamp};
 
 /// A boxed future, which is `Send` except in wasm.
 #[cfg(not(target_family = "wasm"))]
@@ -60,7 +60,8 @@ pub trait Backend: Shareable + 'static {
     ///
     /// An error means that none were applied, unless it is `OutcomeUnknown`. One exception keeps
     /// appends cheap: if the only write is a [`Write::Log`] that cuts nothing, others may see a
-    /// start of its bytes, and a crash may leave one, or holes. The log format copes with that.
+    /// start of its bytes, and a crash may leave what its [`Landing`] allows. The log format copes
+    /// with that.
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>>;
 
     /// Takes the lock `id`, or gives `None` if it is held, by this connection or any other. The lock
@@ -187,9 +188,8 @@ pub enum Write {
         keep: u64,
         /// What follows them.
         bytes: Vec<u8>,
-        /// In a strict append that isn't atomic, this many of `bytes` must be durable before the
-        /// rest is written.
-        barrier: Option<usize>,
+        /// What a crash may leave of an append.
+        landing: Landing,
     },
     /// Creates or replaces a blob.
     Blob {
@@ -208,6 +208,22 @@ pub enum Write {
     },
     /// Removes an object, or a folder with all that is in it, if there is one.
     Remove(Key),
+}
+
+/// How an append must reach the disk, for a crash to leave a torn tail and not damage.
+/// Storage that commits atomically can ignore it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Landing {
+    /// In any order, except that a strict commit stops at each of these offsets into the new bytes,
+    /// until all of the log before it is durable.
+    Barriers(Vec<usize>),
+    /// Whole or not at all.
+    Whole,
+}
+
+impl Landing {
+    /// In any order.
+    pub const ANY: Self = Self::Barriers(Vec::new());
 }
 
 impl Write {
@@ -229,4 +245,7 @@ pub enum Outcome {
     Applied(Option<Version>),
     /// Nothing was written: a check failed, or it is another writer's turn.
     Conflict(Option<Turn>),
+    /// The connection failed with this error, before or after the commit was applied. The store gets
+    /// the commit back, and finds out which through a new connection.
+    Lost(Commit, Error),
 }

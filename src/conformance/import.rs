@@ -83,3 +83,66 @@ pub(super) async fn an_imported_log_keeps_its_cursors(rig: &Rig) {
     import(&copy, &log).await.unwrap();
     assert_eq!(copy.read().await.unwrap().records, chat.read().await.unwrap().records);
 }
+
+pub(super) async fn a_file_imports_the_same_however_it_was_saved(rig: &Rig) {
+    let events = [r#"{"a":[1.0,{"b":"}\"\\"}],"é":"🧁"}"#, r#"{"c":{}}"#];
+    let pretty = [
+        "{\n  \"a\": [\n    1.0,\n    {\n      \"b\": \"}\\\"\\\\\"\n    }\n  ],\n  \"é\": \"🧁\"\n}",
+        "{\n\"c\":\n{}\n}",
+    ];
+    let texts = [
+        format!("\n{}", events.join("\r\n\r\n")),
+        format!("[{}]", events.join(",")),
+        format!("[{}]\n", events.join(",\n ")),
+        format!("[\r\n{}\r\n]\r\n", pretty.join(",\r\n")),
+        pretty.join("\n"),
+        pretty.concat(),
+    ];
+    let chat = rig.chat().await;
+    for text in texts.iter().flat_map(|text| [text.clone(), format!("\u{feff}{text}")]) {
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+        for file in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+            let mut import = chat.import().replace();
+            for chunk in file.chunks(3) {
+                import = import.push(chunk).await.unwrap();
+            }
+            assert_eq!(import.finish().await.unwrap().torn, 0);
+            assert_eq!(raws(&chat.read().await.unwrap()), events, "{text}");
+        }
+    }
+    // Lines that are arrays stay lines.
+    for (id, file, count) in [("a", "[{}]\n[{},{}]\n", 2), ("b", "[1,2]", 1), ("c", "[]", 0)] {
+        assert_eq!(import(&rig.session(id).await, file).await.unwrap().records, count);
+    }
+}
+
+pub(super) async fn a_bad_line_is_named_or_skipped(rig: &Rig) {
+    let chat = rig.chat().await;
+    let files: [(&[u8], u64); 6] = [
+        (b"{}\nplain text\n{}", 2),
+        (b"{}\n\n\"\xff\"\n{}\n", 3),
+        (b"{\n}\nsee [1\n{\n}", 3),
+        (b"{\n}\n{\n\"a\": \"no end\n{\n}", 3),
+        (b"[\n{},\n{\"a\":nope},\n{}]", 3),
+        (b"[\n{},\n{}\n", 4),
+    ];
+    for (file, line) in files {
+        let error = fails(import(&chat, file).await, "InvalidEvent");
+        assert_eq!(error.subject().line, Some(line));
+        let imported =
+            chat.import().skip_bad_lines().push(file).await.unwrap().finish().await.unwrap();
+        assert_eq!(
+            (imported.skipped.count, imported.skipped.first[0].subject().line),
+            (1, Some(line))
+        );
+        assert_eq!(raws(&chat.read().await.unwrap()), ["{}", "{}"]);
+        chat.delete().await.unwrap();
+    }
+
+    chat.append_all([1, 2, 3]).await.unwrap();
+    let damaged = rig.text(LOG).await.replace("\"event\":2", "\"event\":5");
+    let copy = rig.session("copy").await;
+    let imported =
+        copy.import().skip_bad_lines().push(damaged).await.unwrap().finish().await.unwrap();
+    assert_eq!((imported.skipped.count, raws(&copy.read().await.unwrap())), (1, ["1", "3"].into()));
+}

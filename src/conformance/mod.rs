@@ -23,6 +23,7 @@ mod append;
 mod archive;
 mod attachments;
 mod backend;
+mod connection;
 mod cost;
 mod damage;
 mod documents;
@@ -32,6 +33,7 @@ mod history;
 mod import;
 mod info;
 mod read;
+mod repair;
 mod retry;
 mod rig;
 mod search;
@@ -45,9 +47,9 @@ use alloc::{boxed::Box, sync::Arc};
 use self::rig::Rig;
 #[allow(clippy::wildcard_imports, reason = "the cases are listed once, in the macro below")]
 use self::{
-    actors::*, append::*, archive::*, attachments::*, backend::*, cost::*, damage::*, documents::*,
-    drafts::*, follow::*, history::*, import::*, info::*, read::*, retry::*, search::*,
-    sessions::*, trim::*, turns::*,
+    actors::*, append::*, archive::*, attachments::*, backend::*, connection::*, cost::*,
+    damage::*, documents::*, drafts::*, follow::*, history::*, import::*, info::*, read::*,
+    repair::*, retry::*, search::*, sessions::*, trim::*, turns::*,
 };
 use crate::backend::Backend;
 
@@ -100,6 +102,8 @@ macro_rules! conformance_cases {
             an_import_is_whole_or_absent
             an_import_can_replace_and_carry_info
             an_imported_log_keeps_its_cursors
+            a_file_imports_the_same_however_it_was_saved
+            a_bad_line_is_named_or_skipped
 
             info_is_set_and_cleared_field_by_field
             a_bad_change_of_info_changes_nothing
@@ -167,6 +171,13 @@ macro_rules! conformance_cases {
             an_imported_actor_gains_facts_and_loses_none
             syncing_both_ways_keeps_secrets_and_the_later_document
             what_a_dead_import_staged_is_cleaned_up
+
+            a_repair_keeps_every_good_record_under_its_own_seq
+            a_large_repaired_log_seeks_trims_and_travels
+            a_repair_can_accept_an_edited_line
+            a_check_finds_each_damaged_object_and_changes_nothing
+
+            a_lost_commit_is_stored_once
 
             cost_does_not_grow_with_the_log
         }

@@ -6,8 +6,10 @@ use core::future::poll_fn;
 use core::sync::atomic::Ordering::Relaxed;
 use core::task::Poll;
 
-use super::watched::{Probe, Watched};
-use crate::backend::{Backend, BoxFuture, Commit, Key, Outcome, Slice, Span, Version, Write};
+use super::watched::{Fault, Probe, Watched};
+use crate::backend::{
+    Backend, BoxFuture, Commit, Key, Landing, Outcome, Slice, Span, Version, Write,
+};
 use crate::{Cursor, Error, Feed, Listing, Page, Result, Session, Store, Timestamp};
 
 pub(super) const LOG: &str = "sessions/chat/events.jsonl";
@@ -56,7 +58,12 @@ impl Rig {
 
     /// Makes a store's next commit fail. With `OutcomeUnknown`, it is applied first.
     pub(super) fn fail_next_commit(&self, error: Error) {
-        *self.probe.failure.lock() = Some(error);
+        *self.probe.fault.lock() = Some(Fault::Failure(error));
+    }
+
+    /// Makes a store lose the answer to its next commit, which `is_applied` or not, and then runs `other`.
+    pub(super) fn lose_next_commit(&self, is_applied: bool, other: BoxFuture<'static, ()>) {
+        *self.probe.fault.lock() = Some(Fault::Loss { is_applied, other });
     }
 
     pub(super) async fn slice(&self, path: &str, span: Span) -> Option<Slice> {
@@ -103,7 +110,7 @@ impl Rig {
         }
         match self.commit(&checks, &[write]).await {
             Outcome::Applied(version) => version,
-            Outcome::Conflict(_) => panic!("a commit conflicted, though nothing else was writing"),
+            outcome => panic!("{outcome:?}, though nothing else was writing"),
         }
     }
 
@@ -122,7 +129,7 @@ pub(super) fn key(path: &str) -> Key {
 }
 
 pub(super) fn log(path: &str, keep: u64, bytes: impl AsRef<[u8]>) -> Write {
-    Write::Log { key: key(path), keep, bytes: bytes.as_ref().into(), barrier: None }
+    Write::Log { key: key(path), keep, bytes: bytes.as_ref().into(), landing: Landing::ANY }
 }
 
 pub(super) fn blob(path: &str, bytes: impl AsRef<[u8]>) -> Write {

@@ -14,7 +14,13 @@ use crate::{Capability, Error, Result, Timestamp};
 #[derive(Default)]
 pub(super) struct Probe {
     pub(super) traffic: AtomicUsize,
-    pub(super) failure: Mutex<Option<Error>>,
+    /// What becomes of the next commit.
+    pub(super) fault: Mutex<Option<Fault>>,
+}
+
+pub(super) enum Fault {
+    Failure(Error),
+    Loss { is_applied: bool, other: BoxFuture<'static, ()> },
 }
 
 /// Counts bytes, and gives way before each call so that writers interleave even in memory.
@@ -71,12 +77,25 @@ impl Backend for Watched {
         Box::pin(async move {
             let interloper = self.before_first_commit.lock().take();
             interloper.unwrap_or_else(|| Box::pin(give_way())).await;
-            let failure = self.probe.failure.lock().take();
-            let Some(failure) = failure else { return self.inner.commit(commit).await };
-            if matches!(failure, Error::OutcomeUnknown { .. }) {
-                self.inner.commit(commit).await?;
+            let fault = self.probe.fault.lock().take();
+            match fault {
+                None => self.inner.commit(commit).await,
+                Some(Fault::Failure(error @ Error::OutcomeUnknown { .. })) => {
+                    self.inner.commit(commit).await.and(Err(error))
+                }
+                Some(Fault::Failure(error)) => Err(error),
+                Some(Fault::Loss { is_applied, other }) => {
+                    let (checks, writes) = (commit.checks.clone(), commit.writes.clone());
+                    let lost = Commit { checks, writes, durability: commit.durability, turn: None };
+                    if is_applied {
+                        self.inner.commit(commit).await.map(drop)?;
+                    } else {
+                        drop(commit);
+                    }
+                    other.await;
+                    Ok(Outcome::Lost(lost, Error::io("injected")))
+                }
             }
-            Err(failure)
         })
     }
 

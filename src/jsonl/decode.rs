@@ -3,6 +3,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{Format, Sniffer};
+use crate::limits::LISTED_DAMAGE;
 use crate::log::{self, Foreign, Line, Lines, RetryKey, Seal};
 use crate::{Cursor, Damage, DamageKind, Error, Result, Timestamp, json};
 
@@ -191,7 +192,12 @@ impl Plain {
 
     fn push(&mut self, chunk: &[u8]) -> Decoded {
         let mut decoded = Decoded::default();
-        self.lines.feed_all(chunk, |line| decoded.lines.extend(self.count.read(line)));
+        let mut bad = 0;
+        self.lines.feed_all(chunk, |line| {
+            let read = self.count.read(line);
+            bad += usize::from(matches!(read, Some(Err(_))));
+            decoded.lines.extend(read.filter(|read| read.is_ok() || bad <= LISTED_DAMAGE));
+        });
         decoded
     }
 

@@ -4,10 +4,12 @@ use alloc::vec::Vec;
 
 use super::decode::{Decoded, decode_last_lines};
 use super::{Bounds, TailBounds};
-use crate::Result;
+use crate::limits::{LINE_BYTES, LISTED_DAMAGE};
 use crate::log::{self, Search, Step};
+use crate::{Damage, DamageKind, Result};
 
 const FIRST_WINDOW: u64 = 16 << 10;
+const MOST_GROWTH: u64 = LINE_BYTES as u64;
 
 /// The [`Search`] for the last lines of any JSON Lines file.
 #[derive(Clone, Debug)]
@@ -48,10 +50,18 @@ impl Tail {
         let mut decoded =
             decode_last_lines(before, bytes, self.window_start() + first_whole as u64);
 
+        let mut too_long = None;
         let is_good = |&index: &usize| decoded.lines[index].is_ok();
         let good: Vec<_> = (0..decoded.lines.len()).filter(is_good).collect();
         let (left_out, good) = good.split_at(good.len().saturating_sub(self.bounds.limit));
-        let is_widest = !left_out.is_empty() || self.span >= self.most_bytes;
+        // Looking on through what is not JSON Lines would only fill the memory.
+        let is_hopeless =
+            decoded.lines.len() - good.len() >= LISTED_DAMAGE || before.len() > LINE_BYTES;
+        if before.len() > LINE_BYTES {
+            let (offset, kind) = (self.window_start(), DamageKind::OverLimit);
+            too_long = Some(Err(Damage { offset, line: None, after: 0, kind }));
+        }
+        let is_widest = !left_out.is_empty() || self.span >= self.most_bytes || is_hopeless;
         let is_whole = left_out.is_empty() && self.span == self.len;
         let marks =
             good.iter().map(|&index| decoded.lines[index].as_ref().is_ok_and(|entry| entry.turn));
@@ -64,7 +74,7 @@ impl Tail {
             }
             _ => return None,
         };
-        decoded.lines.drain(..first);
+        decoded.lines.splice(..first, too_long.filter(|_| first == 0));
         decoded.truncated |= first > 0 || self.span < self.len;
         Some(decoded)
     }
@@ -79,8 +89,9 @@ impl Search for Tail {
             if let Some(decoded) = self.decode() {
                 return Step::Done(decoded);
             }
-            self.span = self.span.saturating_mul(4).min(self.most_bytes);
-            self.window.clear();
+            self.span =
+                (self.span + self.span.saturating_mul(3).min(MOST_GROWTH)).min(self.most_bytes);
+            self.window = Vec::new();
         }
         Step::Read(self.window_start() + self.window.len() as u64..self.len)
     }

@@ -18,6 +18,7 @@ pub(crate) struct Good<'a> {
     pub(super) ts: Timestamp,
     pub(super) place: Place,
     pub(super) starts_turn: bool,
+    pub(super) gap: u64,
     pub(super) key: Option<RetryKey>,
     pub(super) body: Body<'a>,
 }
@@ -133,7 +134,8 @@ impl Chain {
     }
 
     fn judge_sealed<'a>(&mut self, sealed: &Sealed<'a>, line: Line<'a>) -> Judged<'a> {
-        let (seq, expected) = (sealed.seq, self.last.seq + 1);
+        let (seq, follows) = (sealed.seq, sealed.previous + 1);
+        let expected = self.last.seq + 1 + (seq - follows);
         let is_next = seq == expected || self.adrift;
         let mut damage = None;
         let restarts = sealed.seal.marks.is_some_and(|(content, _)| content.restarts);
@@ -141,12 +143,14 @@ impl Chain {
         if let Some(seed) = own_seed.filter(|_| self.last == Cursor::START) {
             self.verify(sealed, &[seed])?;
         } else if seq < expected {
-            let seed =
-                self.before_gap.filter(|last| last.seq + 1 == seq).and_then(|last| last.checksum);
+            let seed = self
+                .before_gap
+                .filter(|last| last.seq + 1 == follows)
+                .and_then(|last| last.checksum);
             if !seed.is_some_and(|seed| sealed.follows(seed)) {
                 return Err(DamageKind::Sequence { expected, found: seq });
             }
-        } else if let Some(suspect) = self.suspect_before(seq) {
+        } else if let Some(suspect) = self.suspect_before(follows) {
             self.verify(sealed, &suspect.checksums)?;
         } else if let Some(seed) = self.last.checksum.filter(|_| is_next) {
             self.verify(sealed, &[seed])?;
@@ -170,8 +174,8 @@ impl Chain {
         let body = sealed.body(content.is_nested).ok_or(DamageKind::NotJson)?;
         let cursor = Cursor::checked(seq, sealed.seal.checksum);
         let damage = damage.or_else(|| self.interruption(place));
-        let Content { starts_turn, key, .. } = content;
-        Ok((Good { cursor, ts: sealed.ts, place, starts_turn, key, body }, damage))
+        let Content { starts_turn, gap, key, .. } = content;
+        Ok((Good { cursor, ts: sealed.ts, place, starts_turn, gap, key, body }, damage))
     }
 
     /// Checks that `sealed` follows one of `seeds`, and makes it the suspect if not.
@@ -207,6 +211,7 @@ impl Chain {
             ts: foreign.ts.unwrap_or(self.ts),
             place: Place::ALONE,
             starts_turn: false,
+            gap: 0,
             key: None,
             body: Body::Whole(foreign.event),
         };

@@ -8,6 +8,7 @@ use super::lines::{Line, Lines};
 use super::position::Verdict;
 use super::seal::Seal;
 use super::{Damage, Position, Records};
+use crate::limits::LISTED_DAMAGE;
 
 /// What some bytes of a log held.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,7 +33,8 @@ struct Held {
 
 impl Held {
     fn add(&mut self, line: Line<'_>, verdict: &Verdict<'_>) {
-        self.damage.extend(verdict.damage);
+        // Bad lines settle only with a good one, which may never come.
+        self.damage.extend(verdict.damage.filter(|_| self.damage.len() < LISTED_DAMAGE));
         if let Some(record) = &verdict.record {
             self.records.push(record);
             self.starts.push(line.start);

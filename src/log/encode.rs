@@ -70,6 +70,12 @@ impl Encoder {
         self.out.push('\n');
     }
 
+    /// Leaves the numbers up to `seq` unused, and has the next record account for them.
+    pub(crate) fn skip_through(&mut self, seq: u64) {
+        self.next.gap += seq.saturating_sub(self.seq);
+        self.seq = self.seq.max(seq);
+    }
+
     /// Marks the next record as the start of a turn.
     pub fn start_turn(&mut self) {
         self.next.starts_turn = true;

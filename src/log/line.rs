@@ -24,6 +24,8 @@ pub(super) enum Body<'a> {
 pub(crate) struct Sealed<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) seq: u64,
+    /// The `seq` of the record that it follows.
+    pub(super) previous: u64,
     pub(super) ts: Timestamp,
     pub(super) seal: Seal,
     /// Where `,"ts":` starts.
@@ -38,7 +40,9 @@ impl<'a> Sealed<'a> {
         let (ts, rest) = Timestamp::parse_prefix(rest.strip_prefix(TS_OPENING.as_bytes())?)?;
         let after_ts = bytes.len() - rest.len();
         let seal = Seal::parse(bytes)?;
-        (1..=limits::SEQ).contains(&seq).then_some(Self {
+        let gap = seal.marks.map_or(0, |(content, _)| content.gap);
+        (gap + 1..=limits::SEQ).contains(&seq).then_some(Self {
+            previous: seq.saturating_sub(gap + 1),
             bytes,
             seq,
             ts,
@@ -68,7 +72,7 @@ impl<'a> Sealed<'a> {
     /// The cursor of the record before it, if it is the first line of a trimmed log.
     pub(crate) fn trimmed(&self) -> Option<Cursor> {
         let origin = self.seal.origin.filter(|&origin| self.follows(origin))?;
-        Some(Cursor::checked(self.seq - 1, origin))
+        Some(Cursor::checked(self.previous, origin))
     }
 
     pub(super) fn place(&self) -> Option<Place> {

@@ -19,7 +19,7 @@ pub(crate) struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub(super) fn new(start: u64, end: u64, mut bytes: &'a [u8]) -> Self {
+    pub(crate) fn new(start: u64, end: u64, mut bytes: &'a [u8]) -> Self {
         let too_long = bytes.len() > LINE_BYTES;
         if start == 0 {
             bytes = bytes.strip_prefix(BOM).unwrap_or(bytes);

@@ -72,7 +72,7 @@ impl Foothold {
         let next_seed = Seal::parse(line.bytes).map(|seal| seal.checksum);
         let seed = core::mem::replace(&mut self.seed, next_seed)?;
         let sealed = Sealed::parse(line.bytes).filter(|sealed| sealed.follows(seed))?;
-        let chain = Chain::after(Cursor::checked(sealed.seq - 1, seed));
+        let chain = Chain::after(Cursor::checked(sealed.previous, seed));
         Some(Position { offset: line.start, line: None, chain })
     }
 }

@@ -23,6 +23,7 @@ struct Entry {
     cursor: Cursor,
     ts: Timestamp,
     turn: bool,
+    gap: u64,
     key: Option<RetryKey>,
     /// Where its event ends in the shared text.
     end: usize,
@@ -47,6 +48,7 @@ impl Records {
             ts: entry.ts,
             cursor: entry.cursor,
             turn: entry.turn,
+            gap: entry.gap,
             key: entry.key,
             raw: &self.text[self.text_start(index)..entry.end],
             session: self.session.as_ref(),
@@ -83,6 +85,7 @@ impl Records {
             cursor: record.cursor,
             ts: record.ts,
             turn: record.starts_turn,
+            gap: record.gap,
             key: record.key,
             end: self.text.len(),
         });
@@ -170,6 +173,8 @@ pub struct Record<'a> {
     pub cursor: Cursor,
     /// Whether it was marked as the start of a turn.
     pub turn: bool,
+    /// How many records just before it were lost to damage that has been [repaired](crate::op::Repair).
+    pub gap: u64,
     pub(crate) key: Option<RetryKey>,
     raw: &'a str,
     session: Option<&'a SessionId>,

@@ -18,6 +18,10 @@ pub struct End {
     terminated: u64,
     len: u64,
     lacks_newline: bool,
+    /// The last `seq` that a repair found lost after the last record.
+    lost_through: u64,
+    /// Whether the handle that knows it also wrote the last bytes, and so waited for their sync.
+    is_own: bool,
     newer: Option<Damage>,
 }
 
@@ -27,6 +31,8 @@ impl End {
         terminated: 0,
         len: 0,
         lacks_newline: false,
+        lost_through: 0,
+        is_own: false,
         newer: None,
     };
 
@@ -42,6 +48,7 @@ impl End {
             committed,
             terminated: len,
             len,
+            is_own: true,
             ..Self::EMPTY
         })
     }
@@ -49,6 +56,16 @@ impl End {
     /// Notes that every `seq` up to this one was used, by a history that has been replaced.
     pub(crate) fn reserve_through(&mut self, seq: u64) {
         self.committed.chain.reserve_through(seq);
+    }
+
+    /// Notes that the records after the last, up to this one, were lost.
+    pub(crate) fn lose_through(&mut self, seq: u64) {
+        self.lost_through = seq;
+        self.reserve_through(seq);
+    }
+
+    pub(crate) fn is_own(&self) -> bool {
+        self.is_own
     }
 
     /// The cursor of the last good record.
@@ -74,6 +91,10 @@ impl End {
         let seed = self.committed.chain.seed_for(seq + 1).unwrap_or_default();
         let has_record = self.cursor() != Cursor::START;
         let mut encoder = if has_record { Encoder::resume(seq, seed) } else { Encoder::anew(seq) };
+        if has_record && seq == self.lost_through {
+            encoder = Encoder::after(self.cursor())?;
+            encoder.skip_through(seq);
+        }
         if self.lacks_newline {
             encoder.end_open_line();
         }
@@ -143,8 +164,14 @@ impl Recovery {
         let lacks_newline = counted.is_some_and(|(line, _)| line.end == committed.offset);
         // Of the record before a foothold only the checksum was seen, so it can't serve as the last.
         let saw_last_record = self.start == 0 || committed.cursor() != frontier.origin;
-        let end =
-            End { committed, terminated, len: self.len, lacks_newline, newer: frontier.newer };
+        let end = End {
+            committed,
+            terminated,
+            len: self.len,
+            lacks_newline,
+            newer: frontier.newer,
+            ..End::EMPTY
+        };
         ((frontier.is_anchored && saw_last_record) || end.newer.is_some()).then_some(end)
     }
 }

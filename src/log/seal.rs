@@ -7,7 +7,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{Cursor, RetryKey};
-use crate::json;
+use crate::{json, limits};
 
 pub(super) const OPENING: &str = ",\"_\":\"";
 pub(super) const CHECKSUM_DIGITS: usize = 8;
@@ -35,6 +35,8 @@ pub(super) struct Content {
     pub(super) restarts: bool,
     /// `T`: the record starts a turn.
     pub(super) starts_turn: bool,
+    /// `G`, then this number: how many records just before it were lost, by a repair's account.
+    pub(super) gap: u64,
     /// `K`, then its digits: the retry key of the batch that this record ends.
     pub(super) key: Option<RetryKey>,
 }
@@ -44,12 +46,18 @@ impl Content {
         let mut take =
             |letter| letters.strip_prefix(&[letter]).map(|rest| letters = rest).is_some();
         let (is_nested, restarts, starts_turn) = (take(b'N'), take(b'R'), take(b'T'));
+        let (gap, letters) = match letters {
+            [b'G', digits @ ..] => {
+                json::integer_prefix(digits).filter(|&(gap, _)| gap <= limits::SEQ)?
+            }
+            _ => (0, letters),
+        };
         let key = match letters {
             [] => None,
             [b'K', digits @ ..] => Some(RetryKey::parse(digits)?),
             _ => return None,
         };
-        Some(Self { is_nested, restarts, starts_turn, key })
+        Some(Self { is_nested, restarts, starts_turn, gap, key })
     }
 
     fn write(self, out: &mut String) {
@@ -59,6 +67,10 @@ impl Content {
             if is_set {
                 out.push(letter);
             }
+        }
+        if self.gap > 0 {
+            out.push('G');
+            out.push_str(itoa::Buffer::new().format(self.gap));
         }
         if let Some(key) = self.key {
             out.push('K');

@@ -9,8 +9,8 @@ use super::source::{Attempt, Interrupt, persist};
 use super::task::{Task, runnable};
 use super::view::View;
 use super::{Attachment, Batch, Receipt, Session, Update};
-use crate::backend::{Capability, Commit, Turn, Version, Write};
-use crate::log::End;
+use crate::backend::{Capability, Commit, Durability, Landing, Turn, Version, Write};
+use crate::log::{Encoder, End};
 use crate::{Cursor, Json, Result, Timestamp};
 
 /// How far back a record's own time may lie and still pass for the present.
@@ -155,8 +155,8 @@ impl Writer<'_> {
                 None,
             )
         };
-        let (keep, barrier) = (end.torn().start, encoder.barrier());
-        commit.writes.push(Write::Log { key: log, keep, barrier, bytes: encoder.take() });
+        let (keep, landing) = (end.torn().start, self.landing(&end, &encoder));
+        commit.writes.push(Write::Log { key: log, keep, landing, bytes: encoder.take() });
         let stored = session.commit_setting_aside(commit, view.as_ref(), &mut self.turn).await;
         if let Some(keys) = &mut self.keys {
             keys.settle(if stored.is_ok() { last } else { end.cursor() });
@@ -167,6 +167,17 @@ impl Writer<'_> {
         }
         session.remember_written(era, instance, &encoder, version);
         Ok(results)
+    }
+
+    /// A hole is a torn tail only in the last batch. So nothing may land before an earlier batch has:
+    /// one of this commit's, or the last of a writer that may have died before its sync.
+    fn landing(&self, end: &End, encoder: &Encoder) -> Landing {
+        if self.batches.len() > 1 && self.session.store().durability == Durability::Strict {
+            return Landing::Whole;
+        }
+        Landing::Barriers(
+            (!end.is_own()).then_some(0).into_iter().chain(encoder.barrier()).collect(),
+        )
     }
 
     /// Where the log ends: the `known` head if that will do, and otherwise by looking.

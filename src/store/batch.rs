@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::SetAside;
 use super::retry::RecentKeys;
 use crate::jsonl::Entry;
-use crate::log::{Encoder, RetryKey};
+use crate::log::{Edit, Encoder, RetryKey};
 use crate::{Cursor, Error, Json, Record, Result, Subject, Timestamp};
 
 /// One append, as data for [`Session::append_each`](super::Session::append_each): events that become
@@ -62,6 +62,10 @@ impl Batch {
     pub(super) fn copy_of(record: &Record<'_>) -> Result<Self> {
         let batch = Self::new([Json::from_raw(record.raw())?]).ts(record.ts);
         Ok(Self { starts_turn: record.turn, key: record.key, is_copy: true, ..batch })
+    }
+
+    pub(super) fn from_edit(Edit { ts, event, starts_turn, key }: Edit) -> Self {
+        Self { starts_turn, key, is_copy: true, ..Self::new([event]).ts(ts) }
     }
 
     /// Makes its key differ from the same key with the same events in another kind of change.

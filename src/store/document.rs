@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::source::persist;
 use super::{Session, Store};
-use crate::backend::{Capability, Key, Span, Version};
+use crate::backend::{Capability, Key, Version};
 use crate::log::alone;
 use crate::{Cursor, Error, Json, Result, Timestamp, ToJson, json};
 
@@ -168,7 +168,7 @@ impl Store {
     }
 
     pub(super) async fn read_document(&self, key: &Key) -> Result<Option<(Version, Document)>> {
-        let [Some(slice)] = self.read([(key, Span::ALL)]).await? else { return Ok(None) };
+        let [Some(slice)] = self.read([(key, super::WHOLE_VALUE)]).await? else { return Ok(None) };
         let document = Document::decode(&slice.bytes).ok_or_else(|| Error::unreadable(key))?;
         Ok(Some((slice.version, document)))
     }

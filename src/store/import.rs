@@ -8,12 +8,12 @@ use super::staging::Staging;
 use super::task::Task;
 use super::{Batch, DocumentChange, InfoChange, Session};
 use crate::backend::{BoxFuture, Capability, Turn};
-use crate::jsonl::{Events, Format, Sniffer};
+use crate::jsonl::{Cleaner, Events, Format, Skipped, Sniffer};
 use crate::log::{Decoder, Encoder};
 use crate::{Cursor, Error, Result, Subject, Timestamp};
 
 /// The result of an [`Import`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Imported {
     /// How many records it made.
@@ -22,9 +22,12 @@ pub struct Imported {
     pub cursor: Cursor,
     /// How many bytes were left out because the file stops in the middle of a record.
     pub torn: u64,
+    /// The bad lines that it was asked to pass over.
+    pub skipped: Skipped,
 }
 
 /// An import under way: each line of a file becomes one record, unchanged, in bounded memory.
+/// The file may be in any form that a [`Cleaner`] knows.
 ///
 /// The history appears whole at [`finish`](Self::finish), or not at all. A logkeel log is verified,
 /// and keeps its events, times and turns. Its cursors hold too if it starts at 1, goes into a new
@@ -50,6 +53,7 @@ pub struct Import(Box<State>);
 #[derive(Debug)]
 struct State {
     session: Session,
+    cleaner: Cleaner,
     input: Input,
     replaces: bool,
     extras: Extras,
@@ -72,6 +76,7 @@ impl Import {
     pub(super) fn new(session: &Session) -> Self {
         Self(Box::new(State {
             session: session.clone(),
+            cleaner: Cleaner::new(),
             input: Input::Sniffing(Sniffer::new()),
             replaces: false,
             extras: Extras::default(),
@@ -87,6 +92,13 @@ impl Import {
     /// `AlreadyExists` if it has some. Ask before the first push.
     pub fn replace(mut self) -> Self {
         self.0.replaces = true;
+        self
+    }
+
+    /// Leaves out lines that are not JSON or are damaged, and lists them, instead of failing at the
+    /// first. Ask before the first push.
+    pub fn skip_bad_lines(mut self) -> Self {
+        self.0.cleaner = Cleaner::skipping();
         self
     }
 
@@ -150,7 +162,13 @@ impl State {
         if self.found.is_none() {
             self.begin().await?;
         }
-        let torn = self.input.read(chunk, is_over, &mut batches)?;
+        let mut lines = Vec::new();
+        if is_over {
+            self.cleaner.finish(&mut lines)?;
+        } else {
+            self.cleaner.push(chunk, &mut lines)?;
+        }
+        let torn = self.input.read(&lines, is_over, &mut self.cleaner, &mut batches)?;
         for batch in batches {
             batch.encode(&mut self.encoder, &mut self.last, self.now)?;
         }
@@ -178,7 +196,7 @@ impl State {
         self.staging.finish(&mut turn).await?;
         persist!(self.try_publish(&mut turn).await)?;
         let records = self.encoder.cursor().seq - self.extras.base.unwrap_or(0);
-        Ok(Imported { records, cursor: self.last, torn })
+        Ok(Imported { records, cursor: self.last, torn, skipped: self.cleaner.skipped() })
     }
 
     async fn try_publish(&self, turn: &mut Option<Turn>) -> Attempt<()> {
@@ -204,7 +222,13 @@ impl State {
 
 impl Input {
     /// Adds the records that `chunk` completes to `out`, and returns how many bytes were torn.
-    fn read(&mut self, chunk: &[u8], is_over: bool, out: &mut Vec<Batch>) -> Result<u64> {
+    fn read(
+        &mut self,
+        chunk: &[u8],
+        is_over: bool,
+        cleaner: &mut Cleaner,
+        out: &mut Vec<Batch>,
+    ) -> Result<u64> {
         let mut torn = 0;
         match self {
             Self::Sniffing(sniffer) => {
@@ -213,15 +237,13 @@ impl Input {
                     Format::Log => Self::Log(Box::default()),
                     Format::Plain => Self::Plain(Events::new()),
                 };
-                return self.read(&start, is_over, out);
+                return self.read(&start, is_over, cleaner, out);
             }
             Self::Log(decoder) => {
                 let first = decoder.push(chunk);
                 let last = is_over.then(|| core::mem::take(&mut **decoder).finish());
                 for decoded in [first].into_iter().chain(last) {
-                    if let Some(&damage) = decoded.damage.first() {
-                        return Err(damage.into());
-                    }
+                    decoded.damage.iter().try_for_each(|&damage| cleaner.tolerate(damage))?;
                     for record in &decoded.records {
                         out.push(Batch::copy_of(&record)?);
                     }

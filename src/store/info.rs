@@ -41,7 +41,7 @@ pub struct SessionInfo {
     /// The time of its last record or document, or else of its creation. Changing its info doesn't
     /// count.
     pub last_active: Timestamp,
-    /// How many records it has, counting any that damage hides.
+    /// How many records it has, counting any that damage hides or has destroyed.
     pub records: u64,
     /// The cursor of its last record.
     pub cursor: Cursor,
@@ -184,6 +184,25 @@ impl Info {
     /// The last `seq` of the records that were replaced or trimmed.
     pub(super) fn base(&self) -> u64 {
         self.count("base")
+    }
+
+    /// The last `seq` that a repair found lost, if the log still ends with the record before those.
+    pub(super) fn gap_after(&self, last: Cursor) -> Option<u64> {
+        let gap = json::get(&self.text, "gap")?;
+        let through = json::integer(json::get(gap, "through")?.as_bytes())?.min(crate::limits::SEQ);
+        (json::get_string(gap, "after")?.parse() == Ok(last)).then_some(through)
+    }
+
+    pub(super) fn set_gap(&mut self, after: Cursor, through: Option<u64>) {
+        match through {
+            // With no record to follow, the numbering just starts later.
+            Some(through) if after == Cursor::START => self.set_number("base", &through),
+            _ => {
+                let gap = through
+                    .map(|through| format!("{{\"after\":\"{after}\",\"through\":{through}}}"));
+                self.set("gap", gap.as_deref());
+            }
+        }
     }
 
     /// The version that documents last got. One count for them all keeps a version from coming back

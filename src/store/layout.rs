@@ -109,6 +109,12 @@ impl SessionKeys {
         key(&format!("{}/{TORN_PREFIX}{offset}-{unique:016x}.bin", self.folder))
     }
 
+    /// Where a repair keeps the original of `object`.
+    pub(super) fn damaged(&self, object: &Key, unique: u64) -> Key {
+        let name = object.inside(&self.folder).unwrap_or_default().replace('/', "-");
+        key(&format!("{}/damaged-{unique:016x}-{name}", self.folder))
+    }
+
     /// Where a large job gathers an object before publishing it.
     pub(super) fn staged(&self, lease: u64, unique: u64) -> Key {
         key(&format!("{}/{STAGED_PREFIX}{lease:016x}-{unique:016x}", self.folder))

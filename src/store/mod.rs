@@ -5,6 +5,7 @@ mod append;
 mod archive;
 mod attachment;
 mod batch;
+mod commit;
 mod delete;
 mod document;
 mod draft;
@@ -25,6 +26,7 @@ mod open;
 mod page;
 mod prefix;
 mod read;
+mod repair;
 mod retry;
 mod search;
 mod session;
@@ -63,6 +65,7 @@ pub use list::{List, Listing};
 pub use open::Open;
 pub use page::Page;
 pub use read::Read;
+pub use repair::{Checkup, Repair, Repaired};
 pub use search::Hit;
 pub use session::Session;
 pub use tail::Tail;
@@ -71,11 +74,11 @@ pub use torn::SetAside;
 pub use trim::Trim;
 pub use update::{Update, Updated};
 
-use self::source::{Attempt, Interrupt};
-use crate::backend::{
-    Backend, Capability, Commit, Durability, Key, Outcome, Slice, Span, Turn, Version,
-};
+use crate::backend::{Backend, Capability, Commit, Durability, Key, Slice, Span, Version};
 use crate::{Error, Result, SessionId};
+
+/// All of any info or document that is within the limits. A longer one reads as cut short.
+const WHOLE_VALUE: Span = Span::Range(0..2 * crate::limits::LINE_BYTES as u64);
 
 /// A set of sessions on one backend. Cloning it is cheap.
 #[derive(Clone)]
@@ -160,18 +163,6 @@ impl Store {
 
     fn new_commit(&self) -> Commit {
         Commit { durability: self.durability, ..Commit::default() }
-    }
-
-    /// Commits, using up `turn`. A conflict refills it, and interrupts the attempt.
-    async fn commit(&self, commit: Commit, turn: &mut Option<Turn>) -> Attempt<Option<Version>> {
-        self.check_writable()?;
-        match self.backend.commit(Commit { turn: turn.take(), ..commit }).await? {
-            Outcome::Applied(version) => Ok(version),
-            Outcome::Conflict(next) => {
-                *turn = next;
-                Err(Interrupt::Changed)
-            }
-        }
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::{boxed::Box, format};
 
 use super::task::{Task, runnable};
 use super::{Store, layout};
-use crate::backend::{Commit, Durability, Span, Write};
+use crate::backend::{Commit, Durability, Write};
 use crate::{Error, Result, json};
 
 pub(super) const FORMAT_VERSION: u64 = 1;
@@ -48,7 +48,9 @@ impl Store {
     /// Whether the store states its format. It fails if that is not one this version knows.
     async fn is_marked(&self) -> Result<bool> {
         let key = layout::format_marker();
-        let [Some(marker)] = self.read([(&key, Span::ALL)]).await? else { return Ok(false) };
+        let [Some(marker)] = self.read([(&key, super::WHOLE_VALUE)]).await? else {
+            return Ok(false);
+        };
         match stated_version(&marker.bytes) {
             Some(FORMAT_VERSION) => Ok(true),
             Some(version) if version > FORMAT_VERSION => Err(Error::newer_format(format!(

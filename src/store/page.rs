@@ -6,6 +6,7 @@ use core::ops::ControlFlow;
 use super::Session;
 use super::source::{Attempt, Source};
 use super::view::View;
+use crate::limits::LISTED_DAMAGE;
 use crate::log::{Line, Lines, Position};
 use crate::{Cursor, Damage, DamageKind, Records};
 
@@ -32,7 +33,7 @@ pub struct Page {
     /// How many bytes of torn tail follow the log's last record. A crash leaves those, and so, for
     /// a moment, does a write that is under way.
     pub torn: u64,
-    /// The damage that a salvage read passed over.
+    /// The damage that a salvage read passed over, up to 10,000 places.
     pub damage: Vec<Damage>,
 }
 
@@ -102,7 +103,7 @@ impl Stretch {
                 self.position = before;
                 return ControlFlow::Break(Some(damage));
             }
-            page.damage.push(damage);
+            page.damage.extend((page.damage.len() < LISTED_DAMAGE).then_some(damage));
         }
         if let Some(record) = &verdict.record {
             page.records.push(record);

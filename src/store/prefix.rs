@@ -32,8 +32,13 @@ impl Prefix {
             // A bare `seq` leads past any damage that follows its record.
             position = view.log.search(Seek::new(last, &view.end)).await??;
         }
-        let start = position.offset().saturating_sub(2 * SEAL_BYTES as u64);
-        let (kept, ending) = log::end_after(&view.log.fetch(start..position.offset()).await?, last);
+        Self::ending_at(view, position.offset(), last).await
+    }
+
+    /// The log up to `offset`, where the line of the record `last` ends.
+    pub(super) async fn ending_at(view: &View, offset: u64, last: Cursor) -> Attempt<Self> {
+        let start = offset.saturating_sub(2 * SEAL_BYTES as u64);
+        let (kept, ending) = log::end_after(&view.log.fetch(start..offset).await?, last);
         Ok(Self { keep: start + kept as u64, ending, last })
     }
 }

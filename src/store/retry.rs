@@ -6,7 +6,7 @@ use super::page::{PAGE_BYTES, Page, Stretch};
 use super::source::Attempt;
 use super::view::View;
 use super::{Receipt, Session};
-use crate::backend::{Commit, Turn, Version, Write};
+use crate::backend::{Commit, Landing, Turn, Version, Write};
 use crate::limits::RETRY_RECORDS;
 use crate::log::{RetryKey, Seek};
 use crate::{Cursor, Error, Result, Subject, Timestamp};
@@ -102,7 +102,7 @@ impl Session {
     ) -> Attempt<()> {
         let (key, keep) = (self.keys().log.clone(), version.map_or(0, |version| version.len));
         commit.checks.push((key.clone(), version));
-        commit.writes.push(Write::Log { key, keep, bytes: Vec::new(), barrier: None });
+        commit.writes.push(Write::Log { key, keep, bytes: Vec::new(), landing: Landing::ANY });
         self.store().commit(commit, turn).await.map(drop)
     }
 }

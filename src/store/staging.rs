@@ -6,7 +6,7 @@ use core::ops::Range;
 use super::Session;
 use super::source::{Attempt, Source, persist};
 use super::sweep::Lease;
-use crate::backend::{Commit, Durability, Key, Span, Turn, Version, Write};
+use crate::backend::{Commit, Durability, Key, Landing, Span, Turn, Version, Write};
 use crate::{Error, Result, Subject};
 
 /// How many bytes wait in memory before they are staged.
@@ -99,7 +99,7 @@ impl Staging {
         let (key, keep, bytes) = (self.key.clone(), self.staged, self.waiting.clone());
         let commit = Commit {
             checks: [(key.clone(), self.version().await?)].into(),
-            writes: [Write::Log { key, keep, bytes, barrier: None }].into(),
+            writes: [Write::Log { key, keep, bytes, landing: Landing::ANY }].into(),
             durability: Durability::Relaxed,
             turn: None,
         };

@@ -5,7 +5,7 @@ use alloc::{string::String, vec::Vec};
 use super::Store;
 use super::info::Info;
 use super::layout::{self, SessionKeys};
-use crate::backend::{Key, Span, Version};
+use crate::backend::{Key, Version};
 use crate::{Error, Result, SessionId};
 
 /// A folder that may hold a session.
@@ -63,7 +63,9 @@ impl Store {
 
     /// Reads a session's info alone. It fails with `Unreadable` if that is damaged.
     pub(super) async fn read_info(&self, keys: &SessionKeys) -> Result<Option<(Version, Info)>> {
-        let [Some(slice)] = self.read([(&keys.info, Span::ALL)]).await? else { return Ok(None) };
+        let [Some(slice)] = self.read([(&keys.info, super::WHOLE_VALUE)]).await? else {
+            return Ok(None);
+        };
         let info = Info::parse(&slice.bytes).ok_or_else(|| Error::unreadable(&keys.info))?;
         Ok(Some((slice.version, info)))
     }

@@ -73,7 +73,7 @@ impl Tail {
         self.session.store().require(crate::Capability::Events)?;
         let mut view = self.session.look().await?;
         let (end, last_seq) = self.find_end(&mut view).await?;
-        let after = Cursor::from(last_seq.saturating_sub(bounds.limit as u64));
+        let mut after = Cursor::from(last_seq.saturating_sub(bounds.limit as u64));
         let mut span = bounds.turns.map_or(bounds.bytes, |_| bounds.bytes.min(FIRST_WINDOW));
         let mut page = loop {
             let seek = Seek::within(end, after, end.offset.saturating_sub(span));
@@ -86,6 +86,13 @@ impl Tail {
                 return Err(Error::from(damage).into());
             }
             page.truncated = position.cursor().seq > 0;
+            // A repaired gap holds numbers and no records.
+            let missing = (bounds.limit - bounds.limit.min(page.records.len())) as u64;
+            let has_gap = page.records.iter().any(|record| record.gap > 0);
+            if has_gap && missing > 0 && (1..=after.seq).contains(&position.cursor().seq) {
+                after = position.cursor().seq.saturating_sub(missing).into();
+                continue;
+            }
             let is_widest =
                 span >= bounds.bytes.min(end.offset) || position.cursor().seq <= after.seq;
             if keep_whole_turns(&mut page, bounds, is_widest) {

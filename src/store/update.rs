@@ -11,7 +11,7 @@ use super::task::{Task, runnable};
 use super::trim::CapWatch;
 use super::view::View;
 use super::{Batch, DocumentChange, Draft, InfoChange, Session, SetAside};
-use crate::backend::{Capability, Turn, Write};
+use crate::backend::{Capability, Landing, Turn, Write};
 use crate::log::Encoder;
 use crate::{Cursor, Error, Result, Timestamp, ToJson};
 
@@ -233,7 +233,7 @@ impl Update {
         }
         if writes_log {
             let (key, bytes) = (session.keys().log.clone(), [ending, encoder.take()].concat());
-            prepared.commit.writes.push(Write::Log { key, keep, bytes, barrier: None });
+            prepared.commit.writes.push(Write::Log { key, keep, bytes, landing: Landing::ANY });
         }
 
         let overwritten = Some(&view).filter(|_| writes_log);

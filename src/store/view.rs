@@ -5,7 +5,7 @@ use core::time::Duration;
 use super::info::Info;
 use super::layout::SessionKeys;
 use super::source::{Attempt, Source};
-use super::{Session, Store};
+use super::{Session, Store, WHOLE_VALUE};
 use crate::backend::{Span, Version};
 use crate::log::{End, Recovery, Seek};
 use crate::{Cursor, Error, Result, Subject, Timestamp};
@@ -29,7 +29,7 @@ impl View {
         known: Option<(Version, End)>,
     ) -> Attempt<Self> {
         // The info is created no later than the log, so reading it second never misses it.
-        let reads = [(&keys.log, Span::Last(FIRST_LOOK_BYTES)), (&keys.info, Span::ALL)];
+        let reads = [(&keys.log, Span::Last(FIRST_LOOK_BYTES)), (&keys.info, WHOLE_VALUE)];
         let [last, info] = store.read(reads).await?;
         let mut log = Source::new(store, &keys.log, last);
         let end = match known {
@@ -42,6 +42,9 @@ impl View {
         // A log that was replaced by nothing has no line to carry its numbering.
         if view.end.cursor().seq == 0 {
             view.end.reserve_through(view.base());
+        }
+        if let Some(seq) = view.info.as_ref().and_then(|info| info.gap_after(view.end.cursor())) {
+            view.end.lose_through(seq);
         }
         Ok(view)
     }

@@ -1,7 +1,7 @@
 // A real Chromium with a profile on disk, and www served to it on loopback.
 
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -26,15 +26,20 @@ export class Browser {
   context;
   url;
   #server;
+  #served = new Map();
 
   static async start() {
     const browser = new Browser();
     const files = sirv(fromRoot("www"), { dev: true });
-    browser.#server = createServer((request, response) =>
-      request.url === "/blank"
-        ? response.setHeader("content-type", "text/html").end("<!doctype html>")
-        : files(request, response),
-    );
+    browser.serve("/blank", "<!doctype html>");
+    browser.#server = createServer((request, response) => {
+      const { body, headers } = browser.#served.get(request.url) ?? {};
+      if (body === undefined) files(request, response);
+      else response.writeHead(200, { "content-type": "text/html", ...headers }).end(body);
+    });
+    // It tells us the ID of the browser's process, which the driver doesn't.
+    const script = `#!/bin/sh\necho $$ >"$0.pid"\nexec "${executablePath}" "$@"\n`;
+    writeFileSync(join(browser.folder, "launch"), script, { mode: 0o755 });
     await once(browser.#server.listen(0, "127.0.0.1").unref(), "listening");
     browser.url = `http://127.0.0.1:${browser.#server.address().port}`;
     await browser.#launch();
@@ -43,8 +48,9 @@ export class Browser {
 
   async #launch() {
     this.context = await chromium.launchPersistentContext(join(this.folder, "profile"), {
-      executablePath,
+      executablePath: join(this.folder, "launch"),
       args,
+      ignoreDefaultArgs: ["--disable-back-forward-cache"],
     });
     this.context.on("weberror", (error) => this.uncaught.push(error.error()));
   }
@@ -53,6 +59,18 @@ export class Browser {
   async restart() {
     await this.context.close();
     await this.#launch();
+  }
+
+  /** The same, by SIGKILL to the browser and all its processes at once. */
+  async killAndRestart() {
+    const closed = once(this.context, "close");
+    process.kill(-readFileSync(join(this.folder, "launch.pid"), "utf8"), "SIGKILL");
+    await closed;
+    await this.#launch();
+  }
+
+  serve(path, body, headers = {}) {
+    this.#served.set(path, { body, headers });
   }
 
   /** A page with the package as `logkeel`, and `codeOf(work)` to tell how some work fails. */

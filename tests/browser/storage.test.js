@@ -4,15 +4,17 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { browserFor } from "./browser.js";
 
-test("three tabs and a worker append to one session", async (t) => {
-  const EACH = 60;
+test("four tabs and a worker append to one session", async (t) => {
+  const EACH = process.env.LOGKEEL_SOAK ? 200 : 50;
   const browser = await browserFor(t);
   const write = async ([writer, count]) => {
     const { openStore } = await import(`${location.origin}/logkeel/index.js`);
     const chat = (await openStore("test")).session("chat");
     const seqs = [];
     for (let n = 0; n < count; n++)
-      seqs.push((await chat.append({ writer, n, pad: "x".repeat(n % 10 ? 0 : 65_536) })).seq);
+      seqs.push(
+        (await chat.append({ writer, n, pad: "x".repeat(n % 10 && count < 200 ? 0 : 65_536) })).seq,
+      );
     return seqs;
   };
   const inWorker = (source) =>
@@ -23,10 +25,10 @@ test("three tabs and a worker append to one session", async (t) => {
       );
       worker.onmessage = ({ data }) => (Array.isArray(data) ? resolve(data) : reject(data));
     });
-  const tabs = [await browser.blankPage(), await browser.blankPage(), await browser.blankPage()];
+  const tabs = await Promise.all([0, 1, 2, 3].map(() => browser.blankPage()));
   const acknowledged = await Promise.all([
     ...tabs.map((tab, writer) => tab.evaluate(write, [writer, EACH])),
-    tabs[0].evaluate(inWorker, `(${write})([3, ${EACH}]).then(postMessage, postMessage)`),
+    tabs[0].evaluate(inWorker, `(${write})([4, ${EACH}]).then(postMessage, postMessage)`),
   ]);
 
   const stored = await tabs[0].evaluate(async () => {
@@ -38,7 +40,7 @@ test("three tabs and a worker append to one session", async (t) => {
     stored,
     expected.sort(([a], [b]) => a - b),
   );
-  assert.equal(stored.at(-1)[0], 4 * EACH);
+  assert.equal(stored.at(-1)[0], 5 * EACH);
   for (const seqs of acknowledged)
     assert.deepEqual(
       seqs,
@@ -63,7 +65,7 @@ test("a transaction that aborts after its writes succeeded is no success", async
   assert.deepEqual(seen, ["Io", ["a", "c"]]);
 });
 
-test("a full quota is StorageFull, and what was stored still reads and deletes", async (t) => {
+test("a full quota is StorageFull, and what was stored still reads, exports and deletes", async (t) => {
   const browser = await browserFor(t);
   const page = await browser.blankPage();
   const devtools = await browser.context.newCDPSession(page);
@@ -71,8 +73,9 @@ test("a full quota is StorageFull, and what was stored still reads and deletes",
     origin: browser.url,
     quotaSize: 5 << 20,
   });
-  const { code, acknowledged, stored, deleted } = await page.evaluate(async () => {
-    const chat = (await logkeel.openStore("test")).session("chat");
+  const { code, acknowledged, stored, exported, deleted } = await page.evaluate(async () => {
+    const store = await logkeel.openStore("test");
+    const chat = store.session("chat");
     const random = () =>
       Array.from({ length: 16 }, () => crypto.getRandomValues(new Uint32Array(6000)).join(""));
     let acknowledged = 0;
@@ -83,11 +86,14 @@ test("a full quota is StorageFull, and what was stored still reads and deletes",
       code,
       acknowledged,
       stored: (await chat.read()).records.length,
+      exported: await (
+        await logkeel.openStore("copy", { backend: "memory" })
+      ).import(store.export()),
       deleted: await chat.delete(),
     };
   });
   assert.deepEqual([code, stored, deleted], ["StorageFull", acknowledged, true]);
-  assert.ok(acknowledged > 0);
+  assert.ok(acknowledged > 0 && exported.sessions[0].added === acknowledged);
 });
 
 test("the store gives way to a deletion or an upgrade of its database", async (t) => {

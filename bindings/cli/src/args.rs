@@ -58,6 +58,10 @@ pub(crate) enum Command {
     Show(Show),
     /// Delete a session
     Rm(Rm),
+    /// Verify every checksum, document and attachment, and change nothing
+    Check(Check),
+    /// Make damaged sessions readable again, keeping every good record and the original bytes
+    Repair(Repair),
     /// Delete the sessions that have been idle past their TTL, and what killed imports left
     Gc,
     /// Delete an actor's facts, relationship and sessions, in one step
@@ -158,6 +162,32 @@ pub(crate) struct Import {
     /// Replace a copy that its source doesn't continue, or what the session given by --id holds
     #[arg(long)]
     pub(crate) replace: bool,
+
+    /// Leave out lines that are not JSON or are damaged, and name them, instead of failing
+    #[arg(long)]
+    pub(crate) skip_bad_lines: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Check {
+    /// The sessions [default: the whole store]
+    #[arg(value_name = "ID")]
+    pub(crate) ids: Vec<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Repair {
+    /// The sessions [default: every damaged one]
+    #[arg(value_name = "ID")]
+    pub(crate) ids: Vec<String>,
+
+    /// Only say what would be done
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+
+    /// Keep the line with this seq, which you edited on purpose; repeat it for several
+    #[arg(long, value_name = "SEQ")]
+    pub(crate) accept: Vec<u64>,
 }
 
 #[derive(Debug, clap::Args)]

@@ -32,6 +32,21 @@ impl Failure {
         |error| Self::InFile(error, path.into())
     }
 
+    /// Also names the option that would get past it.
+    pub(crate) fn in_import(path: &Path) -> impl Fn(logkeel::Error) -> Self {
+        |error| {
+            let hint = match error.code() {
+                "Diverged" | "AlreadyExists" => " (--replace)",
+                "Damaged" => " (--skip-bad-lines)",
+                "InvalidEvent" | "LimitExceeded" if error.subject().line.is_some() => {
+                    " (--skip-bad-lines)"
+                }
+                _ => "",
+            };
+            Self::Refused(format!("{}{hint}", Self::InFile(error, path.into())))
+        }
+    }
+
     pub(crate) fn output(error: io::Error) -> Self {
         if error.kind() == io::ErrorKind::BrokenPipe {
             Self::OutputClosed

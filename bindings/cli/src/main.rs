@@ -27,6 +27,8 @@ fn main() -> ExitCode {
         Command::Search(args) => commands::search(&store, &args, &mut output),
         Command::Ls(args) => commands::ls(&store, &args, &mut output),
         Command::Show(args) => commands::show(&store, &args, &mut output),
+        Command::Check(args) => commands::check(&store, &args, &mut output),
+        Command::Repair(args) => commands::repair(&store, &args, &mut output),
         Command::Gc => commands::gc(&store, &mut output),
         Command::Erase(args) => commands::erase(&store, &args, &mut output),
         Command::Rm(args) => commands::rm(&store, &args, &mut output),

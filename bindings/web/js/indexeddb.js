@@ -13,6 +13,10 @@ const CHUNK_BYTES = 60 * 1024;
 const TAIL_BYTES = 4 * 1024;
 /** The longest that a turn is held or waited for, in case its tab is frozen. */
 const TURN_MS = 1000;
+/** The longest that opening may take. No event tells of waiting behind another tab's blocked request. */
+const OPEN_MS = 10_000;
+/** How long to wait before each new try, after a connection is lost. */
+const RETRY_MS = [0, 50, 250, 1000];
 const NO_BYTES = new Uint8Array();
 
 /**
@@ -120,7 +124,7 @@ export class Database {
 
   /** @param {Reads} reads */
   read(reads) {
-    return this.#transact("readonly", false, (stores) =>
+    return this.#look((stores) =>
       Promise.all(
         reads.items.map(async ({ key, span }) => {
           const head = await getHead(stores, key);
@@ -134,7 +138,7 @@ export class Database {
 
   /** @param {string} folder */
   list(folder) {
-    return this.#transact("readonly", false, async ({ heads }) => {
+    return this.#look(async ({ heads }) => {
       const keys = /** @type {string[]} */ (await result(heads.getAllKeys(inside(folder))));
       return [...new Set(keys.map((key) => key.slice(folder.length + 1).split("/", 1)[0]))];
     });
@@ -173,6 +177,11 @@ export class Database {
     );
   }
 
+  /** Reading is safe to repeat. @template T @param {(stores: Stores) => Promise<T>} work */
+  #look(work) {
+    return persistently(() => this.#transact("readonly", false, work));
+  }
+
   /**
    * Runs `work`, which may await nothing but requests, and succeeds on `complete` alone: a
    * transaction can still abort after every request has succeeded.
@@ -196,15 +205,14 @@ export class Database {
         resolve(working);
       };
       transaction.onabort = () => {
-        // Safari never recovers a connection that has given this error.
-        if (transaction.error?.name === "UnknownError") this.close();
-        reject(
-          asError(
-            transaction.error ??
-              thrown ??
-              new DOMException("the transaction was aborted", "AbortError"),
-          ),
+        const error = asError(
+          transaction.error ??
+            thrown ??
+            new DOMException("the transaction was aborted", "AbortError"),
         );
+        // Safari never recovers a connection that has given this error.
+        if (error.name === "UnknownError") this.close();
+        reject(error);
       };
       working
         .then(
@@ -251,22 +259,57 @@ export class Database {
 async function open(name) {
   try {
     if (typeof indexedDB === "undefined") throw new Error("it needs a browser's page or worker");
+    return await persistently(() => openOnce(name));
+  } catch (thrown) {
+    const error = asError(thrown);
+    if (["VersionError", "QuotaExceededError", "BlockedError"].includes(error.name)) throw error;
+    throw new DOMException(`can't open IndexedDB: ${error.message}`, "OpenError");
+  }
+}
+
+/** @param {string} name @returns {Promise<IDBDatabase>} */
+function openOnce(name) {
+  return new Promise((resolve, reject) => {
     const request = indexedDB.open(name, SCHEMA_VERSION);
+    let isLate = false;
+    const deadline = setTimeout(() => {
+      isLate = true;
+      const cause = `IndexedDB didn't open in ${OPEN_MS / 1000} s, since an old connection is in the way`;
+      reject(new DOMException(cause, "BlockedError"));
+    }, OPEN_MS);
     request.onupgradeneeded = () => {
       request.result.createObjectStore(HEADS);
       request.result.createObjectStore(CHUNKS);
     };
-    const database = await result(request);
-    // Gives way to a tab that deletes or upgrades the database.
-    database.onversionchange = () => {
-      database.close();
-    };
-    return database;
-  } catch (thrown) {
-    const error = asError(thrown);
-    if (error.name === "VersionError" || error.name === "QuotaExceededError") throw error;
-    throw new DOMException(`can't open IndexedDB: ${error.message}`, "OpenError");
+    result(request)
+      .then((database) => {
+        // Gives way to a tab that deletes or upgrades the database.
+        database.onversionchange = () => {
+          database.close();
+        };
+        if (isLate) database.close();
+        resolve(database);
+      }, reject)
+      .finally(() => {
+        clearTimeout(deadline);
+      });
+  });
+}
+
+/**
+ * Repeats `work` a few times while it finds the connection lost.
+ * @template T @param {() => Promise<T>} work
+ */
+async function persistently(work) {
+  for (const delay of RETRY_MS) {
+    try {
+      return await work();
+    } catch (error) {
+      if (asError(error).name !== "UnknownError") throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, delay));
   }
+  return work();
 }
 
 /**

@@ -70,7 +70,7 @@ impl Backend for IndexedDb {
                     Span::Last(count) => request.last(key.as_str(), number(*count)),
                 }
             }
-            let found: Array = settle(self.0.database.read(request), Error::io).await?;
+            let found: Array = settle(self.0.database.read(request)).await?;
             let slice =
                 |stored: glue::Stored| Slice { bytes: stored.bytes(), version: version(&stored) };
             Ok(found
@@ -82,7 +82,7 @@ impl Backend for IndexedDb {
 
     fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
         Box::pin(async move {
-            let names: Array = settle(self.0.database.list(folder.as_str()), Error::io).await?;
+            let names: Array = settle(self.0.database.list(folder.as_str())).await?;
             Ok(names.iter().filter_map(|name| name.as_string()).collect())
         })
     }
@@ -94,8 +94,17 @@ impl Backend for IndexedDb {
             let turn = guard.and_then(|mut guard| guard.0.take());
             let keys: Vec<_> = commit.writes.iter().map(|write| write.key().as_str()).collect();
             let keys = keys.join("\n");
-            let committing = self.0.database.commit(to_glue(commit), strict, turn);
-            let outcome: glue::Outcome = settle(committing, Error::outcome_unknown).await?;
+            let committing = self.0.database.commit(to_glue(&commit), strict, turn);
+            let outcome: glue::Outcome = match JsFuture::from(committing).await {
+                Ok(outcome) => outcome.unchecked_into(),
+                // Safari's "Connection to Indexed Database server lost".
+                Err(failure)
+                    if failure.unchecked_ref::<glue::Failure>().name() == "UnknownError" =>
+                {
+                    return Ok(Outcome::Lost(commit, error(failure)));
+                }
+                Err(failure) => return Err(error(failure)),
+            };
             if let Some(turn) = outcome.turn() {
                 return Ok(Outcome::Conflict(Some(Turn::new(Releasing(Some(turn))))));
             }
@@ -109,7 +118,7 @@ impl Backend for IndexedDb {
             let taking = tabs::take_lock(&self.lock_name(id));
             // If this future is dropped before it has the lock, the guard still lets that go.
             let guard = Releasing(Some(taking.lock()));
-            let is_taken: JsValue = settle(taking.taken(), Error::io).await?;
+            let is_taken: JsValue = settle(taking.taken()).await?;
             Ok(is_taken.is_truthy().then(|| Guard::new(guard)))
         })
     }
@@ -117,7 +126,7 @@ impl Backend for IndexedDb {
     fn is_locked(&self, id: u64) -> BoxFuture<'_, Result<bool>> {
         Box::pin(async move {
             // Without locks there is no writer of a draft, and expiry still has to ask.
-            let asking = || settle::<JsValue>(tabs::is_locked(&self.lock_name(id)), Error::io);
+            let asking = || settle::<JsValue>(tabs::is_locked(&self.lock_name(id)));
             Ok(tabs::has_locks() && asking().await?.is_truthy())
         })
     }
@@ -147,18 +156,18 @@ pub(crate) fn now() -> Timestamp {
     Timestamp::from_millis(integer(Date::now()))
 }
 
-fn to_glue(commit: Commit) -> glue::Commit {
+fn to_glue(commit: &Commit) -> glue::Commit {
     let request = glue::Commit::new();
-    for (key, version) in commit.checks {
+    for (key, version) in &commit.checks {
         let (generation, len) =
             version.map(|version| (number(version.generation), number(version.len))).unzip();
         request.check(key.as_str(), generation, len);
     }
-    for write in commit.writes {
+    for write in &commit.writes {
         match write {
-            // A transaction is atomic, so it needs no barrier.
+            // A transaction is atomic, so it lands whole.
             Write::Log { key, keep, bytes, .. } => {
-                request.log(key.as_str(), number(keep), bytes[..].into());
+                request.log(key.as_str(), number(*keep), bytes[..].into());
             }
             Write::Blob { key, bytes } => request.blob(key.as_str(), bytes[..].into()),
             Write::Rename { from, to } => request.rename(from.as_str(), to.as_str()),
@@ -168,21 +177,21 @@ fn to_glue(commit: Commit) -> glue::Commit {
     request
 }
 
-/// Awaits a call of the glue. `lost` makes the error for a connection that failed in mid-call.
-async fn settle<T: JsCast>(promise: Promise, lost: fn(String) -> Error) -> Result<T> {
-    JsFuture::from(promise).await.map(JsValue::unchecked_into).map_err(|failure| {
-        let failure: glue::Failure = failure.unchecked_into();
-        let name = failure.name();
-        let cause = format!("IndexedDB: {name}: {}", failure.message());
-        match name.as_str() {
-            "QuotaExceededError" => Error::storage_full(cause),
-            "VersionError" => Error::newer_format("the database"),
-            "OpenError" => Error::unavailable(failure.message()),
-            // Safari's "Connection to Indexed Database server lost".
-            "UnknownError" => lost(cause),
-            _ => Error::io(cause),
-        }
-    })
+async fn settle<T: JsCast>(call: Promise) -> Result<T> {
+    JsFuture::from(call).await.map(JsValue::unchecked_into).map_err(error)
+}
+
+fn error(failure: JsValue) -> Error {
+    let failure: glue::Failure = failure.unchecked_into();
+    let name = failure.name();
+    let cause = format!("IndexedDB: {name}: {}", failure.message());
+    match name.as_str() {
+        "QuotaExceededError" => Error::storage_full(cause),
+        "VersionError" => Error::newer_format("the database"),
+        "OpenError" => Error::unavailable(failure.message()),
+        "BlockedError" => Error::blocked(failure.message()),
+        _ => Error::io(cause),
+    }
 }
 
 fn version(stored: &glue::Stored) -> Version {

@@ -1,7 +1,13 @@
-import { isArray, name, refusal } from "./boundary.js";
+import { call, isArray, name, refusal } from "./boundary.js";
 import { asBlob, chunksOf, fill } from "./intake.js";
 import type { Attachment } from "./types/attachment.js";
-import { CoreHasher, type CoreSession, type CoreUpdate, type CoreUpload } from "./wasm/core.js";
+import {
+  checkSize,
+  CoreHasher,
+  type CoreSession,
+  type CoreUpdate,
+  type CoreUpload,
+} from "./wasm/core.js";
 
 /** The bytes behind each attachment. They are no member of it, so an event can hold it as it is. */
 const blobs = new WeakMap<Attachment, Blob>();
@@ -12,6 +18,9 @@ export async function prepare(
   session: string,
 ): Promise<Attachment> {
   const blob = asBlob(data, session);
+  call(() => {
+    checkSize(blob.size, true);
+  });
   const hasher = new CoreHasher();
   for await (const chunk of chunksOf(blob, session)) hasher.push(chunk);
   const attachment = {

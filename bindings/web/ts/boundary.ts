@@ -2,6 +2,7 @@
 // else that an untyped caller may pass is refused here.
 
 import { type ErrorCode, LogkeelError } from "./error.js";
+import { checkSize } from "./wasm/core.js";
 
 /** An error as the core writes it. */
 export interface WireError {
@@ -90,23 +91,37 @@ export function bytes(value: unknown): Uint8Array {
 export function eventTexts(events: unknown, raw: boolean, session?: string): string[] {
   if (!Array.isArray(events)) throw refusal("InvalidArgument", "a batch must be an array", session);
   return Array.from(events, (event) =>
-    raw ? text(event, "a raw event", "InvalidEvent", session) : stringify(event, session),
+    raw
+      ? withinLimit(text(event, "a raw event", "InvalidEvent", session))
+      : stringify(event, session),
   );
 }
 
+/** The wasm would have to grow by three times a text's length just to refuse it, and never shrinks. */
+function withinLimit(json: string): string {
+  if (json.length > 1 << 20) {
+    call(() => {
+      checkSize(json.length, false);
+    });
+  }
+  return json;
+}
+
 export function stringify(event: unknown, session?: string): string {
+  let json;
   try {
-    const json = JSON.stringify(event) as string | undefined;
+    json = JSON.stringify(event) as string | undefined;
     if (json === undefined) throw new TypeError(`it is of type ${typeof event}`);
-    return json;
   } catch (cause) {
     throw refusal(
-      "InvalidEvent",
+      // It is too deep or too long for the engine itself.
+      cause instanceof RangeError ? "LimitExceeded" : "InvalidEvent",
       `the value has no JSON form: ${messageOf(cause)}`,
       session,
       cause,
     );
   }
+  return withinLimit(json);
 }
 
 /** `Array.isArray` would widen a typed array's elements to `any`. */

@@ -25,6 +25,7 @@ export type ErrorCode =
   | "ReadOnly"
   | "StorageFull"
   | "OutcomeUnknown"
+  | "Blocked"
   | "Unavailable"
   | "Io";
 

@@ -13,12 +13,14 @@ import type {
   Cursor,
   FollowOptions,
   Imported,
+  ImportLinesOptions,
   LogRecord,
   Page,
   ReadOptions,
   Receipt,
   TailOptions,
 } from "./types/log.js";
+import type { Checkup, Repaired, RepairOptions } from "./types/repair.js";
 import type { ForkOptions, Session, TrimOptions, Update, Updated } from "./types/session.js";
 import { commit, type Context, infoText, withEvents } from "./update.js";
 import type { CoreFeed } from "./wasm/core.js";
@@ -208,10 +210,19 @@ export class SessionHandle<E, C> implements Session<E, C> {
 
   import(
     file: ByteSource,
-    { replace = false }: { replace?: boolean | undefined } = {},
+    { replace = false, skipBadLines = false }: ImportLinesOptions = {},
   ): Promise<Imported> {
-    const start = () => this.#context.core.startImport(replace);
+    const start = () => this.#context.core.startImport(replace, skipBadLines);
     return answer(() => this.#write(async () => (await fill(start(), file, this.id)).finish()));
+  }
+
+  check(): Promise<Checkup> {
+    return this.#ask(() => this.#context.core.check());
+  }
+
+  repair({ dryRun = false, accept = [] }: RepairOptions = {}): Promise<Repaired> {
+    const { core } = this.#context;
+    return answer(() => this.#write(() => core.repair(dryRun, Float64Array.from(accept))));
   }
 
   delete(): Promise<boolean> {

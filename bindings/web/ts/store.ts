@@ -17,12 +17,14 @@ import { fill } from "./intake.js";
 import { load } from "./load.js";
 import { WriteQueue } from "./queue.js";
 import { SessionHandle } from "./session.js";
+import { persist, storageUse } from "./storage.js";
 import type { Agent } from "./types/actor.js";
 import type { ExportOptions, ImportedArchive, ImportOptions } from "./types/archive.js";
 import type { Hit, Listing, ListOptions, SessionFilter, SessionInfo } from "./types/info.js";
 import type { Abortable, ByteSource } from "./types/log.js";
+import type { Checkup } from "./types/repair.js";
 import type { Session } from "./types/session.js";
-import type { Capability, Store, StoreOptions } from "./types/store.js";
+import type { Capability, StorageUse, Store, StoreOptions } from "./types/store.js";
 import { type CoreFeed, type CoreList, CoreStore } from "./wasm/core.js";
 
 /** Opens the store of this name in the current origin, in the IndexedDB database `logkeel:<name>`. */
@@ -147,6 +149,18 @@ class StoreHandle<E, C> implements Store<E, C> {
   async removeExpired(): Promise<number> {
     await this.#queue.allSettled();
     return answer(() => this.#core.removeExpired());
+  }
+
+  check({ signal }: Abortable = {}): AsyncIterableIterator<Checkup> {
+    return this.#items(() => this.#core.check(), signal);
+  }
+
+  storage(): Promise<StorageUse> {
+    return storageUse();
+  }
+
+  persist(): Promise<boolean> {
+    return persist();
   }
 
   supports(capability: Capability): boolean {

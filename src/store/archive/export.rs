@@ -6,7 +6,7 @@ use super::lines::{Entry, SessionHeader, Writer};
 use crate::backend::{Capability, Key};
 use crate::log::Seek;
 use crate::store::feed::Outlet;
-use crate::store::layout::{self, ActorKeys};
+use crate::store::layout;
 use crate::store::prefix::Copier;
 use crate::store::source::{Attempt, Interrupt, persist};
 use crate::store::staging::STAGE_BYTES;
@@ -226,21 +226,19 @@ impl Exporter {
     }
 
     async fn actors(&mut self) -> Result<()> {
-        let agents = layout::agents();
-        for agent in self.store.keys_in(&agents).await? {
-            for keys in self.store.keys_in(&agent).await?.into_iter().map(ActorKeys::in_folder) {
-                let mut documents = Vec::new();
-                for (name, key) in keys.documents() {
-                    documents.extend(self.read(key).await?.map(|document| (name, document)));
+        for keys in self.store.every_actor().await? {
+            let mut documents = Vec::new();
+            for (name, key) in keys.documents() {
+                documents.extend(self.read(key).await?.map(|document| (name, document)));
+            }
+            if let Some(folder) =
+                keys.folder.inside(&layout::agents()).filter(|_| !documents.is_empty())
+            {
+                self.writer.write(&Entry::Actor(folder.into()));
+                for (name, document) in documents {
+                    self.document(name, &document).await?;
                 }
-                if let Some(folder) = keys.folder.inside(&agents).filter(|_| !documents.is_empty())
-                {
-                    self.writer.write(&Entry::Actor(folder.into()));
-                    for (name, document) in documents {
-                        self.document(name, &document).await?;
-                    }
-                    self.writer.write(&Entry::Close);
-                }
+                self.writer.write(&Entry::Close);
             }
         }
         Ok(())

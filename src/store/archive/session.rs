@@ -5,7 +5,7 @@ use core::ops::ControlFlow;
 
 use super::lines::SessionHeader;
 use super::{ImportOutcome, ImportedSession, altered};
-use crate::backend::{Commit, Turn, Write};
+use crate::backend::{Commit, Landing, Turn, Write};
 use crate::hash::Hasher;
 use crate::log::{End, Lines, Position, Sealed, Seek};
 use crate::store::attachment::{self, Arriving, Note};
@@ -321,13 +321,8 @@ impl IncomingSession {
         match (&self.plan, self.log.in_memory()) {
             (Plan::Take, _) => self.log.publish(key, &mut commit).await?,
             (Plan::Extend, Some(rest)) => {
-                let (bytes, barrier) = ([newline.as_bytes(), rest].concat(), None);
-                commit.writes.push(Write::Log { key, keep, bytes, barrier });
-                if commit.writes.len() == 1 {
-                    // Alone it would be a plain append, of which a crash may keep a part.
-                    let (key, info) = (session.keys().info.clone(), view.sound_info(session)?);
-                    commit.writes.push(Write::Blob { key, bytes: info.encode() });
-                }
+                let bytes = [newline.as_bytes(), rest].concat();
+                commit.writes.push(Write::Log { key, keep, bytes, landing: Landing::Whole });
             }
             // A backend can publish staged bytes as an object, but not append them to one.
             (Plan::Extend, None) => {

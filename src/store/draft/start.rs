@@ -2,7 +2,7 @@
 
 use super::side_log::{Extent, Header};
 use super::{Draft, DraftStatus};
-use crate::backend::{Capability, Guard, Turn, Write};
+use crate::backend::{Capability, Guard, Landing, Turn, Write};
 use crate::log::Encoder;
 use crate::store::Session;
 use crate::store::extras::Extras;
@@ -39,7 +39,7 @@ impl Session {
             key,
             keep: 0,
             bytes: encoder.take(),
-            barrier: None,
+            landing: Landing::ANY,
         });
         let version = store.commit(prepared.commit, turn).await?;
         if version.is_some() {

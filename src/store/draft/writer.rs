@@ -7,7 +7,7 @@ use core::task::{Poll, Waker};
 use spin::Mutex;
 
 use super::side_log::{Extent, Header};
-use crate::backend::{BoxFuture, Commit, Durability, Guard, Turn, Version, Write};
+use crate::backend::{BoxFuture, Commit, Durability, Guard, Landing, Turn, Version, Write};
 use crate::log::Encoder;
 use crate::store::source::{Attempt, Interrupt, persist};
 use crate::store::{Session, Task, Update, Updated};
@@ -217,7 +217,7 @@ impl Draft {
                 key,
                 keep: extent.sound_len,
                 bytes: encoder.take(),
-                barrier: None,
+                landing: Landing::ANY,
             }]
             .into(),
             durability: Durability::Relaxed,

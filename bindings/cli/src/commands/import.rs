@@ -24,7 +24,7 @@ pub(crate) fn import(store: &Path, args: &Import, output: &mut Output) -> Result
         if ArchiveImport::recognises(&input.peek(64)?) {
             return stream::import_archive(&store, input, id, args.replace, output);
         } else if path == "-" || !path.is_file() {
-            return stream::import_lines(&store, input, id, args.replace, output);
+            return stream::import_lines(&store, input, id, args, output);
         }
     }
 
@@ -47,7 +47,7 @@ pub(crate) fn import(store: &Path, args: &Import, output: &mut Output) -> Result
             "--id takes one source, but {} has {count}",
             path.display()
         ))),
-        _ => import_sources(&store, &sources, id.as_ref(), args.replace, output),
+        _ => import_sources(&store, &sources, id.as_ref(), args, output),
     }
 }
 
@@ -55,7 +55,7 @@ fn import_sources(
     store: &Store,
     sources: &[Source],
     id: Option<&SessionId>,
-    replace: bool,
+    args: &Import,
     output: &mut Output,
 ) -> Result {
     // It draws on standard error, and only if that is a terminal.
@@ -75,7 +75,10 @@ fn import_sources(
         if let Some(id) = id {
             operation = operation.id(id.clone());
         }
-        let result = if replace { operation.replace() } else { operation }.wait();
+        if args.skip_bad_lines {
+            operation = operation.skip_bad_lines();
+        }
+        let result = if args.replace { operation.replace() } else { operation }.wait();
         done += source.bytes();
         bar.set_position(done);
         bar.suspend(|| match result {
@@ -85,13 +88,7 @@ fn import_sources(
                 printed => printed,
             },
             Err(error) => {
-                let hint =
-                    matches!(error.code(), "Diverged" | "AlreadyExists").then_some(" (--replace)");
-                output.problem(format_args!(
-                    "{}{}",
-                    Failure::InFile(error, source.path().into()),
-                    hint.unwrap_or_default()
-                ));
+                output.problem(Failure::in_import(source.path())(error));
                 Ok(())
             }
         })?;

@@ -4,6 +4,7 @@ use logkeel::op::Task;
 use logkeel::wire::Object;
 use logkeel::{ArchiveImport, Import, SessionId, Store};
 
+use crate::args;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::output::{Output, counted};
@@ -18,7 +19,7 @@ pub(super) fn import_archive(
     let import = id.into_iter().fold(store.import(), ArchiveImport::id);
     let import = if replaces { import.replace() } else { import };
     let import = fill(import, ArchiveImport::push, ArchiveImport::abort, &mut input, output)?;
-    let imported = import.finish().wait().map_err(Failure::in_file(input.name()))?;
+    let imported = import.finish().wait().map_err(Failure::in_import(input.name()))?;
     for session in &imported.sessions {
         let (outcome, added) = (session.outcome.name(), counted(session.added, "new record"));
         output.item(session, || format!("{outcome:9}  {}  (export, {added})", session.id))?;
@@ -38,15 +39,19 @@ pub(super) fn import_lines(
     store: &Store,
     mut input: Input,
     id: Option<SessionId>,
-    replaces: bool,
+    args: &args::Import,
     output: &mut Output,
 ) -> Result {
     let id =
         id.ok_or_else(|| Failure::Refused("a pipe has no name to use as an ID; pass --id".into()))?;
     let import = store.session(&id)?.import();
-    let import = if replaces { import.replace() } else { import };
+    let import = if args.replace { import.replace() } else { import };
+    let import = if args.skip_bad_lines { import.skip_bad_lines() } else { import };
     let import = fill(import, Import::push, Import::abort, &mut input, output)?;
-    let imported = import.finish().wait().map_err(Failure::in_file(input.name()))?;
+    let imported = import.finish().wait().map_err(Failure::in_import(input.name()))?;
+    for note in imported.skipped.notes() {
+        output.note(format_args!("{}: {note}", input.name().display()));
+    }
     if imported.torn > 0 {
         let torn = counted(imported.torn, "byte");
         output.note(format_args!("{}: left out a torn tail of {torn}", input.name().display()));
@@ -67,7 +72,7 @@ fn fill<T>(
         match input.next_chunk() {
             Ok(Some(chunk)) => {
                 import =
-                    push(import, chunk.into()).wait().map_err(Failure::in_file(input.name()))?;
+                    push(import, chunk.into()).wait().map_err(Failure::in_import(input.name()))?;
             }
             Ok(None) => return Ok(import),
             Err(failure) => {

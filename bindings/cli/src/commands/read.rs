@@ -57,10 +57,21 @@ pub(crate) fn read(store: &Path, args: &Read, output: &mut Output) -> Result {
 
 fn read_file(path: &Path, after: Option<Cursor>, printer: &mut Printer<'_>) -> Result {
     let (mut input, mut decoder) = (Input::open(path)?, jsonl::Decoder::new(after));
-    while let Some(chunk) = input.next_chunk()? {
-        printer.lines(&decoder.push(chunk).map_err(Failure::in_file(path))?)?;
+    let (mut cleaner, mut is_over) = (jsonl::Cleaner::new(), false);
+    while !is_over {
+        let (chunk, mut text) = (input.next_chunk()?, Vec::new());
+        is_over = chunk.is_none();
+        let cleaned = if let Some(chunk) = chunk {
+            cleaner.push(chunk, &mut text)
+        } else {
+            cleaner.finish(&mut text)
+        };
+        printer.lines(&decoder.push(&text).map_err(Failure::in_file(path))?)?;
         if printer.left == 0 {
             return Ok(());
+        } else if let Err(error) = cleaned {
+            printer.lines(&decoder.finish().map_err(Failure::in_file(path))?)?;
+            return Err(Failure::in_file(path)(error));
         }
     }
     printer.lines(&decoder.finish().map_err(Failure::in_file(path))?)
@@ -151,6 +162,13 @@ impl Printer<'_> {
         for record in &page.records {
             while let Some(before) = damage.next_if(|damage| damage.after < record.seq) {
                 self.damage(before);
+            }
+            if record.gap > 0 {
+                self.note(format_args!(
+                    "{} before seq {} went with damage that has been repaired",
+                    counted(record.gap, "record"),
+                    record.seq
+                ));
             }
             self.record(&record, Some(record.cursor), Some(record.ts), record.raw())?;
         }

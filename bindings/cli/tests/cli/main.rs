@@ -2,10 +2,15 @@
 
 mod archives;
 mod commands;
+#[cfg(unix)]
+mod disks;
 mod files;
 mod follow;
 mod info;
+#[cfg(target_os = "linux")]
+mod limits;
 mod processes;
+mod repair;
 mod rig;
 #[cfg(target_os = "linux")]
 mod scale;

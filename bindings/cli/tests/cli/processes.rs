@@ -22,15 +22,16 @@ fn stored(rig: &Rig) -> Vec<Value> {
 }
 
 #[test]
-fn several_processes_append_to_one_session() {
-    let rig = &Rig::new();
+fn eight_processes_append_to_one_session() {
+    let (rig, each) =
+        (&Rig::new(), if std::env::var_os("LOGKEEL_SOAK").is_some() { 400 } else { 50 });
     let event = |writer: usize, n: usize| json!({ "writer": writer, "n": n, "pad": "x".repeat(65_536 * (n % 2)) });
     let acknowledged = std::thread::scope(|scope| {
-        let writers = [0, 1, 2, 3].map(|writer| {
+        let writers = [0, 1, 2, 3, 4, 5, 6, 7].map(|writer| {
             scope.spawn(move || {
                 let mut child = rig.spawn("append chat");
                 let seqs: Vec<_> =
-                    (0..100).map(|n| append(&mut child, &event(writer, n))).collect();
+                    (0..each).map(|n| append(&mut child, &event(writer, n))).collect();
                 assert!(child.wait().unwrap().success());
                 seqs
             })
@@ -39,7 +40,7 @@ fn several_processes_append_to_one_session() {
     });
 
     let events = stored(rig);
-    assert_eq!(events.len(), 400);
+    assert_eq!(events.len(), 8 * each);
     for (writer, seqs) in acknowledged.iter().enumerate() {
         assert!(seqs.is_sorted());
         assert!(seqs.iter().enumerate().all(|(n, seq)| events[seq - 1] == event(writer, n)));

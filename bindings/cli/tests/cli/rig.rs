@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -48,16 +48,23 @@ impl Rig {
             scope.spawn(move || stdin.write_all(input.as_bytes()).ok());
             child.wait_with_output().unwrap()
         });
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran {
-            code: output.status.code().unwrap(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        output.into()
     }
 
     pub(crate) fn run(&self, args: &str) -> Ran {
         self.feed(args, "")
+    }
+}
+
+impl From<Output> for Ran {
+    /// A process that a signal ended has the code -1.
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 

@@ -60,3 +60,19 @@ fn a_million_records_cost_about_what_a_hundred_do() {
     assert!(peak_kib < 64 << 10, "a full read took {peak_kib} KiB");
     println!("bytes moved by append, tail and read: {costs:?}; a full read's peak: {peak_kib} KiB");
 }
+
+#[test]
+fn listing_costs_the_same_however_long_the_logs_are() {
+    let costs = [100, 5000].map(|records| {
+        let rig = Rig::new();
+        rig.write("events.jsonl", format!("\"{}\"\n", "x".repeat(1000)).repeat(records));
+        rig.run("import events.jsonl --id s0").ok();
+        for id in (1..120).map(|n| format!("s{n}")) {
+            fs::create_dir(rig.log(&id).parent().unwrap()).unwrap();
+            fs::hard_link(rig.log("s0"), rig.log(&id)).unwrap();
+        }
+        assert_eq!(objects(&rig.run("ls").ok()).len(), 120);
+        traffic(&rig, "ls --limit 20")
+    });
+    assert!(costs[1] < costs[0] + 10_000, "{costs:?}");
+}

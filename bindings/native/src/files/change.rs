@@ -43,7 +43,7 @@ impl<F: FileSystem> Volume<F> {
 
     /// Stages the writes and publishes their intent.
     fn prepare(&self, commit: &Commit) -> Result<Intent> {
-        let id = super::unique();
+        let id = self.fs.unique();
         let (mut steps, mut ballast) = (Vec::new(), Vec::new());
         for (index, write) in commit.writes.iter().enumerate() {
             let path = write.key().as_str().to_owned();
@@ -119,8 +119,9 @@ impl<F: FileSystem> Volume<F> {
     fn remove_without_space(&self, key: &Key) -> Result<Option<Version>> {
         let (path, trash) = (key.as_str(), format!("{}/removed", intent::FOLDER));
         self.fs.create_folder(intent::FOLDER).context("create", intent::FOLDER)?;
+        Intent::publish_empty(&*self.fs);
         self.fs.rename(path, &trash).if_present().context("remove", path)?;
-        let finish = intent::sync_folders(&*self.fs, [path].into_iter())
+        let finish = intent::sync_folders(&*self.fs, [path, &trash].into_iter())
             .and_then(|()| Intent::retire(&*self.fs));
         finish.map(|()| None).map_err(unknown)
     }

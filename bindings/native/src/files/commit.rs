@@ -1,6 +1,6 @@
 //! Committing: a plain append in place, and anything else through the intent.
 
-use logkeel_core::backend::{Commit, Durability, Key, Outcome, Turn, Version, Write};
+use logkeel_core::backend::{Commit, Durability, Key, Landing, Outcome, Turn, Version, Write};
 use logkeel_core::{Error, Result};
 
 use super::fs::{Access, File, FileSystem, IoResult};
@@ -73,13 +73,12 @@ impl<F: FileSystem> Volume<F> {
     ) -> Result<Version> {
         let (path, before) = (append.key.as_str(), append.before);
         let is_strict = durability == Durability::Strict;
-        let split = append.barrier.filter(|_| is_strict).unwrap_or(0).min(append.bytes.len());
-        let mut len = before.len;
-        // The second part is synced even if it is empty, for the sake of what is there already.
-        for part in
-            <[_; 2]>::from(append.bytes.split_at(split)).into_iter().skip(usize::from(split == 0))
-        {
-            let mut result = log.write_at(len, part).context("write", path);
+        let barriers = if is_strict { append.barriers } else { &[] };
+        let mut start = 0;
+        // A part is synced even if it is empty, for the sake of what is there already.
+        for end in barriers.iter().copied().chain([append.bytes.len()]) {
+            let part = append.bytes.get(start..end).unwrap_or_default();
+            let mut result = log.write_at(before.len + start as u64, part).context("write", path);
             if is_strict && result.is_ok() {
                 result = log.sync().context("sync", path).map_err(Error::outcome_unknown);
             }
@@ -89,8 +88,9 @@ impl<F: FileSystem> Volume<F> {
                 let undone = self.undo_append(path, log, before.len);
                 return Err(if undone.is_ok() { error } else { unknown(error) });
             }
-            len += part.len() as u64;
+            start += part.len();
         }
+        let len = before.len + start as u64;
         Ok(Version { len, ..before })
     }
 
@@ -108,13 +108,17 @@ struct PlainAppend<'a> {
     key: &'a Key,
     before: Version,
     bytes: &'a [u8],
-    barrier: Option<usize>,
+    barriers: &'a [usize],
 }
 
 fn plain_append(commit: &Commit) -> Option<PlainAppend<'_>> {
-    let [Write::Log { key, keep, bytes, barrier }] = &commit.writes[..] else { return None };
+    let [Write::Log { key, keep, bytes, landing: Landing::Barriers(barriers) }] =
+        &commit.writes[..]
+    else {
+        return None;
+    };
     let before = commit.checks.iter().find(|(checked, _)| checked == key)?.1?;
-    (before.len == *keep).then_some(PlainAppend { key, before, bytes, barrier: *barrier })
+    (before.len == *keep).then_some(PlainAppend { key, before, bytes, barriers })
 }
 
 /// Says that `error` came too late to know that nothing was written.

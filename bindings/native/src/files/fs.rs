@@ -19,6 +19,10 @@ pub(crate) trait FileSystem: Send + Sync + 'static {
     fn check_permission(&self, path: &str) -> io::Result<()>;
     /// Makes the names in a folder durable.
     fn sync_folder(&self, path: &str) -> io::Result<()>;
+    /// A random number. It comes from here so that a simulation can repeat itself.
+    fn unique(&self) -> u64 {
+        super::unique()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -45,7 +45,7 @@ impl<T: File> Generations<T> {
 pub(super) fn renew(fs: &impl FileSystem, key: &str) -> Result<()> {
     let table = fs.open(PATH, Access::Create);
     table
-        .and_then(|table| table.write_at(offset(key), &super::unique().to_le_bytes()))
+        .and_then(|table| table.write_at(offset(key), &fs.unique().to_le_bytes()))
         .context("write", PATH)
 }
 

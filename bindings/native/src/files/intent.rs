@@ -5,6 +5,7 @@
 //! Every step can be repeated.
 
 use std::collections::BTreeSet;
+use std::io;
 
 use logkeel_core::backend::Key;
 use logkeel_core::{Error, Result};
@@ -69,7 +70,7 @@ impl Step {
         match self {
             Self::Extend { path, keep, from } => extend(fs, path, *keep, from),
             Self::Replace { path, from } => {
-                // A folder made just before a power cut may be gone again.
+                // Someone may have removed the folder while the intent lay unfinished.
                 fs.create_folder(parent(path)).context("create the folder of", path)?;
                 generations::renew(fs, path)?;
                 fs.rename(from, path).if_present().context("replace", path).map(drop)
@@ -85,7 +86,7 @@ impl Intent {
         Ok(fs.open(PATH, Access::Read).if_present().context("open", PATH)?.is_some())
     }
 
-    /// The intent that is committed and not yet finished.
+    /// The intent that is committed and not yet removed. An empty file is one with no steps.
     pub(super) fn load(fs: &impl FileSystem) -> Result<Option<Self>> {
         let read = fs.open(PATH, Access::Read).and_then(|file| file.read_at(0, file.stat()?.len));
         match read.if_present().context("read", PATH)? {
@@ -93,8 +94,20 @@ impl Intent {
             Some(bytes) if bytes.ends_with(b"\n") => {
                 serde_json::from_slice(&bytes).map(Some).map_err(|_| Error::unreadable(PATH))
             }
-            _ => Ok(None),
+            Some(_) => Ok(Some(Self { id: 0, steps: Vec::new() })),
+            None => Ok(None),
         }
+    }
+
+    /// Has readers and later writers sync a removal that found no room for an intent. An empty file
+    /// needs hardly any, and if it can't be had, the removal must go on without.
+    pub(super) fn publish_empty(fs: &impl FileSystem) {
+        fs.open(PATH, Access::Create).ok();
+    }
+
+    /// Makes the change that it stands for durable.
+    pub(super) fn sync(&self, fs: &impl FileSystem) -> io::Result<()> {
+        fs.sync_folder(if self.steps.is_empty() { FOLDER } else { "" }).if_present().map(drop)
     }
 
     pub(super) fn step_for(&self, key: &Key) -> Option<&Step> {
@@ -109,8 +122,11 @@ impl Intent {
         let mut bytes = serde_json::to_vec(self).expect("strings and numbers serialise");
         bytes.push(b'\n');
         let draft = stage(fs, "intent", &bytes)?;
-        // The staged files' names, and those of their folders, must be durable before it is.
-        sync_folders(fs, self.steps.iter().filter_map(Step::source))?;
+        // The staged files' names must be durable before it is. So must the folders that they move to,
+        // or a power cut could keep a move and lose the folder with the file in it.
+        let sourced =
+            self.steps.iter().filter_map(|step| Some([step.source()?, parent(step.path())]));
+        sync_folders(fs, sourced.flatten())?;
         fs.rename(&draft, PATH).context("write", PATH)
     }
 
@@ -118,7 +134,7 @@ impl Intent {
     /// steps that were begun.
     pub(super) fn carry_out(&self, fs: &impl FileSystem) -> Result<(), (usize, Error)> {
         // No step may reach the disk before the intent has.
-        fs.sync_folder("").context("sync", PATH).map_err(|error| (0, error))?;
+        self.sync(fs).context("sync", PATH).map_err(|error| (0, error))?;
         for (begun, step) in (1..).zip(&self.steps) {
             step.apply(fs).map_err(|error| (begun, error))?;
         }

@@ -14,11 +14,14 @@ mod leases;
 mod locks;
 mod read;
 #[cfg(test)]
+mod simulation;
+#[cfg(test)]
 mod tests;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::time::SystemTime;
 use std::{fmt, process};
 
@@ -50,11 +53,18 @@ struct Volume<F: FileSystem> {
     fs: Arc<F>,
     locks: Locks<F::File>,
     generations: Generations<F::File>,
+    /// The ID of the last intent that a read made durable.
+    synced_intent: AtomicU64,
 }
 
 impl<F: FileSystem> Volume<F> {
     fn new(fs: F) -> Self {
-        Self { fs: Arc::new(fs), locks: Locks::new(), generations: Generations::new() }
+        Self {
+            fs: Arc::new(fs),
+            locks: Locks::new(),
+            generations: Generations::new(),
+            synced_intent: AtomicU64::new(0),
+        }
     }
 }
 
@@ -93,7 +103,7 @@ impl<F: FileSystem> Backend for Volume<F> {
     }
 
     fn unique(&self) -> u64 {
-        unique()
+        self.fs.unique()
     }
 
     fn drive(&self, operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {

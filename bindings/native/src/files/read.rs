@@ -1,5 +1,8 @@
 //! Reading, with no lock and no write.
 
+use std::io::ErrorKind;
+use std::sync::atomic::Ordering::Relaxed;
+
 use logkeel_core::backend::{Key, Slice, Span, Version};
 use logkeel_core::{Error, Result};
 
@@ -32,9 +35,7 @@ impl<F: FileSystem> Volume<F> {
             self.fs.open(path, access).and_then(|file| Ok(Opened { stat: file.stat()?, file }));
         match opened {
             // A stray file where a session's folder would be holds no object.
-            Err(error) if error.kind() == std::io::ErrorKind::NotADirectory && self.has_root() => {
-                Ok(None)
-            }
+            Err(error) if error.kind() == ErrorKind::NotADirectory && self.has_root() => Ok(None),
             opened => opened.if_present().context("open", path),
         }
     }
@@ -48,12 +49,34 @@ impl<F: FileSystem> Volume<F> {
         Ok(version(stat, self.generations.token(&*self.fs, key.as_str())?))
     }
 
+    /// The intent that readers must honour. Its writer may not have synced it yet, and whatever a
+    /// caller concludes from it, such as that a session needs no deleting, must outlast a power cut.
+    fn committed_intent(&self) -> Result<Option<Intent>> {
+        let intent = Intent::load(&*self.fs)?;
+        let is_synced = |intent: &Intent| {
+            !intent.steps.is_empty() && intent.id == self.synced_intent.load(Relaxed)
+        };
+        if let Some(intent) = intent.as_ref().filter(|intent| !is_synced(intent)) {
+            match intent.sync(&*self.fs) {
+                // A read-only medium has nothing to sync.
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::ReadOnlyFilesystem | ErrorKind::InvalidInput
+                    ) => {}
+                result => result.context("sync", "the store")?,
+            }
+            self.synced_intent.store(intent.id, Relaxed);
+        }
+        Ok(intent)
+    }
+
     pub(super) fn read_object(&self, key: &Key, span: &Span) -> Result<Option<Slice>> {
         let mut short_reads = 0;
         loop {
             // The token is read first: a writer renews it only after publishing its intent.
             let token = self.generations.token(&*self.fs, key.as_str())?;
-            let intent = Intent::load(&*self.fs)?;
+            let intent = self.committed_intent()?;
             let pending =
                 intent.as_ref().and_then(|intent| Some((intent.id, intent.step_for(key)?)));
             let Some(content) = self.locate(key, pending.map(|(_, step)| step))? else {
@@ -100,7 +123,7 @@ impl<F: FileSystem> Volume<F> {
     }
 
     pub(super) fn list_folder(&self, folder: &Key) -> Result<Vec<String>> {
-        let steps = Intent::load(&*self.fs)?.map(|intent| intent.steps).unwrap_or_default();
+        let steps = self.committed_intent()?.map(|intent| intent.steps).unwrap_or_default();
         let listed = self.fs.list(folder.as_str()).if_present().context("list", folder.as_str())?;
         let mut names = listed.unwrap_or_default();
         for step in &steps {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use logkeel_core::{Json, Result, jsonl};
+use logkeel_core::{Error, Json, Result, jsonl};
 use serde_json::Value;
 
 use super::lines::Chunks;
@@ -71,7 +71,7 @@ fn conclude(path: PathBuf, verdict: Result<Verdict>) -> Option<Found> {
     Some(match verdict {
         Ok(Verdict::Is(format)) => {
             let bytes = path.metadata().map_or(0, |metadata| metadata.len());
-            Found::Source(Source { path, format, bytes })
+            Found::Source(Source { path, format, bytes, skips_bad_lines: false })
         }
         Ok(Verdict::Plain) => Found::Skipped(
             path,
@@ -173,15 +173,19 @@ fn is_among_snapshots(path: &Path) -> bool {
 fn sniff_lines(path: &Path) -> Result<Verdict> {
     let (mut chunks, mut decoder, mut lines) =
         (Chunks::open(path)?, jsonl::Decoder::new(None), Vec::new());
+    let (mut cleaner, mut has_fault) = (jsonl::Cleaner::new(), false);
     while lines.len() < SNIFFED_LINES {
-        let chunk = chunks.next()?;
-        if chunk.is_empty() {
+        let mut text = Vec::new();
+        let read = chunks.next_lines(&mut cleaner, &mut text);
+        lines.extend(decoder.push(&text)?.lines);
+        has_fault = matches!(read, Err(Error::InvalidEvent { .. } | Error::LimitExceeded { .. }));
+        if has_fault || read? {
             lines.extend(decoder.finish()?.lines);
             break;
         }
-        lines.extend(decoder.push(&chunk)?.lines);
     }
     lines.truncate(SNIFFED_LINES);
+    let is_empty = lines.is_empty() && !has_fault;
 
     let name = name_above(path, 0);
     let format = match lines
@@ -196,10 +200,12 @@ fn sniff_lines(path: &Path) -> Result<Verdict> {
             Format::Vtcode
         }
         None if name.starts_with("rollout-") => Format::Codex,
-        None if lines.is_empty() && name == "transcript.jsonl" => Format::AiApp,
-        None if lines.is_empty() && name_above(path, 1) == "sessions" => Format::Telos,
+        None if is_empty && name == "transcript.jsonl" => Format::AiApp,
+        None if is_empty && name_above(path, 1) == "sessions" => Format::Telos,
         // It may have been anything, so importing it is what names its fault.
-        None if !lines.is_empty() && lines.iter().all(Result::is_err) => Format::JsonLines,
+        None if lines.iter().all(Result::is_err) && (has_fault || !lines.is_empty()) => {
+            Format::JsonLines
+        }
         None => return Ok(Verdict::Plain),
     };
     Ok(Verdict::Is(format))

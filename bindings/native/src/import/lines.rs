@@ -4,10 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
+use logkeel_core::jsonl::{Cleaner, Skipped};
 use logkeel_core::{Json, Result, Timestamp, jsonl};
 use ruzstd::decoding::StreamingDecoder;
 
-use super::{Format, reading};
+use super::{Format, Source, reading};
 
 const CHUNK_BYTES: u64 = 256 << 10;
 
@@ -37,6 +38,13 @@ impl Chunks {
         let mut chunk = Vec::new();
         reading(&self.path, self.reader.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk))?;
         Ok(chunk)
+    }
+
+    /// Adds what `cleaner` makes of the next chunk to `text`, and tells whether that was the end.
+    pub(super) fn next_lines(&mut self, cleaner: &mut Cleaner, text: &mut Vec<u8>) -> Result<bool> {
+        let chunk = self.next()?;
+        if chunk.is_empty() { cleaner.finish(text) } else { cleaner.push(&chunk, text) }
+            .map(|()| chunk.is_empty())
     }
 
     fn position(&mut self) -> Result<u64> {
@@ -86,38 +94,56 @@ pub(super) struct Line {
     pub(super) entry: Option<jsonl::Entry>,
 }
 
+/// What a reading left out.
+#[derive(Default)]
+pub(super) struct LeftOut {
+    pub(super) torn: u64,
+    pub(super) skipped: Skipped,
+}
+
 /// Gives `visit` the lines of each chunk and how far into the file it reached, for as long as it
-/// asks for more. Returns the length of a torn tail.
+/// asks for more.
 pub(super) fn read(
     path: &Path,
-    format: Format,
+    source: &Source,
     mut visit: impl FnMut(Vec<Line>, u64) -> Result<bool>,
-) -> Result<u64> {
-    let has_envelope = matches!(format, Format::AiApp | Format::Logkeel);
+) -> Result<LeftOut> {
+    let has_envelope = matches!(source.format, Format::AiApp | Format::Logkeel);
+    let mut cleaner = if source.skips_bad_lines { Cleaner::skipping() } else { Cleaner::new() };
     let (mut chunks, mut bare, mut enveloped) =
         (Chunks::open(path)?, jsonl::Events::new(), jsonl::Decoder::new(None));
     loop {
-        let chunk = chunks.next()?;
-        let (mut events, is_over) = (Vec::new(), chunk.is_empty());
-        let (lines, torn) = match (has_envelope, is_over) {
-            (true, false) => unwrap(enveloped.push(&chunk)?)?,
-            (true, true) => unwrap(enveloped.clone().finish()?)?,
-            (false, false) => bare.push(&chunk, &mut events).map(|()| (Vec::new(), 0))?,
-            (false, true) => (Vec::new(), std::mem::take(&mut bare).finish_file(&mut events)?),
-        };
-        let events =
-            events.into_iter().map(|event| Line { event, seq: None, ts: None, entry: None });
-        if !visit(events.chain(lines).collect(), chunks.position()?)? || is_over {
-            return Ok(torn);
+        let (mut text, mut events, mut decoded, mut torn) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let is_over = chunks.next_lines(&mut cleaner, &mut text)?;
+        if has_envelope {
+            decoded = enveloped.push(&text)?.lines;
+        } else {
+            bare.push(&text, &mut events)?;
+        }
+        if is_over && has_envelope {
+            let last = enveloped.clone().finish()?;
+            torn = last.torn;
+            decoded.extend(last.lines);
+        } else if is_over {
+            torn = std::mem::take(&mut bare).finish_file(&mut events)?;
+        }
+        let mut lines: Vec<_> = events
+            .into_iter()
+            .map(|event| Line { event, seq: None, ts: None, entry: None })
+            .collect();
+        for line in decoded {
+            match line {
+                Ok(entry) => lines.push(unwrap(entry)?),
+                Err(damage) => cleaner.tolerate(damage)?,
+            }
+        }
+        if !visit(lines, chunks.position()?)? || is_over {
+            return Ok(LeftOut { torn, skipped: cleaner.skipped() });
         }
     }
 }
 
-fn unwrap(decoded: jsonl::Decoded) -> Result<(Vec<Line>, u64)> {
-    let lines = decoded.lines.into_iter().map(|line| {
-        let entry = line?;
-        let seq = entry.cursor.map(logkeel_core::Cursor::seq);
-        Ok(Line { event: Json::from_raw(&entry.raw)?, seq, ts: entry.ts, entry: Some(entry) })
-    });
-    Ok((lines.collect::<Result<_>>()?, decoded.torn))
+fn unwrap(entry: jsonl::Entry) -> Result<Line> {
+    let seq = entry.cursor.map(logkeel_core::Cursor::seq);
+    Ok(Line { event: Json::from_raw(&entry.raw)?, seq, ts: entry.ts, entry: Some(entry) })
 }

@@ -43,9 +43,10 @@ pub(super) fn summarise(source: &Source, mut progress: impl FnMut(u64)) -> Resul
         progress(position);
         Ok(true)
     };
-    let torn =
-        log_path(source).map_or(Ok(0), |path| lines::read(path, source.format, &mut visit))?;
+    let read = log_path(source).map(|path| lines::read(path, source, &mut visit));
+    let lines::LeftOut { torn, skipped } = read.transpose()?.unwrap_or_default();
 
+    summary.warnings.extend(skipped.notes());
     if let Some((number, seq)) = misnumbered {
         summary
             .warnings

@@ -59,6 +59,7 @@ pub struct Source {
     path: PathBuf,
     format: Format,
     bytes: u64,
+    skips_bad_lines: bool,
 }
 
 impl Source {

@@ -133,7 +133,7 @@ fn continues(source: &Source, origin: &Origin, prior: &Origin) -> Result<bool> {
         return Ok(prior.sha256 == origin.sha256);
     };
     let (mut fingerprint, mut left) = (Fingerprint::default(), prior.lines);
-    lines::read(path, source.format, |lines, _| {
+    lines::read(path, source, |lines, _| {
         for line in lines.iter().take(left.try_into().unwrap_or(usize::MAX)) {
             fingerprint.add(line.event.raw());
             left -= 1;

@@ -56,6 +56,12 @@ impl ImportSource {
         Self { replaces: true, ..self }
     }
 
+    /// Leaves out lines that are not JSON or are damaged, with a warning, instead of failing.
+    pub fn skip_bad_lines(mut self) -> Self {
+        self.source.skips_bad_lines = true;
+        self
+    }
+
     /// Calls `progress` with numbers that rise toward [`Source::bytes`].
     pub fn progress(self, progress: impl FnMut(u64) + Send + 'static) -> Self {
         Self { progress: Box::new(progress), ..self }
@@ -153,7 +159,7 @@ impl ImportSource {
         let Some(path) = logs::log_path(source).filter(|_| skip < count) else { return Ok(()) };
         let (mut observer, mut fingerprint, mut number, mut ts) =
             (Observer::default(), Fingerprint::default(), 0, summary.first_time);
-        lines::read(path, source.format, |lines, position| {
+        lines::read(path, source, |lines, position| {
             let mut batches = Vec::new();
             for line in lines.into_iter().take((count - number).try_into().unwrap_or(usize::MAX)) {
                 let (stated, starts_turn) = observer.observe(source.format, &line.event);

@@ -1,6 +1,8 @@
 //! What a first reading of a source finds, and what its session remembers of it.
 
 use std::fmt::Write;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -115,6 +117,9 @@ pub(super) fn title_from(prompt: &str) -> Option<String> {
 
 /// Reads a file that holds one JSON value.
 pub(super) fn read_json(path: &Path) -> Result<Json> {
-    let text = reading(path, std::fs::read_to_string(path))?;
+    // Enough for any value within the limits, however it is indented. More reads as cut short.
+    let most = 2 * logkeel_core::limits::EVENT_BYTES as u64;
+    let text =
+        reading(path, File::open(path).and_then(|file| io::read_to_string(file.take(most))))?;
     Json::from_raw(text.trim_start_matches('\u{feff}'))
 }

@@ -1,11 +1,12 @@
 //! What takes a file a chunk at a time. A step uses up its object, and resolves to the next.
 
 use js_sys::Promise;
+use logkeel_core::limits::{ATTACHMENT_BYTES, EVENT_BYTES};
 use logkeel_core::wire::Hasher;
-use logkeel_core::{ArchiveImport, Import, Upload};
+use logkeel_core::{ArchiveImport, Error, Import, Upload};
 use wasm_bindgen::prelude::*;
 
-use super::{answer, promise};
+use super::{Thrown, answer, promise};
 
 macro_rules! intake {
     ($name:ident($inner:ty), $next:literal) => {
@@ -45,6 +46,18 @@ impl CoreArchiveImport {
     pub fn finish(self) -> Promise {
         answer(self.0.finish())
     }
+}
+
+/// Refuses a size that is past a limit, before that many bytes are hashed or cross into the wasm.
+#[wasm_bindgen(js_name = checkSize)]
+#[expect(clippy::cast_precision_loss, reason = "the limits are far below 2^53")]
+pub fn check_size(size: f64, is_attachment: bool) -> Result<(), Thrown> {
+    let (limit, unit) = if is_attachment {
+        (ATTACHMENT_BYTES, "bytes in an attachment")
+    } else {
+        (EVENT_BYTES as u64, "bytes in an event")
+    };
+    if size > limit as f64 { Err(Error::over_limit(limit, unit).into()) } else { Ok(()) }
 }
 
 /// Web Crypto can't hash a stream, and is missing outside a secure context.

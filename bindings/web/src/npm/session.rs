@@ -1,7 +1,7 @@
 //! A session, with its appends, readers and imports.
 
 use js_sys::Promise;
-use logkeel_core::op::{Fork, Tail, Trim};
+use logkeel_core::op::{Fork, Repair, Tail, Trim};
 use logkeel_core::wire::{Wire, WithRaw};
 use logkeel_core::{
     Batch, Cursor, DraftState, InfoChange, Json, Result, Session, StoredAttachment, Timestamp,
@@ -61,8 +61,8 @@ impl CoreSession {
     }
 
     #[wasm_bindgen(js_name = startImport)]
-    pub fn start_import(&self, replaces: bool) -> CoreImport {
-        let import = self.0.import();
+    pub fn start_import(&self, replaces: bool, skips: bool) -> CoreImport {
+        let import = if skips { self.0.import().skip_bad_lines() } else { self.0.import() };
         CoreImport(if replaces { import.replace() } else { import })
     }
 
@@ -120,6 +120,20 @@ impl CoreSession {
     #[wasm_bindgen(js_name = followDraft)]
     pub fn follow_draft(&self, raw: bool) -> CoreFeed {
         CoreFeed::new(self.0.follow_draft(), move |draft| draft_json(draft, raw))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn check(&self) -> Promise {
+        answer(self.0.check())
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn repair(&self, is_dry_run: bool, accepted: Vec<f64>) -> Result<Promise, Thrown> {
+        let mut repair = if is_dry_run { self.0.repair().dry_run() } else { self.0.repair() };
+        for seq in accepted {
+            repair = count("a seq", Some(seq))?.into_iter().fold(repair, Repair::accept);
+        }
+        Ok(answer(repair))
     }
 
     pub fn upload(&self) -> CoreUpload {

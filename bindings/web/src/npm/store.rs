@@ -109,6 +109,10 @@ impl CoreStore {
         answer(self.store.remove_expired())
     }
 
+    pub fn check(&self) -> CoreFeed {
+        CoreFeed::of_wire(self.store.check())
+    }
+
     pub fn supports(&self, name: &str) -> bool {
         Capability::ALL
             .iter()

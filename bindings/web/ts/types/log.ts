@@ -90,6 +90,8 @@ export interface LogRecord<E = unknown> {
   event: E;
   /** Present if it was marked as the start of a turn. */
   turn?: true;
+  /** Present if records just before it were lost to damage that has been repaired: how many. */
+  gap?: number;
 }
 
 /** The result of a read or a tail. */
@@ -125,6 +127,14 @@ export interface Damage {
   cause: string;
 }
 
+/** How to import JSON Lines. */
+export interface ImportLinesOptions {
+  /** Replaces the session's records, instead of failing with `AlreadyExists` if it has some. */
+  replace?: boolean | undefined;
+  /** Leaves out lines that are not JSON or are damaged, and lists them, instead of failing. */
+  skipBadLines?: boolean | undefined;
+}
+
 /** The result of an import. */
 export interface Imported {
   /** How many records it made. */
@@ -133,4 +143,6 @@ export interface Imported {
   cursor: Cursor;
   /** How many bytes were left out because the file stops in the middle of a record. */
   torn: number;
+  /** How many bad lines it was asked to pass over, and the line and cause of the first 100. */
+  skipped: { count: number; first: string[] };
 }

@@ -8,12 +8,14 @@ import type {
   Cursor,
   FollowOptions,
   Imported,
+  ImportLinesOptions,
   LogRecord,
   Page,
   ReadOptions,
   Receipt,
   TailOptions,
 } from "./log.js";
+import type { Checkup, Repaired, RepairOptions } from "./repair.js";
 
 /**
  * A handle on one session. Any number of tabs and workers may write to it at once.
@@ -100,9 +102,18 @@ export interface Session<E = unknown, C = unknown> {
   documents(): Promise<SessionDocument[]>;
   /**
    * Fills the session, which must have no records unless `replace` is set, from JSON Lines: whole or
-   * not at all. Each line becomes one event, unchanged. A logkeel log keeps its times and turns.
+   * not at all. Each line becomes one event, unchanged. A logkeel log keeps its times and turns. The
+   * file may also be UTF-16, one JSON array of objects, or pretty-printed objects.
    */
-  import(file: ByteSource, options?: { replace?: boolean | undefined }): Promise<Imported>;
+  import(file: ByteSource, options?: ImportLinesOptions): Promise<Imported>;
+  /** Checks this session alone, as the store's `check` does. It fails with `NotFound` if there is none. */
+  check(): Promise<Checkup>;
+  /**
+   * Makes a damaged session readable again, in one commit. Every good record stays under its own
+   * `seq`, cursors before the damage hold, and the original bytes are kept. A damaged document or
+   * attachment is moved aside, and damaged info is begun anew.
+   */
+  repair(options?: RepairOptions): Promise<Repaired>;
   /** Removes the session, and tells whether there was one. This handle can then start it anew. */
   delete(): Promise<boolean>;
 }

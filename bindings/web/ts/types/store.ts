@@ -2,6 +2,7 @@ import type { Agent } from "./actor.js";
 import type { ExportOptions, ImportedArchive, ImportOptions } from "./archive.js";
 import type { Hit, Listing, ListOptions, SessionFilter } from "./info.js";
 import type { Abortable, ByteSource } from "./log.js";
+import type { Checkup } from "./repair.js";
 import type { Session } from "./session.js";
 
 /** Where to get the WebAssembly module. */
@@ -62,6 +63,18 @@ export interface Store<E = unknown, C = unknown> {
    * imports had staged when their tab was closed.
    */
   removeExpired(): Promise<number>;
+  /**
+   * Verifies every checksum, document and attachment, and gives what it found in each session and then
+   * in each actor. It changes nothing.
+   */
+  check(options?: Abortable): AsyncIterableIterator<Checkup>;
+  /** How much the browser stores for this origin, all its stores together, and whether it may evict that. */
+  storage(): Promise<StorageUse>;
+  /**
+   * Asks the browser not to evict this origin's storage, and tells whether it agrees. Firefox asks the
+   * user. A worker can't ask, and only learns what a page was granted.
+   */
+  persist(): Promise<boolean>;
   /** Whether the backend offers a group of operations. The others fail with `Unsupported`. */
   supports(capability: Capability): boolean;
   /**
@@ -69,6 +82,16 @@ export interface Store<E = unknown, C = unknown> {
    * use opens it again.
    */
   close(): Promise<void>;
+}
+
+/** The browser's estimate of an origin's storage. */
+export interface StorageUse {
+  /** Bytes in use. */
+  usage: number;
+  /** Bytes that it may use. */
+  quota: number;
+  /** Whether it is safe from eviction when the disk runs low. */
+  persistent: boolean;
 }
 
 /** A group of operations that a backend may lack. */

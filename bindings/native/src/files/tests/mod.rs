@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use logkeel_core::backend::{Backend, Commit, Key, Outcome, Span, Write};
+use logkeel_core::backend::{Backend, Commit, Key, Landing, Outcome, Span, Write};
 use logkeel_core::{Durability, Error, Session, Store};
 use pollster::block_on;
 use tempfile::tempdir;
@@ -119,7 +119,7 @@ fn blob(path: &str, text: &str) -> Write {
 }
 
 fn log(path: &str, keep: u64, text: &str) -> Write {
-    Write::Log { key: key(path), keep, bytes: text.into(), barrier: None }
+    Write::Log { key: key(path), keep, bytes: text.into(), landing: Landing::ANY }
 }
 
 /// Commits `writes`, checking each of `checked` against what is there now.
@@ -132,7 +132,7 @@ fn commit(backend: &impl Backend, checked: &[&str], writes: Vec<Write>) -> Resul
     let checks = checked.iter().map(|path| (key(path), version(path))).collect();
     match block_on(backend.commit(Commit { checks, writes, ..Commit::default() }))? {
         Outcome::Applied(_) => Ok(()),
-        Outcome::Conflict(_) => panic!("nothing else was writing"),
+        outcome => panic!("{outcome:?}, though nothing else was writing"),
     }
 }
 

@@ -1,0 +1,125 @@
+//! `check` and `repair`.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use logkeel::{Checkup, Repaired, Store, op};
+
+use crate::args::{Check, Repair};
+use crate::failure::{Failure, Result};
+use crate::output::{Output, counted};
+
+/// Visits the named sessions, or else the whole store.
+fn each_checkup(store: &Store, ids: &[String], mut visit: impl FnMut(Checkup) -> Result) -> Result {
+    if !ids.is_empty() {
+        return ids.iter().try_for_each(|id| visit(store.session(id)?.check().wait()?));
+    }
+    let mut checkups = store.check();
+    while let Some(checkup) = checkups.try_next().wait()? {
+        visit(checkup)?;
+    }
+    Ok(())
+}
+
+fn name(checkup: &Checkup) -> String {
+    checkup.session.as_ref().map_or_else(|| checkup.folder.clone(), |id| format!("session {id}"))
+}
+
+fn flaws(checkup: &Checkup) -> impl Iterator<Item = String> {
+    let in_log = checkup.damage.iter().map(ToString::to_string);
+    let others = checkup.unreadable.iter().map(|path| format!("{path} is damaged"));
+    in_log.chain(others).map(|flaw| format!("{}: {flaw}", name(checkup)))
+}
+
+pub(crate) fn check(root: &Path, args: &Check, output: &mut Output) -> Result {
+    // A store that is not there would pass for a sound one.
+    root.read_dir().map_err(Failure::input(root))?;
+    let (store, mut sessions, mut records, mut damaged) =
+        (logkeel::open(root).read_only().wait()?, 0, 0, 0);
+    each_checkup(&store, &args.ids, |checkup| {
+        sessions += u64::from(checkup.session.is_some());
+        (records, damaged) = (records + checkup.records, damaged + u64::from(!checkup.is_sound()));
+        if !output.is_terminal() {
+            output.item(&checkup, String::new)?;
+        }
+        flaws(&checkup).for_each(|flaw| output.problem(flaw));
+        if checkup.torn > 0 {
+            let torn = counted(checkup.torn, "byte");
+            output.note(format_args!(
+                "{}: a torn tail of {torn}, which its next writer will set aside",
+                name(&checkup)
+            ));
+        }
+        Ok(())
+    })?;
+    if output.is_terminal() {
+        let verdict = if damaged == 0 {
+            "all sound".into()
+        } else {
+            format!("{damaged} damaged; see logkeel repair --dry-run")
+        };
+        output.text(&format!(
+            "Checked {} and {}: {verdict}.",
+            counted(sessions, "session"),
+            counted(records, "record")
+        ))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn repair(root: &Path, args: &Repair, output: &mut Output) -> Result {
+    if !args.accept.is_empty() && args.ids.len() != 1 {
+        return Err(Failure::Refused("--accept takes one session".into()));
+    }
+    root.read_dir().map_err(Failure::input(root))?;
+    let (store, mut count) = (logkeel::open(root).wait()?, 0);
+    each_checkup(&store, &args.ids, |checkup| {
+        if checkup.is_sound() && args.accept.is_empty() {
+            return Ok(());
+        }
+        count += 1;
+        let Some(id) = &checkup.session else {
+            let advice =
+                "repair a session by its ID; restore an actor with import --replace, or erase it";
+            flaws(&checkup).for_each(|flaw| output.problem(format_args!("{flaw}; {advice}")));
+            return Ok(());
+        };
+        let repair =
+            args.accept.iter().copied().fold(store.session(id)?.repair(), op::Repair::accept);
+        match if args.dry_run { repair.dry_run() } else { repair }.wait() {
+            Ok(repaired) if output.is_terminal() => {
+                describe(&repaired).iter().try_for_each(|line| output.text(line))
+            }
+            Ok(repaired) => output.item(&repaired, String::new),
+            Err(error) => {
+                output.problem(Failure::from(error));
+                Ok(())
+            }
+        }
+    })?;
+    match count {
+        _ if !output.is_terminal() => Ok(()),
+        0 => output.text("Nothing is damaged."),
+        _ if args.dry_run => output.text("This was a dry run, so nothing was changed."),
+        _ => Ok(()),
+    }
+}
+
+fn describe(repaired: &Repaired) -> Vec<String> {
+    let range = |lost: &RangeInclusive<u64>| {
+        if lost.start() == lost.end() {
+            lost.start().to_string()
+        } else {
+            format!("{} to {}", lost.start(), lost.end())
+        }
+    };
+    let lost: Vec<_> = repaired.lost.iter().map(range).collect();
+    let mut lines: Vec<_> = flaws(&repaired.found).collect();
+    lines.push(format!(
+        "  records lost: {}",
+        if lost.is_empty() { "none".into() } else { lost.join(", ") }
+    ));
+    lines.push(format!("  cursors hold through: {}", repaired.intact_through));
+    lines.extend(repaired.originals.iter().map(|path| format!("  original kept as: {path}")));
+    lines
+}

@@ -1,0 +1,206 @@
+//! The real store and the real order of file operations, over a simulated disk.
+//!
+//! Processes write, read and follow at once, and fail or die at any call. After each change to the
+//! disk and each answer, a copy of the disk loses power, and must then hold what the model allows.
+//! `docs/reliability.md` says what that shows. To replay a failure, set `LOGKEEL_SEED` to its seed.
+
+mod disk;
+mod model;
+mod observe;
+mod operations;
+mod process;
+mod scheduler;
+mod world;
+mod wreck;
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use self::model::SESSIONS;
+use self::operations::{Operation, READS, WRITES};
+use self::process::{FAULTS, Fault, Host, Sabotage};
+use self::world::{Thread, Weather, World};
+
+const WRITERS: usize = 3;
+const WRITES_EACH: usize = 5;
+
+/// How often each thing happened.
+#[derive(Debug, Default, PartialEq, Eq)]
+struct Tally {
+    counts: BTreeMap<String, u64>,
+    crash_states: u64,
+}
+
+impl Tally {
+    fn add(&mut self, what: &str) {
+        *self.counts.entry(what.into()).or_default() += 1;
+    }
+
+    fn crash(&mut self, operation: &str) {
+        self.crash_states += 1;
+        self.add(&format!("crash states: {operation}"));
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.crash_states += other.crash_states;
+        for (what, count) in other.counts {
+            *self.counts.entry(what).or_default() += count;
+        }
+    }
+
+    fn print(&self) {
+        for (what, count) in &self.counts {
+            println!("{count:>10}  {what}");
+        }
+        println!("{:>10}  crash states in all", self.crash_states);
+    }
+}
+
+/// Three writers, and a process that reads and follows.
+fn interleave(seed: u64, sabotage: Option<Sabotage>) -> Tally {
+    let mut rng = Rng::with_seed(seed);
+    let world = World::new(WRITERS + 1, &mut rng, sabotage);
+    std::thread::scope(|scope| {
+        for index in 0..=WRITERS {
+            let thread = Thread::new(&world, index, rng.fork());
+            let fault = FAULTS[rng.usize(..FAULTS.len())];
+            let calls = rng
+                .usize(..if matches!(fault, Fault::Full | Fault::ShortWrite) { 80 } else { 800 });
+            thread.set_weather(Weather {
+                faults: vec![(calls, fault)],
+                cuts_at_changes: index < WRITERS,
+                cuts_at_answers: true,
+            });
+            scope.spawn(move || {
+                thread.scheduled(|| if index < WRITERS { write(&thread) } else { read(&thread) });
+            });
+        }
+    });
+    world.finish()
+}
+
+fn write(thread: &Arc<Thread>) {
+    let mut client = None;
+    for _ in 0..WRITES_EACH {
+        // The first few are plain appends, which are most of what a store does.
+        let choices = if thread.roll(3) == 0 { 4 } else { WRITES.len() };
+        thread.run(&mut client, WRITES[thread.roll(choices)], thread.roll(SESSIONS.len()));
+    }
+}
+
+fn read(thread: &Arc<Thread>) {
+    let mut client = None;
+    while !thread.is_alone() {
+        thread.run(&mut client, READS[thread.roll(READS.len())], thread.roll(SESSIONS.len()));
+        thread.wait();
+    }
+}
+
+/// Fails one call of an operation, and perhaps one of the recovery after it. `None` if the operation
+/// makes no more than `calls`.
+fn fail_once(
+    seed: u64,
+    operation: Operation,
+    calls: usize,
+    fault: Fault,
+    cuts_at_changes: bool,
+) -> Option<Tally> {
+    let mut rng = Rng::with_seed(seed);
+    let world = World::new(1, &mut rng, None);
+    let (thread, mut client) = (Thread::new(&world, 0, rng.fork()), None);
+    for name in ["batch", "snapshot with info", "facts"] {
+        thread.run(&mut client, *WRITES.iter().find(|(known, _)| *known == name).unwrap(), 0);
+    }
+    thread.set_weather(Weather {
+        faults: vec![(calls, fault)],
+        cuts_at_changes: false,
+        cuts_at_answers: true,
+    });
+    thread.run(&mut client, operation, 0);
+
+    let mut rng = Rng::with_seed(seed ^ calls as u64);
+    let faults = vec![(rng.usize(..60), FAULTS[rng.usize(..FAULTS.len())])];
+    let unused =
+        thread.set_weather(Weather { faults, cuts_at_changes, cuts_at_answers: true }).faults;
+    for _ in 0..2 {
+        thread.run(&mut client, WRITES[rng.usize(..2)], 0);
+    }
+    unused.is_empty().then(|| world.finish())
+}
+
+fn fail_each_call(seed: u64, stride: usize, cuts_at_changes: bool) -> Tally {
+    let mut tally = Tally::default();
+    for (&operation, fault) in
+        WRITES.iter().flat_map(|operation| FAULTS.map(|fault| (operation, fault)))
+    {
+        for calls in (Rng::with_seed(seed).usize(..stride)..).step_by(stride) {
+            let run = || fail_once(seed, operation, calls, fault, cuts_at_changes);
+            let Some(one) =
+                naming(&format!("seed {seed}, {fault:?} at call {calls} of {}", operation.0), run)
+            else {
+                break;
+            };
+            tally.merge(one);
+        }
+    }
+    tally
+}
+
+fn naming<T>(run: &str, work: impl FnOnce() -> T) -> T {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| panic!("the run with {run} failed"))
+}
+
+fn setting(name: &str) -> Option<u64> {
+    std::env::var(name).ok().map(|value| value.parse().expect("the setting is a number"))
+}
+
+#[test]
+fn interleaved_processes_lose_nothing() {
+    let mut tally = Tally::default();
+    for seed in setting("LOGKEEL_SEED").map_or(0..12, |seed| seed..seed + 1) {
+        tally.merge(naming(&format!("seed {seed}"), || interleave(seed, None)));
+    }
+    tally.print();
+    assert!(tally.crash_states > 0);
+}
+
+#[test]
+fn a_failure_at_any_call_loses_nothing() {
+    let replay = setting("LOGKEEL_SEED").map(|seed| fail_each_call(seed, 1, true));
+    let tally = replay.unwrap_or_else(|| fail_each_call(0, 11, false));
+    tally.print();
+    assert!(tally.crash_states > 0);
+}
+
+#[test]
+fn a_seed_replays_its_run() {
+    assert_eq!(interleave(100, None), interleave(100, None));
+}
+
+#[test]
+fn taking_out_a_safeguard_is_noticed() {
+    for sabotage in [Sabotage::FileSyncs, Sabotage::FolderSyncs, Sabotage::Locks, Sabotage::Checks]
+    {
+        let is_noticed = |seed| catch_unwind(|| interleave(seed, Some(sabotage))).is_err();
+        assert!((0..12).any(is_noticed), "{sabotage:?} went unnoticed");
+    }
+}
+
+#[test]
+#[ignore = "scripts/soak runs it"]
+fn soak() {
+    let (mut seed, wanted) = (
+        setting("LOGKEEL_SEED").unwrap_or(1000),
+        setting("LOGKEEL_CRASH_STATES").unwrap_or(1_000_000),
+    );
+    let (first, mut tally) = (seed, fail_each_call(seed, 1, true));
+    while tally.crash_states < wanted {
+        tally.merge(naming(&format!("seed {seed}"), || interleave(seed, None)));
+        seed += 1;
+    }
+    tally.print();
+    println!("with the seeds {first} to {}", seed - 1);
+}

@@ -1,0 +1,69 @@
+//! Reading a whole store into the model's terms.
+
+use logkeel_core::{Actor, Json, Page, Record, Result, Session, Store};
+
+use super::model::{Chat, Label, Log, SESSIONS, State};
+
+/// The session that is forked and exported. Nothing writes to it.
+pub(super) const TEMPLATE: &str = "template";
+/// The session with relaxed appends, after this many strict ones.
+pub(super) const RELAXED: (&str, u32) = ("relaxed", 3);
+
+pub(super) fn actor(store: &Store) -> Actor {
+    store.agent("baker").actor("ana")
+}
+
+pub(super) fn event(label: Label, padding: usize) -> Json {
+    Json::from_raw(&format!("[{label},\"{}\"]", "x".repeat(padding))).unwrap()
+}
+
+pub(super) fn label(record: &Record<'_>) -> Label {
+    record.event::<(Label, &str)>().unwrap().0
+}
+
+pub(super) fn log(page: &Page) -> Log {
+    let base = page.records.first().map_or(0, |first| first.seq - 1);
+    assert!(
+        page.records.iter().map(|record| record.seq).eq(base + 1..=page.cursor.seq()),
+        "seq has a gap or a repeat"
+    );
+    Log { base, events: page.records.iter().map(|record| label(&record)).collect() }
+}
+
+pub(super) fn chat(session: &Session) -> Result<Option<Chat>> {
+    let Some(info) = session.info().wait()? else { return Ok(None) };
+    let mut chat = Chat {
+        log: log(&session.read().wait()?),
+        is_owned: info.actor.is_some(),
+        ..Chat::default()
+    };
+    chat.title = info.title.map(|title| title.parse().unwrap());
+    chat.snapshot =
+        session.document("snapshot").wait()?.map(|document| document.value.parse().unwrap());
+    for stored in session.attachments().wait()? {
+        chat.attachments.insert(Label::from_le_bytes(stored.bytes().wait()?.try_into().unwrap()));
+    }
+    if let Some(draft) = session.draft().wait()? {
+        assert!(
+            draft
+                .chunks
+                .iter()
+                .map(|chunk| chunk.parse::<Label>().unwrap())
+                .is_sorted_by(|a, b| a < b)
+        );
+        chat.has_draft = true;
+    }
+    Ok(Some(chat))
+}
+
+pub(super) fn state(store: &Store) -> Result<State> {
+    let mut state =
+        State { has_facts: !actor(store).facts().wait()?.is_empty(), ..State::default() };
+    for (id, found) in SESSIONS.iter().zip(&mut state.sessions) {
+        *found = chat(&store.session(id)?)?;
+    }
+    let (id, strict) = RELAXED;
+    let relaxed = store.session(id)?.read().limit(strict as usize).wait()?;
+    assert!(log(&relaxed).events.into_iter().eq(0..strict), "relaxed writes harmed older ones");
+    Ok(state)
+}

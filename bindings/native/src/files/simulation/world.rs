@@ -1,0 +1,207 @@
+//! One run: a machine, its model, and the threads whose processes work on it.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use fastrand::Rng;
+use logkeel_core::Store;
+
+use super::disk::Disk;
+use super::model::{Chat, Label, Model, State};
+use super::observe::{self, RELAXED, TEMPLATE, event, label};
+use super::operations::{self, Client, Operation};
+use super::process::{Fault, Host, Machine, Sabotage};
+use super::scheduler::Scheduler;
+use super::{Tally, wreck};
+
+pub(super) struct World {
+    pub(super) machine: Arc<Machine>,
+    model: Mutex<Model>,
+    scheduler: Scheduler,
+    labels: AtomicU32,
+    pub(super) template: Chat,
+    pub(super) archive: Vec<u8>,
+    /// The relaxed appends that were acknowledged.
+    pub(super) relaxed: Mutex<Vec<(u64, Label)>>,
+    pub(super) tally: Mutex<Tally>,
+}
+
+impl World {
+    pub(super) fn new(threads: usize, rng: &mut Rng, sabotage: Option<Sabotage>) -> Arc<Self> {
+        let clean = Machine::new(Disk::new(), 0, None);
+        let store = Store::open(clean.start(Arc::new(())).backend()).wait().unwrap();
+        store
+            .session(RELAXED.0)
+            .unwrap()
+            .append_all((0..RELAXED.1).map(|label| event(label, 0)))
+            .wait()
+            .unwrap();
+        let template = store.session(TEMPLATE).unwrap();
+        operations::snapshot(&template, 10).append(&event(11, 200)).wait().unwrap();
+        let archive =
+            store.export().sessions([TEMPLATE]).stream().try_next().wait().unwrap().unwrap();
+        let disk = clean.disk().clone();
+        Arc::new(Self {
+            machine: Machine::new(disk, clean.count(), sabotage),
+            model: Mutex::new(Model::new(State::default())),
+            scheduler: Scheduler::new(threads, rng.fork()),
+            labels: AtomicU32::new(100),
+            template: observe::chat(&template).unwrap().unwrap(),
+            archive,
+            relaxed: Mutex::default(),
+            tally: Mutex::default(),
+        })
+    }
+
+    pub(super) fn model(&self) -> MutexGuard<'_, Model> {
+        self.model.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn label(&self) -> Label {
+        self.labels.fetch_add(1, Relaxed)
+    }
+
+    /// Checks the store as it is once every process has ended, with the power still on.
+    pub(super) fn finish(&self) -> Tally {
+        let store = Store::open(self.machine.start(Arc::new(())).backend()).wait().unwrap();
+        let (found, allowed) = (observe::state(&store).unwrap(), self.model().states());
+        assert!(allowed.contains(&found), "the run left {found:?}, which is none of {allowed:?}");
+        let records = store.session(RELAXED.0).unwrap().read().wait().unwrap().records;
+        let stored: Vec<_> = records.iter().map(|record| (record.seq, label(&record))).collect();
+        assert!(
+            self.relaxed.lock().unwrap().iter().all(|acknowledged| stored.contains(acknowledged))
+        );
+        std::mem::take(&mut self.tally.lock().unwrap())
+    }
+}
+
+/// What befalls a thread's processes.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Weather {
+    /// Faults to come, each after this many more calls.
+    pub(super) faults: Vec<(usize, Fault)>,
+    /// Whether the power is cut after each change to the disk, and after each answer.
+    pub(super) cuts_at_changes: bool,
+    pub(super) cuts_at_answers: bool,
+}
+
+/// Runs one process after another, each until it is killed.
+pub(super) struct Thread {
+    pub(super) world: Arc<World>,
+    index: usize,
+    state: Mutex<ThreadState>,
+}
+
+struct ThreadState {
+    rng: Rng,
+    weather: Weather,
+    operation: &'static str,
+    has_had_fault: bool,
+    /// One call in this many lets another thread run.
+    patience: usize,
+}
+
+impl Thread {
+    pub(super) fn new(world: &Arc<World>, index: usize, mut rng: Rng) -> Arc<Self> {
+        let patience = [3, 20, 100][rng.usize(..3)];
+        let state = ThreadState {
+            rng,
+            weather: Weather::default(),
+            operation: "open",
+            has_had_fault: false,
+            patience,
+        };
+        Arc::new(Self { world: world.clone(), index, state: Mutex::new(state) })
+    }
+
+    fn state(&self) -> MutexGuard<'_, ThreadState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn roll(&self, sides: usize) -> usize {
+        self.state().rng.usize(..sides)
+    }
+
+    /// Gives back the weather before, with the faults that it has not come to.
+    pub(super) fn set_weather(&self, weather: Weather) -> Weather {
+        std::mem::replace(&mut self.state().weather, weather)
+    }
+
+    pub(super) fn begin(&self, operation: &'static str) {
+        self.state().operation = operation;
+    }
+
+    pub(super) fn has_had_fault(&self) -> bool {
+        self.state().has_had_fault
+    }
+
+    pub(super) fn is_alone(&self) -> bool {
+        self.world.scheduler.unfinished() == 1
+    }
+
+    pub(super) fn scheduled(&self, work: impl FnOnce()) {
+        self.world.scheduler.run(self.index, work);
+    }
+
+    /// Runs an operation, in a new process if the last has died.
+    pub(super) fn run(
+        self: &Arc<Self>,
+        client: &mut Option<Client>,
+        operation: Operation,
+        session: usize,
+    ) {
+        client.take_if(|client| client.process.is_dead());
+        while client.is_none() {
+            *client = Client::start(self)
+                .inspect_err(|error| assert!(self.has_had_fault(), "{error}"))
+                .ok();
+        }
+        client.as_mut().unwrap().run(operation, session);
+    }
+
+    pub(super) fn cut_power(&self) {
+        if self.state().weather.cuts_at_answers && !std::thread::panicking() {
+            let (disk, allowed) = (self.world.machine.disk().clone(), self.world.model().states());
+            let (mut state, mut tally) =
+                (self.state(), self.world.tally.lock().unwrap_or_else(PoisonError::into_inner));
+            tally.crash(state.operation);
+            wreck::examine(&disk, &allowed, &mut state.rng, &mut tally);
+        }
+    }
+}
+
+impl Host for Thread {
+    fn before_call(&self, takes_space: bool) -> Option<Fault> {
+        let patience = self.state().patience;
+        if self.roll(patience) == 0 {
+            self.wait();
+        }
+        let mut state = self.state();
+        let (calls, fault) = state.weather.faults.first_mut()?;
+        if !takes_space && matches!(fault, Fault::Full | Fault::ShortWrite) {
+            return None;
+        }
+        if let Some(fewer) = calls.checked_sub(1) {
+            *calls = fewer;
+            return None;
+        }
+        state.has_had_fault = true;
+        let (_, fault) = state.weather.faults.remove(0);
+        self.world
+            .tally
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .add(&format!("faults: {fault:?}"));
+        Some(fault)
+    }
+
+    fn after_change(&self) {
+        if self.state().weather.cuts_at_changes {
+            self.cut_power();
+        }
+    }
+
+    fn wait(&self) {
+        self.world.scheduler.switch(self.index);
+    }
+}

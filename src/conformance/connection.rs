@@ -1,0 +1,41 @@
+//! Commits whose answer is lost.
+
+use alloc::{boxed::Box, format};
+
+use super::rig::{Rig, fails, raws};
+use crate::DocumentChange;
+
+pub(super) async fn a_lost_commit_is_stored_once(rig: &Rig) {
+    let (chat, other) = (rig.chat().await, rig.chat().await);
+    chat.append(&0).await.unwrap();
+    for (n, (is_applied, is_overtaken)) in
+        (1..).zip([(true, false), (false, false), (true, true), (false, true)])
+    {
+        let (before, theirs) = (chat.tail().await.unwrap().cursor, other.append("theirs"));
+        rig.lose_next_commit(
+            is_applied,
+            Box::pin(async move {
+                if is_overtaken {
+                    theirs.await.unwrap();
+                }
+            }),
+        );
+        let receipt = chat.append(&n).await.unwrap();
+        let (page, mine) = (chat.read().after(before).await.unwrap(), format!("{n}"));
+        assert_eq!(raws(&page).iter().filter(|&&raw| raw == mine).count(), 1);
+        assert!(
+            page.records
+                .iter()
+                .any(|record| (record.cursor, record.raw()) == (receipt.cursor, &mine))
+        );
+    }
+
+    rig.lose_next_commit(true, Box::pin(async {}));
+    let updated = chat.update().document(DocumentChange::put("once", &1).if_version(0)).await;
+    assert_eq!(updated.unwrap().version, 1);
+
+    // With the log replaced meanwhile, there is no telling.
+    let replace = other.replace(["new"]);
+    rig.lose_next_commit(true, Box::pin(async { drop(replace.await.unwrap()) }));
+    fails(chat.append("lost").await, "OutcomeUnknown");
+}

@@ -1,0 +1,191 @@
+//! Turning a file as people and programs save it into plain JSON Lines.
+
+mod encoding;
+mod values;
+
+use alloc::{format, string::String, vec::Vec};
+
+use self::encoding::Encoding;
+use self::values::Values;
+use crate::log::{Line, Lines};
+use crate::{Damage, DamageKind, Error, Result, json};
+
+/// How much of a first line is held to learn whether it is one event or an array of them all.
+const MOST_HELD: usize = 8 << 20;
+const MOST_LISTED: usize = 100;
+
+/// The bad lines that an import was asked to pass over.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// How many there were.
+    pub count: u64,
+    /// The first 100, each with its line and cause.
+    pub first: Vec<Error>,
+}
+
+impl Skipped {
+    /// What to tell a user, a line at a time.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let more = self.count - self.first.len() as u64;
+        let listed = self.first.iter().map(|error| format!("skipped {error}"));
+        listed.chain((more > 0).then(|| format!("skipped {more} more")))
+    }
+}
+
+/// Turns chunks of a file into chunks of UTF-8 JSON Lines, with each value on the line that it
+/// started on if it can be.
+///
+/// The file may be UTF-16. It may be one JSON array of objects, or objects that are pretty-printed one
+/// after another. A file of one line that is an array of objects counts as such an array.
+#[derive(Clone, Debug)]
+pub struct Cleaner {
+    encoding: Encoding,
+    layout: Layout,
+    faults: Faults,
+}
+
+#[derive(Clone, Debug)]
+enum Layout {
+    /// It is decided anew each time that what is held has doubled.
+    Unknown {
+        held: Vec<u8>,
+        next_try: usize,
+    },
+    /// Whoever reads the lines judges them.
+    Lines,
+    /// With the number of the next line.
+    CheckedLines(Lines, u64),
+    Values(Values),
+}
+
+/// What becomes of bad input: an error, or an entry here.
+#[derive(Clone, Debug)]
+struct Faults(Option<Skipped>);
+
+impl Faults {
+    fn add(&mut self, error: Error) -> Result<()> {
+        let Some(skipped) = &mut self.0 else { return Err(error) };
+        skipped.count += 1;
+        skipped.first.extend((skipped.first.len() < MOST_LISTED).then_some(error));
+        Ok(())
+    }
+}
+
+impl Cleaner {
+    /// One that stops at bad input, or leaves it for the reader of its lines to find.
+    pub fn new() -> Self {
+        let layout = Layout::Unknown { held: Vec::new(), next_try: 0 };
+        Self { encoding: Encoding::new(), layout, faults: Faults(None) }
+    }
+
+    /// One that leaves out whatever is not JSON, and lists that in [`skipped`](Self::skipped).
+    pub fn skipping() -> Self {
+        Self { faults: Faults(Some(Skipped::default())), ..Self::new() }
+    }
+
+    /// Adds the lines that `chunk` completes to `out`. An error names its line, and ends the file.
+    pub fn push(&mut self, chunk: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        self.take(chunk, false, out)
+    }
+
+    /// Ends the file. If that stops in the middle of a value, so does `out`.
+    pub fn finish(&mut self, out: &mut Vec<u8>) -> Result<()> {
+        self.take(&[], true, out)
+    }
+
+    /// Counts damage in the lines of a logkeel log as skipped, or else makes it an error.
+    pub fn tolerate(&mut self, damage: Damage) -> Result<()> {
+        match damage.kind {
+            DamageKind::NewerFormat => Err(damage.into()),
+            _ => self.faults.add(damage.into()),
+        }
+    }
+
+    /// What it has left out so far.
+    pub fn skipped(&self) -> Skipped {
+        self.faults.0.clone().unwrap_or_default()
+    }
+
+    fn take(&mut self, chunk: &[u8], is_over: bool, out: &mut Vec<u8>) -> Result<()> {
+        let mut text = self.encoding.decode(chunk, is_over);
+        if let Layout::Unknown { held, next_try } = &mut self.layout {
+            held.extend_from_slice(&text);
+            if held.len() < *next_try && !is_over {
+                return Ok(());
+            }
+            *next_try = MOST_HELD.min(2 * held.len());
+            let Some(form) = Form::of(held, is_over) else { return Ok(()) };
+            text = core::mem::take(held).into();
+            self.layout = match form {
+                Form::Lines if self.faults.0.is_some() => Layout::CheckedLines(Lines::at(0), 1),
+                Form::Lines => Layout::Lines,
+                Form::Objects | Form::Array => Layout::Values(Values::new(form == Form::Array)),
+            };
+        }
+        match &mut self.layout {
+            Layout::Unknown { .. } | Layout::Lines => out.extend_from_slice(&text),
+            Layout::CheckedLines(lines, number) => {
+                let mut result = Ok(());
+                let mut check = |line: Line<'_>| {
+                    match line.text().and_then(json::compact) {
+                        Err(error) if !line.is_blank() => {
+                            result = self.faults.add(error.on_line(*number));
+                        }
+                        _ => out.extend_from_slice(line.bytes),
+                    }
+                    out.push(b'\n');
+                    *number += 1;
+                };
+                lines.feed_all(&text, &mut check);
+                match Some(lines.unterminated()).filter(|last| is_over && !last.is_blank()) {
+                    Some(last) if json::is_cut_short(last.bytes) => {
+                        out.extend_from_slice(last.bytes);
+                    }
+                    last => last.into_iter().for_each(check),
+                }
+                result?;
+            }
+            Layout::Values(values) => values.take(&text, is_over, &mut self.faults, out)?,
+        }
+        Ok(())
+    }
+}
+
+impl Default for Cleaner {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Lines,
+    Objects,
+    Array,
+}
+
+impl Form {
+    /// `None` if it takes more than the `start` of the file to tell.
+    fn of(start: &[u8], is_over: bool) -> Option<Self> {
+        let start = start.trim_ascii_start();
+        let (line, rest) = start.split_at(memchr::memchr(b'\n', start).unwrap_or(start.len()));
+        let (is_whole, is_last) = (is_over || !rest.is_empty(), rest.trim_ascii().is_empty());
+        let unless_more_comes = |form| (is_over || start.len() >= MOST_HELD).then_some(form);
+        match line.trim_ascii() {
+            [] | [b'{' | b'['] if !is_whole => unless_more_comes(Self::Lines),
+            [b'{'] => Some(Self::Objects),
+            [b'['] => Some(Self::Array),
+            [b'[', inside @ ..] if matches!(inside.trim_ascii_start(), [b'{', ..] | [b']']) => {
+                let is_json =
+                    || core::str::from_utf8(line).is_ok_and(|line| json::validate(line).is_ok());
+                if is_last {
+                    unless_more_comes(Self::Array)
+                } else {
+                    Some(if is_json() { Self::Lines } else { Self::Array })
+                }
+            }
+            _ => Some(Self::Lines),
+        }
+    }
+}

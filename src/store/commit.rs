@@ -1,0 +1,73 @@
+//! Committing, and finding out what became of a commit whose answer was lost.
+
+use super::Store;
+use super::source::{Attempt, Interrupt};
+use crate::Error;
+use crate::backend::{Commit, Outcome, Span, Turn, Version, Write};
+
+/// How often a commit is sent again before its outcome is left unknown.
+const MOST_RESENDS: u32 = 3;
+
+impl Store {
+    /// Commits, using up `turn`. A conflict refills it, and interrupts the attempt.
+    pub(super) async fn commit(
+        &self,
+        commit: Commit,
+        turn: &mut Option<Turn>,
+    ) -> Attempt<Option<Version>> {
+        self.check_writable()?;
+        match self.backend.commit(Commit { turn: turn.take(), ..commit }).await? {
+            Outcome::Applied(version) => Ok(version),
+            Outcome::Conflict(next) => {
+                *turn = next;
+                Err(Interrupt::Changed)
+            }
+            Outcome::Lost(commit, cause) => {
+                let unknown = || Error::outcome_unknown(&cause).into();
+                alloc::boxed::Box::pin(self.settle(commit)).await.unwrap_or_else(|| Err(unknown()))
+            }
+        }
+    }
+
+    /// Sends a lost commit again. Its checks let it apply once at most, so if they now fail, either it
+    /// has or another came first. `None` if there is no telling which.
+    async fn settle(&self, lost: Commit) -> Option<Attempt<Option<Version>>> {
+        for _ in 0..MOST_RESENDS {
+            let again = Commit {
+                checks: lost.checks.clone(),
+                writes: lost.writes.clone(),
+                turn: None,
+                ..lost
+            };
+            match self.backend.commit(again).await.ok()? {
+                Outcome::Applied(version) => return Some(Ok(version)),
+                Outcome::Conflict(turn) => drop(turn),
+                Outcome::Lost(..) => continue,
+            }
+            return self.look_for(&lost).await;
+        }
+        None
+    }
+
+    /// A commit is all or nothing, so its last write speaks for it.
+    async fn look_for(&self, lost: &Commit) -> Option<Attempt<Option<Version>>> {
+        let (key, start, bytes) = match lost.writes.last()? {
+            Write::Log { key, keep, bytes, .. } => (key, *keep, bytes),
+            Write::Blob { key, bytes } => (key, 0, bytes),
+            Write::Rename { .. } | Write::Remove(_) => return None,
+        };
+        let (end, checked) =
+            (start + bytes.len() as u64, lost.checks.iter().find(|(checked, _)| checked == key));
+        let [found] = self.read([(key, Span::Range(start..end))]).await.ok()?;
+        match (found, checked.and_then(|&(_, version)| version)) {
+            (Some(found), _) if found.bytes == *bytes && !bytes.is_empty() => {
+                Some(Ok(Some(Version { len: end, ..found.version })))
+            }
+            // Nothing but appends has happened to it, and this is not among them.
+            (Some(found), Some(before)) if found.version.extends(before) => {
+                Some(Err(Interrupt::Changed))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! Repairing a session.
+
+use alloc::{boxed::Box, format, string::String, vec::Vec};
+use core::ops::RangeInclusive;
+
+use super::Checkup;
+use crate::backend::{Commit, Key, Span, Turn, Write};
+use crate::log::{Encoder, Run, Runs};
+use crate::store::extras::Extras;
+use crate::store::info::Info;
+use crate::store::page::{PAGE_BYTES, Page, Stretch};
+use crate::store::prefix::Prefix;
+use crate::store::source::{Attempt, persist};
+use crate::store::staging::Staging;
+use crate::store::task::{Task, runnable};
+use crate::store::view::View;
+use crate::store::{Batch, Session};
+use crate::{Cursor, DamageKind, Error, Result};
+
+/// The result of a [`Repair`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Repaired {
+    /// The session as it was. If that is sound, nothing was done.
+    pub found: Checkup,
+    /// The numbers that no good record has. They stay unused.
+    pub lost: Vec<RangeInclusive<u64>>,
+    /// The last record whose cursor still holds.
+    pub intact_through: Cursor,
+    /// Where the original bytes are now, from the store's root. A dry run has none.
+    pub originals: Vec<String>,
+}
+
+/// Makes a damaged session readable again, in one commit.
+///
+/// Every good record stays, under its own `seq`, and the one after a gap says how many are
+/// [lost](crate::Record::gap). Cursors before the damage hold, and later ones become stale. A damaged
+/// document or attachment is moved aside, and damaged info is begun anew. The original bytes are kept
+/// until the session is deleted.
+#[derive(Debug)]
+#[must_use = "an operation does nothing until `.await` or `.wait()`"]
+pub struct Repair {
+    session: Session,
+    is_dry_run: bool,
+    accepted: Vec<u64>,
+}
+
+impl Session {
+    /// Repairs what [`check`](Self::check) finds.
+    pub fn repair(&self) -> Repair {
+        Repair { session: self.clone(), is_dry_run: false, accepted: Vec::new() }
+    }
+}
+
+impl Repair {
+    /// Only tells what it would do.
+    pub fn dry_run(self) -> Self {
+        Self { is_dry_run: true, ..self }
+    }
+
+    /// Keeps the line with this `seq` as it is, though its checksum is wrong: it was edited on purpose.
+    pub fn accept(mut self, seq: u64) -> Self {
+        self.accepted.push(seq);
+        self
+    }
+
+    fn into_task(self) -> Task<Repaired> {
+        self.session.clone().task(|session| {
+            Box::pin(async move {
+                if !self.is_dry_run {
+                    session.store().check_writable()?;
+                }
+                let mut turn = None;
+                persist!(self.attempt(&mut turn).await)
+            })
+        })
+    }
+
+    async fn attempt(&self, turn: &mut Option<Turn>) -> Attempt<Repaired> {
+        let mut runs = Runs::accepting(self.accepted.clone());
+        let (found, mut view) = self.session.examine(Some(&mut runs)).await?;
+        view.end.encoder()?;
+        if let Some(&newer) =
+            found.damage.iter().find(|damage| damage.kind == DamageKind::NewerFormat)
+        {
+            return Err(Error::from(newer).into());
+        } else if let Some(seq) = runs.accepted.first() {
+            let cause =
+                format!("no damaged line is a JSON object with seq {seq}; check lists the damage");
+            return Err(Error::invalid_argument(cause).into());
+        }
+        let plan = Plan::new(runs, &view, !found.damage.is_empty());
+        let intact_through = plan.intact.as_ref().map_or(Cursor::START, |run| run.last);
+        let mut repaired =
+            Repaired { found, lost: plan.lost.clone(), intact_through, originals: Vec::new() };
+        if self.is_dry_run || repaired.found.is_sound() {
+            return Ok(repaired);
+        }
+        let mut job = Job {
+            session: &self.session,
+            log: Staging::new(&self.session),
+            original: Staging::new(&self.session),
+        };
+        let result = job.run(&plan, &mut view, &mut repaired, turn).await;
+        let result = job.log.discard_on_failure(result, turn).await;
+        job.original.discard_on_failure(result, turn).await.map(|()| repaired)
+    }
+}
+
+runnable!(Repair => Repaired);
+
+/// What the repaired log is made of.
+struct Plan {
+    /// The start of the log, which keeps its bytes.
+    intact: Option<Run>,
+    /// In order of `seq`, which mends lines that were moved. Where two overlap, the first has the say.
+    others: Vec<Run>,
+    /// The `seq` before the first record, and that of the last.
+    base: u64,
+    last: u64,
+    lost: Vec<RangeInclusive<u64>>,
+}
+
+impl Plan {
+    fn new(runs: Runs, view: &View, has_damage: bool) -> Self {
+        let mut others = runs.all;
+        let intact = runs.starts_sound.then(|| others.remove(0));
+        others.sort_by_key(|run| run.first);
+        let lowest = others.first().map_or(u64::MAX, |run| run.before);
+        let base = intact.as_ref().map_or(view.base().min(lowest), |run| run.before);
+        let (mut last, mut lost) = (intact.as_ref().map_or(base, |run| run.last.seq), Vec::new());
+        for run in &others {
+            lost.extend((run.before > last).then(|| last + 1..=run.before));
+            last = last.max(run.last.seq);
+        }
+        let highest = view.end.highest_seq();
+        lost.extend((has_damage && highest > last).then(|| last + 1..=highest));
+        Self { intact, others, base, last, lost }
+    }
+}
+
+struct Job<'a> {
+    session: &'a Session,
+    log: Staging,
+    original: Staging,
+}
+
+impl Job<'_> {
+    async fn run(
+        &mut self,
+        plan: &Plan,
+        view: &mut View,
+        repaired: &mut Repaired,
+        turn: &mut Option<Turn>,
+    ) -> Attempt<()> {
+        let (session, keys, store) = (self.session, self.session.keys(), self.session.store());
+        let has_damage = !repaired.found.damage.is_empty();
+        let mut info =
+            view.info.clone().unwrap_or_else(|| Info::new(session.id(), 0, view.last_active()));
+        info.set_number("base", &plan.base);
+        if has_damage {
+            let (last, highest) = (self.rewrite(plan, view, turn).await?, view.end.highest_seq());
+            self.original.push_range(&view.log, 0..view.log.len(), turn).await?;
+            self.original.finish(turn).await?;
+            // No record follows this gap yet, so the info holds its mark for the next append.
+            info.set_gap(last, Some(highest).filter(|&highest| highest > plan.last));
+        }
+
+        let extras = Extras { adopted: Some(info.text), ..Extras::default() };
+        let mut commit =
+            session.prepare(view, &extras, Cursor::START, store.backend.now()).await?.commit;
+        let unique = store.backend.unique();
+        let mut keep = |key: &Key| {
+            let aside = keys.damaged(key, unique);
+            repaired.originals.push(aside.as_str().into());
+            aside
+        };
+        for key in repaired.found.unreadable.iter().filter_map(|path| Key::new(path)) {
+            if key == keys.info {
+                let [original] = store.read([(&key, Span::ALL)]).await?;
+                commit.writes.extend(
+                    original.map(|slice| Write::Blob { key: keep(&key), bytes: slice.bytes }),
+                );
+            } else {
+                self.move_aside(&key, &mut keep, &mut commit).await?;
+            }
+        }
+        if has_damage {
+            self.original.publish(keep(&keys.log), &mut commit).await?;
+            self.log.publish(keys.log.clone(), &mut commit).await?;
+        }
+        store.commit(commit, turn).await.map(drop)
+    }
+
+    /// An attachment's bytes and its note go together.
+    async fn move_aside(
+        &self,
+        key: &Key,
+        keep: &mut (impl FnMut(&Key) -> Key + Send),
+        commit: &mut Commit,
+    ) -> Result<()> {
+        let keys = self.session.keys();
+        let hash = key.inside(&keys.attachments()).map(|name| name.trim_end_matches(".json"));
+        let pair = hash.map(|hash| Vec::from(<[_; 2]>::from(keys.attachment(hash))));
+        for from in pair.unwrap_or_else(|| [key.clone()].into()) {
+            if let Some(version) = self.session.store().version(&from).await? {
+                commit.checks.push((from.clone(), Some(version)));
+                commit.writes.push(Write::Rename { to: keep(&from), from });
+            }
+        }
+        Ok(())
+    }
+
+    /// Stages the repaired log, and returns its last record.
+    async fn rewrite(
+        &mut self,
+        plan: &Plan,
+        view: &mut View,
+        turn: &mut Option<Turn>,
+    ) -> Attempt<Cursor> {
+        let (mut encoder, mut last) = (Encoder::anew(plan.base), Cursor::START);
+        if let Some(intact) = &plan.intact {
+            let prefix = Prefix::ending_at(view, intact.end, intact.last).await?;
+            self.log.push_range(&view.log, 0..prefix.keep, turn).await?;
+            self.log.push(&prefix.ending, turn).await?;
+            (encoder, last) = (Encoder::after(intact.last)?, intact.last);
+        }
+        let mut add = |seq: u64, batch: Result<Batch>, encoder: &mut Encoder| {
+            if seq > encoder.cursor().seq {
+                encoder.skip_through(seq - 1);
+                batch?.encode(encoder, &mut last, crate::Timestamp::default())?;
+            }
+            Ok::<_, Error>(())
+        };
+        for run in &plan.others {
+            let mut stretch =
+                Stretch { position: run.start, end: run.end, limit: usize::MAX, salvage: true };
+            if let Some(edit) = &run.edit {
+                add(run.first, Ok(Batch::from_edit(edit.clone())), &mut encoder)?;
+                stretch.limit = 0;
+            }
+            while !stretch.is_over() {
+                let mut page = Page::new(self.session, view);
+                if let Some(newer) = stretch.decode(&mut view.log, PAGE_BYTES, &mut page).await? {
+                    return Err(Error::from(newer).into());
+                }
+                for record in &page.records {
+                    add(record.seq, Batch::copy_of(&record), &mut encoder)?;
+                }
+                self.log.push(&encoder.take(), turn).await?;
+            }
+        }
+        self.log.push(&encoder.take(), turn).await?;
+        self.log.finish(turn).await?;
+        Ok(last)
+    }
+}
