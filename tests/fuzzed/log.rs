@@ -46,7 +46,9 @@ pub(crate) fn run(bytes: &[u8]) {
     chat.read().after(repaired.intact_through.seq()).wait().unwrap();
     if let Ok(receipt) = chat.append(&0).key("k").wait() {
         assert!(receipt.seq > page.cursor.seq());
-        assert_eq!(chat.read().wait().unwrap().cursor, receipt.cursor);
+        // A torn batch may have shown that records before it are missing, which is then damage.
+        let read = if page.torn > 0 { chat.read().salvage() } else { chat.read() };
+        assert_eq!(read.wait().unwrap().cursor, receipt.cursor);
     }
     if let Some(first) = page.records.first() {
         assert_eq!(chat.rewind(first.cursor).wait().unwrap().cursor, first.cursor);

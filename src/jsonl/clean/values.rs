@@ -93,7 +93,7 @@ impl Values {
                 faults.add(Error::invalid_event("the array never ends").on_line(self.line))
             }
             [] => Ok(()),
-            torn if json::is_cut_short(torn) => {
+            torn if json::is_cut_short(torn) && !torn.contains(&b'\n') => {
                 out.extend_from_slice(torn);
                 Ok(())
             }
