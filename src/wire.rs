@@ -205,6 +205,7 @@ wire! {
     Repaired: |repaired, out| Object(&[
         ("found", &repaired.found),
         ("lost", &repaired.lost),
+        ("unverified", &repaired.unverified),
         ("intactThrough", &repaired.intact_through),
         ("originals", &repaired.originals),
     ]).write(out);

@@ -34,6 +34,13 @@ pub(super) async fn a_lost_commit_is_stored_once(rig: &Rig) {
     let updated = chat.update().document(DocumentChange::put("once", &1).if_version(0)).await;
     assert_eq!(updated.unwrap().version, 1);
 
+    // A deletion checks nothing, so sending it again could remove the next session of that ID.
+    let (doomed, anew) = (rig.session("doomed").await, rig.session("doomed").await.append("anew"));
+    doomed.append(&0).await.unwrap();
+    rig.lose_next_commit(true, Box::pin(async { drop(anew.await.unwrap()) }));
+    fails(doomed.delete().await, "OutcomeUnknown");
+    assert_eq!(raws(&rig.session("doomed").await.read().await.unwrap()), ["\"anew\""]);
+
     // With the log replaced meanwhile, there is no telling.
     let replace = other.replace(["new"]);
     rig.lose_next_commit(true, Box::pin(async { drop(replace.await.unwrap()) }));

@@ -97,6 +97,7 @@ pub(super) async fn a_file_imports_the_same_however_it_was_saved(rig: &Rig) {
         format!("[\r\n{}\r\n]\r\n", pretty.join(",\r\n")),
         pretty.join("\n"),
         pretty.concat(),
+        events.join("\n").replace(",\"é", ",\n \"é"),
     ];
     let chat = rig.chat().await;
     for text in texts.iter().flat_map(|text| [text.clone(), format!("\u{feff}{text}")]) {
@@ -118,13 +119,17 @@ pub(super) async fn a_file_imports_the_same_however_it_was_saved(rig: &Rig) {
 
 pub(super) async fn a_bad_line_is_named_or_skipped(rig: &Rig) {
     let chat = rig.chat().await;
-    let files: [(&[u8], u64); 6] = [
+    let files: [(&[u8], u64); 10] = [
         (b"{}\nplain text\n{}", 2),
         (b"{}\n\n\"\xff\"\n{}\n", 3),
         (b"{\n}\nsee [1\n{\n}", 3),
         (b"{\n}\n{\n\"a\": \"no end\n{\n}", 3),
         (b"[\n{},\n{\"a\":nope},\n{}]", 3),
         (b"[\n{},\n{}\n", 4),
+        (b"[\n{\"a\":1,\n{},\n{}\n]", 2),
+        (b"[\n  {},\n  {\n    \"a\": [\n  },\n  {}\n]", 3),
+        (b"[\n  {},\n  {},\n  {\n    \"a\": 1\n]", 4),
+        (b"{\n}\n{\n  \"a\": 1\n  }\n  \"b\": [\n    {\"c\": 1}\n  ]\n}\n{\n}", 3),
     ];
     for (file, line) in files {
         let error = fails(import(&chat, file).await, "InvalidEvent");
@@ -140,6 +145,9 @@ pub(super) async fn a_bad_line_is_named_or_skipped(rig: &Rig) {
     }
 
     chat.append_all([1, 2, 3]).await.unwrap();
+    let nothing =
+        chat.import().replace().skip_bad_lines().push("hello\n{\n  [\n  1\n").await.unwrap();
+    fails(nothing.finish().await, "InvalidEvent");
     let damaged = rig.text(LOG).await.replace("\"event\":2", "\"event\":5");
     let copy = rig.session("copy").await;
     let imported =

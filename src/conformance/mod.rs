@@ -174,6 +174,7 @@ macro_rules! conformance_cases {
 
             a_repair_keeps_every_good_record_under_its_own_seq
             a_large_repaired_log_seeks_trims_and_travels
+            a_repair_believes_checksums_before_numbers
             a_repair_can_accept_an_edited_line
             a_check_finds_each_damaged_object_and_changes_nothing
 

@@ -8,13 +8,14 @@ use crate::{Attachment, DocumentChange, InfoChange, Json};
 pub(super) async fn a_repair_keeps_every_good_record_under_its_own_seq(rig: &Rig) {
     let chat = rig.chat().await;
     // Each log is the lines with these numbers. 0 is junk, and a negative one is altered.
-    let cases: [(&[i64], &[u64], u64); 9] = [
+    let cases: [(&[i64], &[u64], u64); 10] = [
         (&[1, 2, -3, 4, 5, 6], &[1, 2, 4, 5, 6], 7),
         (&[1, 2, 5, 6], &[1, 2, 5, 6], 7),
         (&[3, 4, 5, 6], &[3, 4, 5, 6], 7),
         (&[1, 2, 0, 3, 4, 5, 6], &[1, 2, 3, 4, 5, 6], 7),
         (&[1, 2, 3, 3, 2, 4, 5, 6], &[1, 2, 3, 4, 5, 6], 7),
         (&[1, 3, 4, 5, 2, 6], &[1, 2, 3, 4, 5, 6], 7),
+        (&[1, 4, 6, 2, 3, 5], &[1, 2, 3, 4, 5, 6], 7),
         (&[1, 2, 3, 4, -5, -6], &[1, 2, 3, 4], 7),
         (&[-1, 2, 3, 4, 5, 0], &[2, 3, 4, 5], 7),
         (&[-1], &[], 2),
@@ -89,9 +90,22 @@ pub(super) async fn a_large_repaired_log_seeks_trims_and_travels(rig: &Rig) {
     for at in [0, 700, 1493] {
         assert_eq!(chat.read().after(all[at]).limit(1).await.unwrap().cursor, all[at + 1]);
     }
+    assert_eq!(chat.trim().records(100).await, Ok(1395));
     chat.trim().bytes(3500).await.unwrap();
     assert_eq!(seqs(&chat.read().after(all[1491]).await.unwrap()), [2996, 2998, 3000]);
     assert_eq!(chat.fork("fork").await.unwrap().check().await.unwrap().records, 3);
+}
+
+pub(super) async fn a_repair_believes_checksums_before_numbers(rig: &Rig) {
+    let chat = rig.chat().await;
+    chat.append_all_raw(numbered(1..=40, 0)).await.unwrap();
+    let log =
+        rig.text(LOG).await.replace("{\"seq\":3,", "{\"seq\":30,").replace("\"n\":3,", "\"n\":0,");
+    rig.rewrite_log(log.replace("{\"seq\":20,", "junk")).await;
+    let repaired = chat.repair().await.unwrap();
+    assert_eq!((repaired.lost, repaired.unverified), ([3..=3, 20..=20].into(), [21].into()));
+    let kept = (1..=40).filter(|seq| ![3, 20].contains(seq));
+    assert_eq!(raws(&chat.read().await.unwrap()), numbered(kept, 0));
 }
 
 pub(super) async fn a_repair_can_accept_an_edited_line(rig: &Rig) {

@@ -112,3 +112,32 @@ impl Search for FindCut {
         Step::Done(self.scan.last_turn.or(self.scan.first_within).filter(|cut| cut.dropped > 0))
     }
 }
+
+/// The [`Search`] for how many numbers the repaired gaps hold, from a line to the end of the log.
+pub(crate) struct CountGaps {
+    start: u64,
+    end: u64,
+    lines: Lines,
+    count: u64,
+}
+
+impl CountGaps {
+    pub(crate) fn new(start: u64, end: &End) -> Self {
+        Self { start, end: end.torn().start, lines: Lines::at(start), count: 0 }
+    }
+}
+
+impl Search for CountGaps {
+    type Output = u64;
+
+    fn step(&mut self, bytes: &[u8]) -> Step<u64> {
+        self.lines.feed_all(bytes, |line| {
+            let marks = seal::Seal::parse(line.bytes).and_then(|seal| seal.marks);
+            self.count = self.count.saturating_add(marks.map_or(0, |(content, _)| content.gap));
+        });
+        if self.lines.offset() < self.end {
+            return Step::Read(next_read(self.start, self.lines.offset(), self.end));
+        }
+        Step::Done(self.count)
+    }
+}

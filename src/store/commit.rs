@@ -1,9 +1,11 @@
 //! Committing, and finding out what became of a commit whose answer was lost.
 
+use alloc::boxed::Box;
+
 use super::Store;
 use super::source::{Attempt, Interrupt};
 use crate::Error;
-use crate::backend::{Commit, Outcome, Span, Turn, Version, Write};
+use crate::backend::{Commit, Key, Outcome, Span, Turn, Version, Write};
 
 /// How often a commit is sent again before its outcome is left unknown.
 const MOST_RESENDS: u32 = 3;
@@ -24,14 +26,18 @@ impl Store {
             }
             Outcome::Lost(commit, cause) => {
                 let unknown = || Error::outcome_unknown(&cause).into();
-                alloc::boxed::Box::pin(self.settle(commit)).await.unwrap_or_else(|| Err(unknown()))
+                Box::pin(self.settle(commit)).await.unwrap_or_else(|| Err(unknown()))
             }
         }
     }
 
-    /// Sends a lost commit again. Its checks let it apply once at most, so if they now fail, either it
-    /// has or another came first. `None` if there is no telling which.
+    /// Sends a lost commit again. If it changes something that it checks, it applies once at most. So if
+    /// the checks now fail, either it has or another came first. `None` if there is no telling which.
     async fn settle(&self, lost: Commit) -> Option<Attempt<Option<Version>>> {
+        let undoes = |(key, version): &(Key, Option<Version>), write: &Write| {
+            key.is_within(write.key()) && (version.is_some() || !matches!(write, Write::Remove(_)))
+        };
+        lost.checks.iter().find(|check| lost.writes.iter().any(|write| undoes(check, write)))?;
         for _ in 0..MOST_RESENDS {
             let again = Commit {
                 checks: lost.checks.clone(),
@@ -60,7 +66,9 @@ impl Store {
             (start + bytes.len() as u64, lost.checks.iter().find(|(checked, _)| checked == key));
         let [found] = self.read([(key, Span::Range(start..end))]).await.ok()?;
         match (found, checked.and_then(|&(_, version)| version)) {
-            (Some(found), _) if found.bytes == *bytes && !bytes.is_empty() => {
+            (Some(found), before)
+                if found.bytes == *bytes && !bytes.is_empty() && Some(found.version) != before =>
+            {
                 Some(Ok(Some(Version { len: end, ..found.version })))
             }
             // Nothing but appends has happened to it, and this is not among them.

@@ -10,7 +10,7 @@ use super::staging::{STAGE_BYTES, Staging};
 use super::task::{Task, runnable};
 use super::view::View;
 use crate::backend::{Capability, Turn};
-use crate::log::{Cut, FindCut, Keep};
+use crate::log::{CountGaps, Cut, FindCut, Keep};
 use crate::{Error, Timestamp};
 
 const EVERYTHING: Keep =
@@ -120,7 +120,7 @@ impl Session {
         in_memory: usize,
         turn: &mut Option<Turn>,
     ) -> Attempt<u64> {
-        let Some(cut) = view.log.search(FindCut::new(keep, &view.end)).await? else { return Ok(0) };
+        let Some(cut) = find_cut(view, keep).await? else { return Ok(0) };
         let mut staging = Staging::holding(self, in_memory);
         let result = self.publish_rest(view, &cut, &mut staging, turn).await;
         staging.discard_on_failure(result, turn).await.map(|()| cut.dropped)
@@ -146,4 +146,20 @@ impl Session {
         staging.publish(log, &mut commit).await?;
         self.store().commit(commit, turn).await.map(drop)
     }
+}
+
+/// [`FindCut`] counts by `seq`, so it must be allowed as many more as the gaps in what stays hold.
+async fn find_cut(view: &mut View, keep: Keep) -> Attempt<Option<Cut>> {
+    let mut records = keep.records;
+    while let Some(cut) = view.log.search(FindCut::new(Keep { records, ..keep }, &view.end)).await?
+    {
+        let needed = keep
+            .records
+            .saturating_add(view.log.search(CountGaps::new(cut.start, &view.end)).await?);
+        if needed <= records {
+            return Ok(Some(cut));
+        }
+        records = needed;
+    }
+    Ok(None)
 }

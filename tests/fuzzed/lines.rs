@@ -15,9 +15,10 @@ pub(crate) fn run(bytes: &[u8]) {
         let whole = clean(cleaner.clone(), bytes, bytes.len().max(1));
         assert_eq!(clean(cleaner, bytes, 1 + bytes.len() % 7), whole);
     }
-    let (lines, is_clean, _) = clean(Cleaner::skipping(), bytes, 100);
+    let (lines, is_clean, skipped) = clean(Cleaner::skipping(), bytes, 100);
     let mut events = Events::new();
-    assert!(is_clean && events.push(&lines, &mut Vec::new()).is_ok());
+    assert!(is_clean || (skipped > 0 && lines.trim_ascii().is_empty()));
+    assert!(events.push(&lines, &mut Vec::new()).is_ok());
     events.finish_file(&mut Vec::new()).unwrap();
 
     let mut decoder = Decoder::new(None);

@@ -43,6 +43,7 @@ pub struct Cleaner {
     encoding: Encoding,
     layout: Layout,
     faults: Faults,
+    has_kept: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -54,8 +55,8 @@ enum Layout {
     },
     /// Whoever reads the lines judges them.
     Lines,
-    /// With the number of the next line.
-    CheckedLines(Lines, u64),
+    /// With the number of the next line, and whether the last was bad.
+    CheckedLines(Lines, u64, bool),
     Values(Values),
 }
 
@@ -76,7 +77,7 @@ impl Cleaner {
     /// One that stops at bad input, or leaves it for the reader of its lines to find.
     pub fn new() -> Self {
         let layout = Layout::Unknown { held: Vec::new(), next_try: 0 };
-        Self { encoding: Encoding::new(), layout, faults: Faults(None) }
+        Self { encoding: Encoding::new(), layout, faults: Faults(None), has_kept: false }
     }
 
     /// One that leaves out whatever is not JSON, and lists that in [`skipped`](Self::skipped).
@@ -86,18 +87,31 @@ impl Cleaner {
 
     /// Adds the lines that `chunk` completes to `out`. An error names its line, and ends the file.
     pub fn push(&mut self, chunk: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        self.take(chunk, false, out)
+        let before = out.len();
+        self.take(chunk, false, out)?;
+        self.has_kept |= !out[before..].trim_ascii().is_empty();
+        Ok(())
     }
 
-    /// Ends the file. If that stops in the middle of a value, so does `out`.
+    /// Ends the file. If that stops in the middle of a value, so does `out`. If all of it was
+    /// skipped, it is hardly JSON Lines, and this fails with the first cause.
     pub fn finish(&mut self, out: &mut Vec<u8>) -> Result<()> {
-        self.take(&[], true, out)
+        let before = out.len();
+        self.take(&[], true, out)?;
+        let has_kept = self.has_kept || !out[before..].trim_ascii().is_empty();
+        self.skipped().first.into_iter().next().filter(|_| !has_kept).map_or(Ok(()), Err)
     }
 
     /// Counts damage in the lines of a logkeel log as skipped, or else makes it an error.
     pub fn tolerate(&mut self, damage: Damage) -> Result<()> {
         match damage.kind {
             DamageKind::NewerFormat => Err(damage.into()),
+            // The gap of a line that was skipped already.
+            DamageKind::Sequence { expected, found }
+                if found > expected && self.skipped().count > 0 =>
+            {
+                Ok(())
+            }
             _ => self.faults.add(damage.into()),
         }
     }
@@ -118,17 +132,27 @@ impl Cleaner {
             let Some(form) = Form::of(held, is_over) else { return Ok(()) };
             text = core::mem::take(held).into();
             self.layout = match form {
-                Form::Lines if self.faults.0.is_some() => Layout::CheckedLines(Lines::at(0), 1),
+                Form::Lines if self.faults.0.is_some() => {
+                    Layout::CheckedLines(Lines::at(0), 1, false)
+                }
                 Form::Lines => Layout::Lines,
                 Form::Objects | Form::Array => Layout::Values(Values::new(form == Form::Array)),
             };
         }
         match &mut self.layout {
             Layout::Unknown { .. } | Layout::Lines => out.extend_from_slice(&text),
-            Layout::CheckedLines(lines, number) => {
+            Layout::CheckedLines(lines, number, was_bad) => {
                 let mut result = Ok(());
                 let mut check = |line: Line<'_>| {
-                    match line.text().and_then(json::compact) {
+                    let is_indented = line.end - line.start > line.bytes.len() as u64 + 2;
+                    let judged = match line.text().and_then(json::compact) {
+                        Ok(_) if is_indented && *was_bad => {
+                            Err(Error::invalid_event("it is a part of the bad value before it"))
+                        }
+                        judged => judged,
+                    };
+                    *was_bad = judged.is_err() && !line.is_blank();
+                    match judged {
                         Err(error) if !line.is_blank() => {
                             result = self.faults.add(error.on_line(*number));
                         }
@@ -173,8 +197,10 @@ impl Form {
         let (is_whole, is_last) = (is_over || !rest.is_empty(), rest.trim_ascii().is_empty());
         let unless_more_comes = |form| (is_over || start.len() >= MOST_HELD).then_some(form);
         match line.trim_ascii() {
-            [] | [b'{' | b'['] if !is_whole => unless_more_comes(Self::Lines),
-            [b'{'] => Some(Self::Objects),
+            [] | [b'['] | [b'{', ..] if !is_whole => unless_more_comes(Self::Lines),
+            [b'{', .., b'{' | b'[' | b','] | [b'{'] if json::is_cut_short(line.trim_ascii()) => {
+                Some(Self::Objects)
+            }
             [b'['] => Some(Self::Array),
             [b'[', inside @ ..] if matches!(inside.trim_ascii_start(), [b'{', ..] | [b']']) => {
                 let is_json =

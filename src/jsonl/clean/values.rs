@@ -15,6 +15,8 @@ pub(super) struct Values {
     /// The line being read, and the one being written.
     line: u64,
     written_line: u64,
+    /// How many bytes of that line have come, and whether they were all white space.
+    column: u64,
     is_at_line_start: bool,
 }
 
@@ -32,7 +34,12 @@ struct Value {
     /// With one space for each run of white space between tokens.
     text: Vec<u8>,
     line: u64,
+    column: u64,
+    /// Where its inner lines start, if that is further in. Indentation then tells where it ends.
+    inner_column: Option<u64>,
     depth: u64,
+    /// A bit for each open bracket, from the innermost: whether it is an array's.
+    arrays: u128,
     is_in_string: bool,
     is_escaped: bool,
 }
@@ -40,6 +47,14 @@ struct Value {
 impl Value {
     fn is_bracketed(&self) -> bool {
         matches!(self.text.first(), Some(b'{' | b'['))
+    }
+
+    fn has_room_for_a_value(&self) -> bool {
+        let is_in_array = self.arrays & 1 == 1;
+        matches!(
+            (is_in_array, self.text.trim_ascii_end().last()),
+            (true, Some(b'[' | b',')) | (false, Some(b':'))
+        )
     }
 
     fn add(&mut self, byte: u8) {
@@ -53,8 +68,13 @@ impl Value {
             _ if core::mem::take(&mut self.is_escaped) => {}
             b'"' => self.is_in_string = !self.is_in_string,
             _ if self.is_in_string => self.is_escaped = byte == b'\\',
-            b'{' | b'[' => self.depth += 1,
-            b'}' | b']' => self.depth = self.depth.saturating_sub(1),
+            b'{' | b'[' => {
+                (self.depth, self.arrays) =
+                    (self.depth + 1, self.arrays << 1 | u128::from(byte == b'['));
+            }
+            b'}' | b']' => {
+                (self.depth, self.arrays) = (self.depth.saturating_sub(1), self.arrays >> 1);
+            }
             _ => {}
         }
     }
@@ -63,7 +83,14 @@ impl Value {
 impl Values {
     pub(super) fn new(is_array: bool) -> Self {
         let place = if is_array { Place::BeforeArray } else { Place::Bare };
-        Self { place, value: Value::default(), line: 1, written_line: 1, is_at_line_start: true }
+        Self {
+            place,
+            value: Value::default(),
+            line: 1,
+            written_line: 1,
+            column: 0,
+            is_at_line_start: true,
+        }
     }
 
     pub(super) fn take(
@@ -78,18 +105,31 @@ impl Values {
                 self.end_value(faults, out)?;
             }
             self.add(byte, faults)?;
+            let stands_in = self.is_at_line_start
+                && self.column > self.value.column
+                && self.line > self.value.line;
             if self.value.depth == 0 && self.value.is_bracketed() {
-                self.end_value(faults, out)?;
+                // A bracket too many must not make values of the parts that follow it.
+                if stands_in && self.value.inner_column.is_some_and(|inner| inner <= self.column) {
+                    self.value.depth = 1;
+                } else {
+                    self.end_value(faults, out)?;
+                }
             }
-            self.is_at_line_start = byte == b'\n';
-            self.line += u64::from(self.is_at_line_start);
+            if stands_in && !byte.is_ascii_whitespace() && self.value.is_bracketed() {
+                self.value.inner_column.get_or_insert(self.column);
+            }
+            self.is_at_line_start =
+                byte == b'\n' || (self.is_at_line_start && byte.is_ascii_whitespace());
+            (self.line, self.column) =
+                if byte == b'\n' { (self.line + 1, 0) } else { (self.line, self.column + 1) };
         }
         if self.value.text.len() > LINE_BYTES && faults.0.is_none() {
             return Err(json::too_large().on_line(self.value.line));
         }
         match &self.value.text[..] {
             _ if !is_over => Ok(()),
-            [] if self.place == Place::InArray => {
+            _ if self.place == Place::InArray && !self.value.is_bracketed() => {
                 faults.add(Error::invalid_event("the array never ends").on_line(self.line))
             }
             [] => Ok(()),
@@ -104,10 +144,20 @@ impl Values {
     fn ends_before(&self, byte: u8) -> bool {
         let Value { text, depth, is_in_string, .. } = &self.value;
         if self.value.is_bracketed() {
-            // An object that opens a line where no value can stand is the next, after a broken one.
-            byte == b'{'
-                && self.is_at_line_start
-                && !matches!(text.trim_ascii_end().last(), Some(b'[' | b',' | b':'))
+            // What opens a line may show that this value is broken, and that the next has come.
+            let (column, is_indented) = (self.value.column, self.value.inner_column.is_some());
+            self.is_at_line_start
+                && match byte {
+                    b'{' => {
+                        self.column <= column && (is_indented || !self.value.has_room_for_a_value())
+                    }
+                    b']' => {
+                        self.place == Place::InArray
+                            && self.column < column
+                            && self.value.arrays & 1 == 0
+                    }
+                    _ => false,
+                }
         } else {
             let ends_element = self.place == Place::InArray && *depth == 0 && !is_in_string;
             !text.is_empty() && (byte == b'\n' || (ends_element && matches!(byte, b',' | b']')))
@@ -127,7 +177,7 @@ impl Values {
                 return self.add(byte, faults);
             }
             (Place::Bare | Place::InArray, _) => {
-                self.value.line = self.line;
+                (self.value.line, self.value.column) = (self.line, self.column);
                 self.value.add(byte);
             }
         }

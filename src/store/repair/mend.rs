@@ -4,8 +4,9 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::ops::RangeInclusive;
 
 use super::Checkup;
+use super::plan::Plan;
 use crate::backend::{Commit, Key, Span, Turn, Write};
-use crate::log::{Encoder, Run, Runs};
+use crate::log::{Encoder, Runs, Trust};
 use crate::store::extras::Extras;
 use crate::store::info::Info;
 use crate::store::page::{PAGE_BYTES, Page, Stretch};
@@ -23,8 +24,11 @@ use crate::{Cursor, DamageKind, Error, Result};
 pub struct Repaired {
     /// The session as it was. If that is sound, nothing was done.
     pub found: Checkup,
-    /// The numbers that no good record has. They stay unused.
+    /// The numbers that no good record has. Appends don't use them again.
     pub lost: Vec<RangeInclusive<u64>>,
+    /// The records that were kept though nothing vouches for them: each is well-formed, but has no
+    /// checksum, or has lost the line that its checksum follows from.
+    pub unverified: Vec<u64>,
     /// The last record whose cursor still holds.
     pub intact_through: Cursor,
     /// Where the original bytes are now, from the store's root. A dry run has none.
@@ -35,7 +39,7 @@ pub struct Repaired {
 ///
 /// Every good record stays, under its own `seq`, and the one after a gap says how many are
 /// [lost](crate::Record::gap). Cursors before the damage hold, and later ones become stale. A damaged
-/// document or attachment is moved aside, and damaged info is begun anew. The original bytes are kept
+/// document or attachment is moved aside, and damaged info is begun anew, with no owner or TTL. The original bytes are kept
 /// until the session is deleted.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
@@ -91,8 +95,13 @@ impl Repair {
         }
         let plan = Plan::new(runs, &view, !found.damage.is_empty());
         let intact_through = plan.intact.as_ref().map_or(Cursor::START, |run| run.last);
-        let mut repaired =
-            Repaired { found, lost: plan.lost.clone(), intact_through, originals: Vec::new() };
+        let mut repaired = Repaired {
+            found,
+            lost: plan.lost.clone(),
+            unverified: plan.unverified.clone(),
+            intact_through,
+            originals: Vec::new(),
+        };
         if self.is_dry_run || repaired.found.is_sound() {
             return Ok(repaired);
         }
@@ -108,36 +117,6 @@ impl Repair {
 }
 
 runnable!(Repair => Repaired);
-
-/// What the repaired log is made of.
-struct Plan {
-    /// The start of the log, which keeps its bytes.
-    intact: Option<Run>,
-    /// In order of `seq`, which mends lines that were moved. Where two overlap, the first has the say.
-    others: Vec<Run>,
-    /// The `seq` before the first record, and that of the last.
-    base: u64,
-    last: u64,
-    lost: Vec<RangeInclusive<u64>>,
-}
-
-impl Plan {
-    fn new(runs: Runs, view: &View, has_damage: bool) -> Self {
-        let mut others = runs.all;
-        let intact = runs.starts_sound.then(|| others.remove(0));
-        others.sort_by_key(|run| run.first);
-        let lowest = others.first().map_or(u64::MAX, |run| run.before);
-        let base = intact.as_ref().map_or(view.base().min(lowest), |run| run.before);
-        let (mut last, mut lost) = (intact.as_ref().map_or(base, |run| run.last.seq), Vec::new());
-        for run in &others {
-            lost.extend((run.before > last).then(|| last + 1..=run.before));
-            last = last.max(run.last.seq);
-        }
-        let highest = view.end.highest_seq();
-        lost.extend((has_damage && highest > last).then(|| last + 1..=highest));
-        Self { intact, others, base, last, lost }
-    }
-}
 
 struct Job<'a> {
     session: &'a Session,
@@ -235,7 +214,7 @@ impl Job<'_> {
         for run in &plan.others {
             let mut stretch =
                 Stretch { position: run.start, end: run.end, limit: usize::MAX, salvage: true };
-            if let Some(edit) = &run.edit {
+            if let Trust::Accepted(edit) = &run.trust {
                 add(run.first, Ok(Batch::from_edit(edit.clone())), &mut encoder)?;
                 stretch.limit = 0;
             }

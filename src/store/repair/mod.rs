@@ -2,6 +2,7 @@
 
 mod check;
 mod mend;
+mod plan;
 
 pub use self::check::Checkup;
 pub use self::mend::{Repair, Repaired};

@@ -97,6 +97,9 @@ pub(crate) fn repair(root: &Path, args: &Repair, output: &mut Output) -> Result 
             }
         }
     })?;
+    if !args.accept.is_empty() && output.is_terminal() {
+        output.note("the old text may still be in earlier exports, forks, and the session's older damaged- and torn- files");
+    }
     match count {
         _ if !output.is_terminal() => Ok(()),
         0 => output.text("Nothing is damaged."),
@@ -119,6 +122,13 @@ fn describe(repaired: &Repaired) -> Vec<String> {
         "  records lost: {}",
         if lost.is_empty() { "none".into() } else { lost.join(", ") }
     ));
+    if !repaired.unverified.is_empty() {
+        let seqs: Vec<_> = repaired.unverified.iter().map(u64::to_string).collect();
+        lines.push(format!("  kept, though no checksum could vouch for them: {}", seqs.join(", ")));
+    }
+    if repaired.found.unreadable.iter().any(|path| path.ends_with("/info.json")) {
+        lines.push("  its info starts anew: set its title, owner, TTL and cap again".into());
+    }
     lines.push(format!("  cursors hold through: {}", repaired.intact_through));
     lines.extend(repaired.originals.iter().map(|path| format!("  original kept as: {path}")));
     lines

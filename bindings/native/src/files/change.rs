@@ -59,8 +59,10 @@ impl<F: FileSystem> Volume<F> {
                     Step::Replace { path, from: stage(bytes)? }
                 }
                 Write::Log { keep, bytes, .. } => {
-                    let log = self.fs.open(&path, Access::Write).and_then(|log| log.stat());
-                    if log.context("open", &path)?.len > *keep {
+                    let log = self.fs.open(&path, Access::Write).context("open", &path)?;
+                    // The intent builds on what is kept, which may be relaxed or a dead writer's.
+                    log.sync().context("sync", &path)?;
+                    if log.stat().context("open", &path)?.len > *keep {
                         // A cut can't be undone, so the space for what follows it is held meanwhile.
                         ballast.push(intent::stage(&*self.fs, &format!("ballast-{index}"), bytes)?);
                     }

@@ -30,8 +30,13 @@ export interface RepairOptions {
 export interface Repaired {
   /** The session as it was. If that is sound, nothing was done. */
   found: Checkup;
-  /** The numbers that no good record has. They stay unused. */
+  /** The numbers that no good record has. Appends don't use them again. */
   lost: { first: number; last: number }[];
+  /**
+   * The records that were kept though nothing vouches for them: each is well-formed, but has no
+   * checksum, or has lost the line that its checksum follows from.
+   */
+  unverified: number[];
   /** The last record whose cursor still holds. */
   intactThrough: Cursor;
   /** The names in storage of the original bytes. A dry run has none. */

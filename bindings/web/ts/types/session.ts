@@ -111,7 +111,7 @@ export interface Session<E = unknown, C = unknown> {
   /**
    * Makes a damaged session readable again, in one commit. Every good record stays under its own
    * `seq`, cursors before the damage hold, and the original bytes are kept. A damaged document or
-   * attachment is moved aside, and damaged info is begun anew.
+   * attachment is moved aside, and damaged info is begun anew, with no owner or TTL.
    */
   repair(options?: RepairOptions): Promise<Repaired>;
   /** Removes the session, and tells whether there was one. This handle can then start it anew. */

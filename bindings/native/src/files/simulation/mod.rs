@@ -160,11 +160,13 @@ fn setting(name: &str) -> Option<u64> {
 #[test]
 fn interleaved_processes_lose_nothing() {
     let mut tally = Tally::default();
-    for seed in setting("LOGKEEL_SEED").map_or(0..12, |seed| seed..seed + 1) {
+    for seed in setting("LOGKEEL_SEED").map_or(0..20, |seed| seed..seed + 1) {
         tally.merge(naming(&format!("seed {seed}"), || interleave(seed, None)));
     }
     tally.print();
-    assert!(tally.crash_states > 0);
+    let has_succeeded =
+        |(name, _): &Operation| tally.counts.contains_key(&format!("succeeded: {name}"));
+    assert!(setting("LOGKEEL_SEED").is_some() || WRITES.iter().chain(READS).all(has_succeeded));
 }
 
 #[test]
@@ -172,7 +174,7 @@ fn a_failure_at_any_call_loses_nothing() {
     let replay = setting("LOGKEEL_SEED").map(|seed| fail_each_call(seed, 1, true));
     let tally = replay.unwrap_or_else(|| fail_each_call(0, 11, false));
     tally.print();
-    assert!(tally.crash_states > 0);
+    assert!(FAULTS.iter().all(|fault| tally.counts.contains_key(&format!("faults: {fault:?}"))));
 }
 
 #[test]

@@ -65,5 +65,15 @@ pub(super) fn state(store: &Store) -> Result<State> {
     let (id, strict) = RELAXED;
     let relaxed = store.session(id)?.read().limit(strict as usize).wait()?;
     assert!(log(&relaxed).events.into_iter().eq(0..strict), "relaxed writes harmed older ones");
+    // Later ones may have holes, but a strict commit among them is whole or absent.
+    let session = store.session(id)?;
+    if let Some(snapshot) = session.document("snapshot").wait()? {
+        let (label_wanted, records) =
+            (snapshot.value.parse::<Label>()?, session.read().salvage().wait()?.records);
+        assert!(
+            records.iter().any(|record| label(&record) == label_wanted),
+            "a snapshot lacks its event"
+        );
+    }
     Ok(state)
 }

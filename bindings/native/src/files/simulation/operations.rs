@@ -30,6 +30,12 @@ pub(super) const WRITES: &[Operation] = &[
     ("import", Client::import),
     ("archive import", Client::import_archive),
     ("fork", Client::fork),
+    ("clean-up and export", |client, _| {
+        client.store.remove_expired().wait()?;
+        let archive = client.store.export().sessions([TEMPLATE]).stream().try_next().wait()?;
+        assert!(archive.as_ref() == Some(&client.thread.world.archive));
+        Ok(())
+    }),
     ("facts", |client, at| {
         let merge = actor(&client.store).merge_facts([Json::from_raw("{\"id\":\"a\"}")?]);
         client.change(at, Change::Learn, || merge.wait().map(|()| None))
@@ -74,7 +80,9 @@ impl Client {
 
     pub(super) fn run(&mut self, (name, operation): Operation, session: usize) {
         self.thread.begin(name);
-        let Err(error) = operation(self, session) else { return };
+        let Err(error) = operation(self, session) else {
+            return self.thread.world.count(&format!("succeeded: {name}"));
+        };
         let is_of_a_race = matches!(
             error.code(),
             "Deleted"
@@ -87,7 +95,9 @@ impl Client {
         );
         let is_of_a_fault = matches!(error.code(), "Io" | "StorageFull" | "OutcomeUnknown")
             && self.thread.has_had_fault();
-        assert!(is_of_a_race || is_of_a_fault, "{name}: {error}");
+        // A process can also erase a session from under its own handle.
+        let has_rival = self.thread.world.has_rivals || error.code() == "Deleted";
+        assert!((is_of_a_race && has_rival) || is_of_a_fault, "{name}: {error}");
         if let Error::Deleted { .. } = error {
             self.sessions[session] = self.store.session(SESSIONS[session]).unwrap();
         }
@@ -167,7 +177,8 @@ impl Client {
         let (labels, events) = self.events(1);
         let seq = store.session(RELAXED.0)?.append_all(events).wait()?.seq;
         self.thread.world.relaxed.lock().unwrap().push((seq, labels[0]));
-        Ok(())
+        // A strict change builds on it.
+        snapshot(&self.store.session(RELAXED.0)?, self.thread.world.label()).wait().map(drop)
     }
 
     fn snapshot(&mut self, at: usize) -> Result<()> {
@@ -209,12 +220,18 @@ impl Client {
             }
         }
         let (draft, (labels, events)) = (draft.unwrap(), self.events(1));
-        for _ in 0..2 {
-            draft.write(&self.thread.world.label())?;
-        }
+        let chunks = [self.thread.world.label(), self.thread.world.label()];
+        chunks.iter().try_for_each(|chunk| draft.write(chunk))?;
+        draft.flush().wait()?;
+        let stored =
+            self.sessions[at].draft().wait()?.map(|stored| stored.chunks).unwrap_or_default();
+        // Only a deletion can have taken them, which makes the commit fail.
+        let are_stored = stored.last().is_some_and(|last| last.parse() == Ok(chunks[1]));
         // Expecting the end lets it commit after a rewind too.
         let commit = draft.commit(events).expect(self.sessions[at].tail().limit(1).wait()?.cursor);
-        self.change(at, Change::CommitDraft(labels[0]), || Ok(Some(commit.wait()?.cursor.seq())))
+        self.change(at, Change::CommitDraft(labels[0]), || Ok(Some(commit.wait()?.cursor.seq())))?;
+        assert!(are_stored, "chunks that were flushed are missing");
+        Ok(())
     }
 
     fn import(&mut self, at: usize) -> Result<()> {
@@ -260,6 +277,20 @@ impl Client {
             last: None,
         };
         let mut follower = self.followers[at].take().unwrap_or_else(start);
+        let read = self.thread.world.model().begin_read(at);
+        let (result, allowed) =
+            (self.catch_up(&mut follower), self.thread.world.model().end_read(read));
+        result?;
+        let last = follower.last.map(|(_, label)| label);
+        assert!(
+            allowed.iter().any(|log| log.events.last().copied() == last),
+            "a follower stopped at {last:?} in {allowed:?}"
+        );
+        self.followers[at] = Some(follower);
+        Ok(())
+    }
+
+    fn catch_up(&self, follower: &mut Follower) -> Result<()> {
         self.thread.world.machine.wake_followers();
         let mut context = Context::from_waker(Waker::noop());
         while let Poll::Ready(page) = Pin::new(&mut follower.pages.try_next()).poll(&mut context) {
@@ -274,7 +305,6 @@ impl Client {
                 }
             }
         }
-        self.followers[at] = Some(follower);
         Ok(())
     }
 }

@@ -27,6 +27,16 @@ pub(super) enum Fault {
 
 pub(super) const FAULTS: [Fault; 4] = [Fault::Full, Fault::ShortWrite, Fault::Io, Fault::Kill];
 
+/// How much room a call needs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Space {
+    None,
+    /// It may find the disk full, or fit.
+    Some,
+    /// It fails for as long as the disk is full.
+    Much,
+}
+
 /// A safeguard to take out, to show that the simulation would notice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Sabotage {
@@ -39,7 +49,7 @@ pub(super) enum Sabotage {
 /// What runs between a process's calls.
 pub(super) trait Host: Send + Sync {
     /// Comes before each call, and may let other processes run.
-    fn before_call(&self, _takes_space: bool) -> Option<Fault> {
+    fn before_call(&self, _space: Space) -> Option<Fault> {
         None
     }
 
@@ -121,14 +131,14 @@ impl Process {
     /// Makes one call. `spoil` does what is left of it if it fails.
     fn call<T>(
         &self,
-        takes_space: bool,
+        space: Space,
         spoil: impl FnOnce(&mut Disk, Fault),
         work: impl FnOnce(&mut Disk) -> io::Result<T>,
     ) -> io::Result<T> {
         if self.is_dead() {
             return Err(ErrorKind::Other.into());
         }
-        let Some(fault) = self.0.host.before_call(takes_space) else {
+        let Some(fault) = self.0.host.before_call(space) else {
             return work(&mut self.disk());
         };
         spoil(&mut self.disk(), fault);
@@ -145,7 +155,7 @@ impl Process {
     }
 
     fn look<T>(&self, work: impl FnOnce(&mut Disk) -> io::Result<T>) -> io::Result<T> {
-        self.call(false, |_, _| (), work)
+        self.call(Space::None, |_, _| (), work)
     }
 
     fn changed<T>(&self, path: &str, result: io::Result<T>) -> io::Result<T> {
@@ -160,7 +170,7 @@ impl Process {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 let create =
                     |disk: &mut Disk| disk.find(path).or_else(|_| disk.create(path, is_folder));
-                self.changed(path, self.call(true, |_, _| (), create))
+                self.changed(path, self.call(Space::Some, |_, _| (), create))
             }
             found => found,
         }
@@ -189,7 +199,7 @@ impl FileSystem for Process {
     }
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
-        self.changed(to, self.call(true, |_, _| (), |disk| disk.rename(from, to)))
+        self.changed(to, self.call(Space::Some, |_, _| (), |disk| disk.rename(from, to)))
     }
 
     fn remove(&self, path: &str) -> io::Result<()> {
@@ -233,7 +243,7 @@ fn index(offset: u64) -> usize {
 impl Handle {
     fn change(
         &self,
-        takes_space: bool,
+        space: Space,
         spoil: impl FnOnce(&mut Disk, Fault),
         work: impl FnOnce(&mut Disk),
     ) -> io::Result<()> {
@@ -241,7 +251,7 @@ impl Handle {
             work(disk);
             Ok(())
         };
-        self.process.changed(&self.path, self.process.call(takes_space, spoil, work))
+        self.process.changed(&self.path, self.process.call(space, spoil, work))
     }
 }
 
@@ -267,11 +277,15 @@ impl File for Handle {
                 disk.write(self.node, index(offset), &bytes[..bytes.len() / 2]);
             }
         };
-        self.change(true, write_half, |disk| disk.write(self.node, index(offset), bytes))
+        self.change(
+            if self.path.starts_with(".locks") { Space::Some } else { Space::Much },
+            write_half,
+            |disk| disk.write(self.node, index(offset), bytes),
+        )
     }
 
     fn set_len(&self, len: u64) -> io::Result<()> {
-        self.change(false, |_, _| (), |disk| disk.cut(self.node, index(len)))
+        self.change(Space::None, |_, _| (), |disk| disk.cut(self.node, index(len)))
     }
 
     fn sync(&self) -> io::Result<()> {
@@ -280,7 +294,7 @@ impl File for Handle {
                 disk.fail_sync(self.node);
             }
         };
-        self.change(true, fail, |disk| {
+        self.change(Space::Some, fail, |disk| {
             if !self.process.is_sabotaged(Sabotage::FileSyncs) {
                 disk.sync(self.node);
             }

@@ -10,7 +10,7 @@ use super::disk::Disk;
 use super::model::{Chat, Label, Model, State};
 use super::observe::{self, RELAXED, TEMPLATE, event, label};
 use super::operations::{self, Client, Operation};
-use super::process::{Fault, Host, Machine, Sabotage};
+use super::process::{Fault, Host, Machine, Sabotage, Space};
 use super::scheduler::Scheduler;
 use super::{Tally, wreck};
 
@@ -18,6 +18,7 @@ pub(super) struct World {
     pub(super) machine: Arc<Machine>,
     model: Mutex<Model>,
     scheduler: Scheduler,
+    pub(super) has_rivals: bool,
     labels: AtomicU32,
     pub(super) template: Chat,
     pub(super) archive: Vec<u8>,
@@ -45,6 +46,7 @@ impl World {
             machine: Machine::new(disk, clean.count(), sabotage),
             model: Mutex::new(Model::new(State::default())),
             scheduler: Scheduler::new(threads, rng.fork()),
+            has_rivals: threads > 1,
             labels: AtomicU32::new(100),
             template: observe::chat(&template).unwrap().unwrap(),
             archive,
@@ -55,6 +57,10 @@ impl World {
 
     pub(super) fn model(&self) -> MutexGuard<'_, Model> {
         self.model.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn count(&self, what: &str) {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner).add(what);
     }
 
     pub(super) fn label(&self) -> Label {
@@ -97,6 +103,8 @@ struct ThreadState {
     weather: Weather,
     operation: &'static str,
     has_had_fault: bool,
+    /// A disk that fills up stays full until the operation ends.
+    is_full: bool,
     /// One call in this many lets another thread run.
     patience: usize,
 }
@@ -109,6 +117,7 @@ impl Thread {
             weather: Weather::default(),
             operation: "open",
             has_had_fault: false,
+            is_full: false,
             patience,
         };
         Arc::new(Self { world: world.clone(), index, state: Mutex::new(state) })
@@ -128,7 +137,8 @@ impl Thread {
     }
 
     pub(super) fn begin(&self, operation: &'static str) {
-        self.state().operation = operation;
+        let mut state = self.state();
+        (state.operation, state.is_full) = (operation, false);
     }
 
     pub(super) fn has_had_fault(&self) -> bool {
@@ -171,14 +181,17 @@ impl Thread {
 }
 
 impl Host for Thread {
-    fn before_call(&self, takes_space: bool) -> Option<Fault> {
+    fn before_call(&self, space: Space) -> Option<Fault> {
         let patience = self.state().patience;
         if self.roll(patience) == 0 {
             self.wait();
         }
         let mut state = self.state();
+        if state.is_full && space == Space::Much {
+            return Some(Fault::Full);
+        }
         let (calls, fault) = state.weather.faults.first_mut()?;
-        if !takes_space && matches!(fault, Fault::Full | Fault::ShortWrite) {
+        if space == Space::None && matches!(fault, Fault::Full | Fault::ShortWrite) {
             return None;
         }
         if let Some(fewer) = calls.checked_sub(1) {
@@ -187,11 +200,8 @@ impl Host for Thread {
         }
         state.has_had_fault = true;
         let (_, fault) = state.weather.faults.remove(0);
-        self.world
-            .tally
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .add(&format!("faults: {fault:?}"));
+        state.is_full = matches!(fault, Fault::Full | Fault::ShortWrite);
+        self.world.count(&format!("faults: {fault:?}"));
         Some(fault)
     }
 
