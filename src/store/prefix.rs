@@ -51,8 +51,8 @@ pub(super) struct Copier {
     session: Session,
     log: Source,
     range: Range<u64>,
-    /// The record, and where its line ends.
-    anchor: (Cursor, u64),
+    /// The record, and where its line ends unless damage hides that.
+    anchor: (Cursor, Option<u64>),
 }
 
 impl Copier {
@@ -63,8 +63,8 @@ impl Copier {
         range: Range<u64>,
         last: Cursor,
     ) -> Attempt<Self> {
-        let anchor =
-            (last, view.log.search(Seek::new(last.unchecked_start(), &view.end)).await??.offset());
+        let found = view.log.search(Seek::new(last.unchecked_start(), &view.end)).await?;
+        let anchor = (last, found.ok().map(|position| position.offset()));
         Ok(Self { session: session.clone(), log: view.log.emptied(), range, anchor })
     }
 
@@ -88,7 +88,7 @@ impl Copier {
         let ((last, offset), mut view) = (self.anchor, self.session.look().await?);
         let found = view.log.search(Seek::new(last, &view.end)).await?;
         let is_in_place = last != Cursor::START
-            && found.is_ok_and(|position| position.offset() == offset)
+            && found.is_ok_and(|position| Some(position.offset()) == offset)
             && view.log.len() >= self.range.end;
         Ok(is_in_place.then_some(view.log))
     }

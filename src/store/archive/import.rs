@@ -123,10 +123,25 @@ impl ArchiveImport {
         }))
     }
 
-    /// Whether a file whose first 32 bytes or more are `start` is an archive.
+    /// Whether a file whose first 512 bytes are `start` is an archive. That includes one that is cut
+    /// short or altered there, which must be refused and not taken for someone's events.
     pub fn recognises(start: &[u8]) -> bool {
-        let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
-        text.trim_ascii_start().starts_with(OPENING.as_bytes())
+        const SIGNS: [&str; 8] = [
+            "\"after\":\"",
+            "\"info\":{\"id\":",
+            "\"archive\":",
+            "\"logkeel\"",
+            "\"format\":",
+            "\"sessions\":",
+            "\"session\":",
+            "\"through\":",
+        ];
+        let text = String::from_utf8_lossy(start);
+        let text = text.trim_start_matches('\u{feff}').trim_ascii();
+        let is_cut_opening = text.len() > "{\"a".len() && OPENING.starts_with(text);
+        text.starts_with(OPENING)
+            || is_cut_opening
+            || SIGNS.iter().filter(|sign| text.contains(**sign)).count() >= 4
     }
 
     /// Makes each session and actor that the archive holds whole just what it is there, whatever the

@@ -21,7 +21,7 @@ pub(crate) fn import(store: &Path, args: &Import, output: &mut Output) -> Result
     let (store, path) = (logkeel::open(store).wait()?, &args.path);
     if path == "-" || !path.is_dir() {
         let mut input = Input::open(path)?;
-        if ArchiveImport::recognises(&input.peek(64)?) {
+        if ArchiveImport::recognises(&input.peek(512)?) {
             return stream::import_archive(&store, input, id, args.replace, output);
         } else if path == "-" || !path.is_file() {
             return stream::import_lines(&store, input, id, args, output);

@@ -18,6 +18,12 @@ fn an_export_goes_through_a_file_or_a_pipe() {
     let cursor = imported[0]["cursor"].as_str().unwrap();
     let delta = rig.run(&format!("export chat --after {cursor}")).ok();
     rig.feed("--store copy import -", &delta[..delta.len() - 120]).says(1, "[InvalidArchive]");
+    for spoilt in
+        [&delta.replacen("logkeel", "logkeal", 1), delta.split_once('\n').unwrap().1, &delta[..9]]
+    {
+        rig.write("spoilt.jsonl", spoilt);
+        rig.run("--store copy import spoilt.jsonl").says(1, "[InvalidArchive]");
+    }
     assert_eq!(objects(&rig.feed("--store copy import -", &delta).ok())[0]["added"], 1);
     assert_eq!(rig.run("--store copy export").ok(), rig.run("export").ok());
 
