@@ -57,6 +57,8 @@ for (const [name, prepare, commands] of jobs) {
   const [usual, large] = [1, 10].map((times) => {
     const cwd = mkdtempSync(join(tmpdir(), "logkeel-"));
     prepare(cwd, times);
+    // Or writing the input back would be counted against the command.
+    execFileSync("sync");
     const results = commands.map((args) => {
       const start = performance.now();
       execFileSync(
