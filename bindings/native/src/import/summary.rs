@@ -7,10 +7,10 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use logkeel_core::model::{AgentSnapshot, RunMetrics, SpawnConfig};
+use logkeel_core::wire::Hasher;
 use logkeel_core::{InfoChange, Json, Result, SessionInfo, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::{Format, reading};
 
@@ -72,21 +72,23 @@ impl Origin {
 
 /// A running hash of lines.
 #[derive(Clone, Default)]
-pub(super) struct Fingerprint(Sha256);
+pub(super) struct Fingerprint(Hasher);
 
 impl Fingerprint {
     pub(super) fn add(&mut self, line: &str) {
-        self.0.update(line);
-        self.0.update("\n");
+        self.0.update(line.as_bytes());
+        self.0.update(b"\n");
     }
 
     pub(super) fn hex(&self) -> String {
-        hex(&self.0.clone().finalize())
+        self.0.hex()
     }
 }
 
 pub(super) fn sha256(text: &str) -> String {
-    hex(&Sha256::digest(text))
+    let mut hasher = Hasher::default();
+    hasher.update(text.as_bytes());
+    hasher.hex()
 }
 
 pub(super) fn hex(bytes: &[u8]) -> String {
