@@ -145,3 +145,37 @@ need_browser() {
     cargo install --quiet --debug --root "$TOOLS" geckodriver
   }
 }
+
+need_server_tools() {
+  { have openssl && have pgrep; } || apt_install openssl procps ||
+    stop "The test servers need OpenSSL and pgrep." "sudo apt-get install openssl procps"
+}
+
+# Debian's package would also start a service, so conda-forge's comes first.
+need_redis() {
+  need_server_tools
+  PATH=$PATH:$TOOLS/redis/bin
+  have redis-server || conda_install redis redis-server || apt_install redis-server ||
+    stop "This needs Redis." "sudo apt-get install redis-server"
+}
+
+has_postgres() {
+  local folder
+  for folder in /usr/lib/postgresql/*/bin "$TOOLS/postgres/bin"; do
+    have initdb || PATH=$PATH:$folder
+  done
+  have initdb && have postgres
+}
+
+# Root runs it as nobody, who may have no way into the checkout. So Debian's comes first.
+need_postgres() {
+  need_server_tools
+  has_postgres || { { apt_install postgresql || conda_install postgres postgresql; } && has_postgres; } ||
+    stop "This needs PostgreSQL." "sudo apt-get install postgresql"
+}
+
+need_sqlite() {
+  PATH=$PATH:$TOOLS/sqlite/bin
+  have sqlite3 || apt_install sqlite3 || conda_install sqlite sqlite ||
+    stop "This needs SQLite's shell." "sudo apt-get install sqlite3"
+}

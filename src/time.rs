@@ -66,6 +66,10 @@ impl Timestamp {
         Duration::from_nanos(self.nanos)
     }
 
+    pub(crate) const fn as_millis(self) -> u64 {
+        self.nanos / 1_000_000
+    }
+
     /// This time, or the next after `previous` if that is not earlier.
     pub(crate) fn later_than(self, previous: Option<Self>) -> Self {
         previous.map_or(self, |previous| self.max(Self { nanos: previous.nanos.saturating_add(1) }))

@@ -7,6 +7,7 @@
 mod capability;
 mod guard;
 mod hints;
+mod index;
 mod key;
 mod memory;
 mod null;
@@ -18,6 +19,7 @@ pub use capability::Capability;
 pub use guard::{Guard, Turn};
 pub use hints::Hints;
 pub(crate) use hints::{Hint, Inbox};
+pub use index::{Dated, Latest};
 pub use key::Key;
 pub use memory::Memory;
 pub use null::{Discard, Refuse};
@@ -55,6 +57,23 @@ pub trait Backend: Shareable + 'static {
     ///
     /// A missing folder has none. A folder that holds no object may be named or not.
     fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>>;
+
+    /// The index's latest entries, with every name whose time is unknown, in any order.
+    ///
+    /// A backend needs no index. With none, no time is known, and listing reads every session.
+    fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        Box::pin(async {
+            let names = self.list(&wanted.folder).await?;
+            Ok(names.into_iter().map(|name| Dated::new(name, None)).collect())
+        })
+    }
+
+    /// Takes the times that the store found for entries with a token, each a token and a time.
+    ///
+    /// This serves storage that other programs may change, where an index can only be a cache.
+    fn note_times(&self, times: Vec<(u64, u64)>) {
+        drop(times);
+    }
 
     /// Applies all of the writes if every check still holds, or none.
     ///
@@ -105,7 +124,7 @@ pub trait Backend: Shareable + 'static {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Version {
     /// A token that is never reused for the key. It changes on anything but an append, and may on
-    /// rare occasions change for no reason.
+    /// rare occasions change for no reason. It must change if appends are lost, as in a server's crash.
     pub generation: u64,
     /// The length in bytes.
     pub len: u64,
@@ -169,10 +188,27 @@ pub struct Commit {
     pub checks: Vec<(Key, Option<Version>)>,
     /// The changes.
     pub writes: Vec<Write>,
+    /// The new times, in the [index](Backend::latest), of some objects that are written. Any other
+    /// keeps its time, until it is removed or renamed.
+    pub times: Vec<(Key, u64)>,
     /// What they must survive.
     pub durability: Durability,
     /// The turn that the last attempt's conflict gave. It ends with this commit.
     pub turn: Option<Turn>,
+}
+
+impl Commit {
+    /// The new time of an object, if it gets one.
+    pub fn time_of(&self, key: &Key) -> Option<u64> {
+        self.times.iter().find(|(dated, _)| dated == key).map(|&(_, time)| time)
+    }
+
+    /// The same, to be sent again.
+    pub(crate) fn repeat(&self) -> Self {
+        let (checks, writes, times) =
+            (self.checks.clone(), self.writes.clone(), self.times.clone());
+        Self { checks, writes, times, durability: self.durability, turn: None }
+    }
 }
 
 /// One change.
@@ -246,6 +282,7 @@ pub enum Outcome {
     /// Nothing was written: a check failed, or it is another writer's turn.
     Conflict(Option<Turn>),
     /// The connection failed with this error, before or after the commit was applied. The store gets
-    /// the commit back, and finds out which through a new connection.
+    /// the commit back, and finds out which through a new connection. If the lost one may yet be
+    /// applied, a conflict must always mean that a check failed, so that it no longer can.
     Lost(Commit, Error),
 }

@@ -2,8 +2,9 @@
 
 use alloc::{boxed::Box, format};
 
-use super::rig::{Rig, fails, raws};
+use super::rig::{LOG, Rig, blob, fails, key, raws};
 use crate::DocumentChange;
+use crate::backend::{Commit, Span};
 
 pub(super) async fn a_lost_commit_is_stored_once(rig: &Rig) {
     let (chat, other) = (rig.chat().await, rig.chat().await);
@@ -45,4 +46,21 @@ pub(super) async fn a_lost_commit_is_stored_once(rig: &Rig) {
     let replace = other.replace(["new"]);
     rig.lose_next_commit(true, Box::pin(async { drop(replace.await.unwrap()) }));
     fails(chat.append("lost").await, "OutcomeUnknown");
+}
+
+/// A server's restart changes the generation of a log, and none of its bytes.
+pub(super) async fn a_lost_append_is_settled_across_a_restart(rig: &Rig) {
+    let chat = rig.chat().await;
+    chat.append(&0).await.unwrap();
+    for (n, is_applied) in [(1, true), (2, false)] {
+        let backend = rig.backend.clone();
+        let restart = async move {
+            let slice = backend.read(&[(&key(LOG), Span::ALL)]).await.unwrap().remove(0).unwrap();
+            let commit = Commit { writes: [blob(LOG, slice.bytes)].into(), ..Commit::default() };
+            backend.commit(commit).await.unwrap();
+        };
+        rig.lose_next_commit(is_applied, Box::pin(restart));
+        assert_eq!(chat.append(&n).await.unwrap().seq, n + 1);
+    }
+    assert_eq!(raws(&chat.read().await.unwrap()), ["0", "1", "2"]);
 }

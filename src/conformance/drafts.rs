@@ -4,6 +4,7 @@ use alloc::{format, vec::Vec};
 use core::time::Duration;
 
 use super::rig::{Rig, at, fails, join_all, log, next, raws};
+use crate::log::{Recovery, Search};
 use crate::{DraftState, DraftStatus, Error, InfoChange, Json, Session};
 
 const DRAFT: &str = "sessions/chat/draft.jsonl";
@@ -136,6 +137,21 @@ pub(super) async fn a_failed_chunk_reaches_the_writer_and_is_stored_once(rig: &R
     fails(draft.flush().await, "Deleted");
     fails(draft.commit(["late"]).await, "Deleted");
     assert!(rig.names("sessions/chat").await.is_empty());
+}
+
+/// A lease ends if its holder is suspended, and another writer may then resume the draft.
+pub(super) async fn a_writer_whose_lock_lapsed_gives_way(rig: &Rig) {
+    let chat = rig.chat().await;
+    let draft = chat.start_draft().await.unwrap();
+    let stored = rig.bytes(DRAFT).await.unwrap();
+    let mut encoder = Recovery::new(stored.len() as u64).run(&stored).encoder().unwrap();
+    encoder.push(&[Json::from_raw("2").unwrap()], at(1)).unwrap();
+    rig.apply(log(DRAFT, stored.len() as u64, encoder.take())).await;
+
+    draft.write(&1).unwrap();
+    fails(draft.flush().await, "DraftEnded");
+    fails(draft.commit(["late"]).await, "DraftEnded");
+    assert_eq!(chunks(&state(&chat).await), ["2"]);
 }
 
 pub(super) async fn a_drafts_follower_sees_each_chunk_once(rig: &Rig) {

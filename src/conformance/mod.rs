@@ -32,6 +32,7 @@ mod follow;
 mod history;
 mod import;
 mod info;
+mod listing;
 mod read;
 mod repair;
 mod retry;
@@ -48,8 +49,8 @@ use self::rig::Rig;
 #[allow(clippy::wildcard_imports, reason = "the cases are listed once, in the macro below")]
 use self::{
     actors::*, append::*, archive::*, attachments::*, backend::*, connection::*, cost::*,
-    damage::*, documents::*, drafts::*, follow::*, history::*, import::*, info::*, read::*,
-    repair::*, retry::*, search::*, sessions::*, trim::*, turns::*,
+    damage::*, documents::*, drafts::*, follow::*, history::*, import::*, info::*, listing::*,
+    read::*, repair::*, retry::*, search::*, sessions::*, trim::*, turns::*,
 };
 use crate::backend::Backend;
 
@@ -99,6 +100,10 @@ macro_rules! conformance_cases {
             a_late_append_cannot_revive_a_session
             a_read_only_store_refuses_writes
 
+            pages_of_the_list_follow_every_kind_of_write
+            a_page_of_the_list_reads_few_sessions_if_there_is_an_index
+            a_live_page_is_filled_up_again
+
             an_import_is_whole_or_absent
             an_import_can_replace_and_carry_info
             an_imported_log_keeps_its_cursors
@@ -147,6 +152,7 @@ macro_rules! conformance_cases {
             an_interrupted_draft_keeps_its_chunks
             one_of_several_racing_drafts_starts
             a_failed_chunk_reaches_the_writer_and_is_stored_once
+            a_writer_whose_lock_lapsed_gives_way
             a_drafts_follower_sees_each_chunk_once
             clean_up_spares_a_running_draft
 
@@ -179,6 +185,7 @@ macro_rules! conformance_cases {
             a_check_finds_each_damaged_object_and_changes_nothing
 
             a_lost_commit_is_stored_once
+            a_lost_append_is_settled_across_a_restart
 
             cost_does_not_grow_with_the_log
         }
@@ -192,7 +199,16 @@ macro_rules! conformance_cases {
 ///
 /// If the case fails, or there is none of that name.
 pub async fn run<B: Backend>(case: &str, connect: impl Fn() -> B + 'static) {
-    let rig = Rig::new(Box::new(move || Arc::new(connect())));
+    run_shared(case, move || Arc::new(connect())).await;
+}
+
+/// [`run`], for a backend that is chosen at run time.
+///
+/// # Panics
+///
+/// If the case fails, or there is none of that name.
+pub async fn run_shared(case: &str, connect: impl Fn() -> Arc<dyn Backend> + 'static) {
+    let rig = Rig::new(Box::new(connect));
     macro_rules! dispatch {
         ($($name:ident)*) => {
             match case {

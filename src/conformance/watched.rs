@@ -7,7 +7,9 @@ use core::task::Poll;
 
 use spin::Mutex;
 
-use crate::backend::{Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span, Write};
+use crate::backend::{
+    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Write,
+};
 use crate::{Capability, Error, Result, Timestamp};
 
 /// What a case shares with its stores.
@@ -68,6 +70,14 @@ impl Backend for Watched {
         self.inner.list(folder)
     }
 
+    fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        self.inner.latest(wanted)
+    }
+
+    fn note_times(&self, times: Vec<(u64, u64)>) {
+        self.inner.note_times(times);
+    }
+
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         for write in &commit.writes {
             if let Write::Log { bytes, .. } | Write::Blob { bytes, .. } = write {
@@ -85,8 +95,7 @@ impl Backend for Watched {
                 }
                 Some(Fault::Failure(error)) => Err(error),
                 Some(Fault::Loss { is_applied, other }) => {
-                    let (checks, writes) = (commit.checks.clone(), commit.writes.clone());
-                    let lost = Commit { checks, writes, durability: commit.durability, turn: None };
+                    let lost = commit.repeat();
                     if is_applied {
                         self.inner.commit(commit).await.map(drop)?;
                     } else {

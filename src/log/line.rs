@@ -4,7 +4,7 @@ use alloc::{borrow::Cow, string::String};
 
 use super::Cursor;
 use super::lines::Line;
-use super::seal::{self, Place, Seal};
+use super::seal::{self, Place, Role, Seal};
 use crate::{Error, Result, Timestamp, json, limits};
 
 pub(super) const SEQ_OPENING: &str = "{\"seq\":";
@@ -52,6 +52,13 @@ impl<'a> Sealed<'a> {
         })
     }
 
+    /// The time of the record that ends `lines`, if its line is whole and ends a batch.
+    pub(crate) fn time_at_end(lines: &[u8]) -> Option<Timestamp> {
+        let lines = lines.strip_suffix(b"\n")?;
+        let last = Sealed::parse(&lines[memchr::memrchr(b'\n', lines).map_or(0, |at| at + 1)..])?;
+        (last.place()?.role != Role::More).then_some(last.ts)
+    }
+
     /// The chain checksum that these bytes would have after `seed`.
     pub(super) fn checksum_after(&self, seed: u32) -> u32 {
         seal::crc(seed, &self.bytes[..self.seal.covered])
@@ -89,6 +96,13 @@ impl<'a> Sealed<'a> {
             text.strip_prefix(',').map(Body::Members)
         }
     }
+}
+
+/// Whether the first of `lines` was written to follow the line that ends `before`.
+pub(crate) fn continues(before: &[u8], lines: &[u8]) -> bool {
+    let first = lines.split(|&byte| byte == b'\n').next().and_then(Sealed::parse);
+    let seal = before.strip_suffix(b"\n").and_then(Seal::parse);
+    first.zip(seal).is_some_and(|(first, seal)| first.follows(seal.checksum))
 }
 
 /// Whether `bytes` are a sealed line following `seed` but for the name of the `_` member. One changed

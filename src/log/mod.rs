@@ -57,9 +57,10 @@ pub use seek::Seek;
 
 pub(crate) use cut::{CountGaps, Cut, FindCut, Keep};
 pub(crate) use decode::first_line_len;
-pub(crate) use line::{Foreign, Sealed};
+pub(crate) use line::{Foreign, Sealed, continues};
 pub(crate) use lines::{Line, Lines};
 pub(crate) use retry_key::RetryKey;
 pub(crate) use runs::{Edit, Run, Runs, Trust};
 pub(crate) use seal::{MAX_BYTES as SEAL_BYTES, Seal, end_after, write_checksum};
+pub(crate) use search::FIRST_READ;
 pub(crate) use seek::Bound;

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 /// The first read of a scan. Each later one is larger, so that long lines take few reads.
-pub(super) const FIRST_READ: u64 = 8 << 10;
+pub(crate) const FIRST_READ: u64 = 8 << 10;
 const LARGEST_READ: u64 = 1 << 20;
 
 /// What a [`Search`] needs next.

@@ -6,6 +6,7 @@ use super::Store;
 use super::source::{Attempt, Interrupt};
 use crate::Error;
 use crate::backend::{Commit, Key, Outcome, Span, Turn, Version, Write};
+use crate::log::{self, SEAL_BYTES};
 
 /// How often a commit is sent again before its outcome is left unknown.
 const MOST_RESENDS: u32 = 3;
@@ -18,7 +19,8 @@ impl Store {
         turn: &mut Option<Turn>,
     ) -> Attempt<Option<Version>> {
         self.check_writable()?;
-        match self.backend.commit(Commit { turn: turn.take(), ..commit }).await? {
+        let times = self.times(&commit).await?;
+        match self.backend.commit(Commit { times, turn: turn.take(), ..commit }).await? {
             Outcome::Applied(version) => Ok(version),
             Outcome::Conflict(next) => {
                 *turn = next;
@@ -39,13 +41,7 @@ impl Store {
         };
         lost.checks.iter().find(|check| lost.writes.iter().any(|write| undoes(check, write)))?;
         for _ in 0..MOST_RESENDS {
-            let again = Commit {
-                checks: lost.checks.clone(),
-                writes: lost.writes.clone(),
-                turn: None,
-                ..lost
-            };
-            match self.backend.commit(again).await.ok()? {
+            match self.backend.commit(lost.repeat()).await.ok()? {
                 Outcome::Applied(version) => return Some(Ok(version)),
                 Outcome::Conflict(turn) => drop(turn),
                 Outcome::Lost(..) => continue,
@@ -64,18 +60,18 @@ impl Store {
         };
         let (end, checked) =
             (start + bytes.len() as u64, lost.checks.iter().find(|(checked, _)| checked == key));
-        let [found] = self.read([(key, Span::Range(start..end))]).await.ok()?;
-        match (found, checked.and_then(|&(_, version)| version)) {
-            (Some(found), before)
-                if found.bytes == *bytes && !bytes.is_empty() && Some(found.version) != before =>
-            {
-                Some(Ok(Some(Version { len: end, ..found.version })))
-            }
-            // Nothing but appends has happened to it, and this is not among them.
-            (Some(found), Some(before)) if found.version.extends(before) => {
-                Some(Err(Interrupt::Changed))
-            }
-            _ => None,
+        let lead = Span::Range(start.saturating_sub(SEAL_BYTES as u64 + 1)..start);
+        let [found, lead] = self.read([(key, Span::Range(start..end)), (key, lead)]).await.ok()?;
+        let (found, before) = (found?, checked.and_then(|&(_, version)| version));
+        if found.bytes == *bytes && !bytes.is_empty() && Some(found.version) != before {
+            return Some(Ok(Some(Version { len: end, ..found.version })));
         }
+        // All that it was to follow is still there, and it is not. A server's restart changes
+        // every generation, and then only the checksums can show that.
+        let has_its_history = lead.is_some_and(|lead| {
+            lead.version.generation == found.version.generation
+                && log::continues(&lead.bytes, bytes)
+        });
+        (has_its_history || found.version.extends(before?)).then_some(Err(Interrupt::Changed))
     }
 }

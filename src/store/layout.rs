@@ -5,6 +5,9 @@ use alloc::format;
 use crate::backend::Key;
 use crate::id::storage_name;
 
+const LOG: &str = "events.jsonl";
+const INFO: &str = "info.json";
+const SESSIONS: &str = "sessions";
 const DRAFT: &str = "draft.jsonl";
 const TORN_PREFIX: &str = "torn-";
 const STAGED_PREFIX: &str = "staged-";
@@ -18,7 +21,7 @@ pub(super) fn format_marker() -> Key {
 }
 
 pub(super) fn sessions() -> Key {
-    key("sessions")
+    key(SESSIONS)
 }
 
 pub(super) fn agent(name: &str) -> Key {
@@ -65,6 +68,11 @@ impl ActorKeys {
     }
 }
 
+/// The name of a session's folder, and the path in it.
+fn split(key: &Key) -> Option<(&str, &str)> {
+    key.as_str().strip_prefix(SESSIONS)?.strip_prefix('/')?.split_once('/')
+}
+
 /// The objects of one session.
 #[derive(Clone, Debug)]
 pub(super) struct SessionKeys {
@@ -74,11 +82,26 @@ pub(super) struct SessionKeys {
 }
 
 impl SessionKeys {
+    /// The objects that say when a session was last active.
+    pub(super) const DATED: &[&str] = &[LOG, INFO];
+
+    pub(super) fn is_log(key: &Key) -> bool {
+        split(key).is_some_and(|(_, object)| object == LOG)
+    }
+
+    pub(super) fn is_info(key: &Key) -> bool {
+        split(key).is_some_and(|(_, object)| object == INFO)
+    }
+
+    /// The keys of the session whose log or info this is.
+    pub(super) fn holding(key: &Key) -> Self {
+        split(key).and_then(|(name, _)| Self::in_folder(name)).expect("the key is a session's")
+    }
+
     /// `None` if no session can have a folder of this name.
     pub(super) fn in_folder(name: &str) -> Option<Self> {
         let folder = Key::new(&format!("{}/{name}", sessions()))?;
-        let (log, info) =
-            (key(&format!("{folder}/events.jsonl")), key(&format!("{folder}/info.json")));
+        let (log, info) = (key(&format!("{folder}/{LOG}")), key(&format!("{folder}/{INFO}")));
         Some(Self { folder, log, info })
     }
 

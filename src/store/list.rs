@@ -1,16 +1,18 @@
 //! Listing sessions.
 
-use alloc::{boxed::Box, format, string::String, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeSet, format, string::String, vec::Vec};
 use core::cmp::Reverse;
 
-use super::info::Info;
-use super::source::persist;
+use super::describe::{Criteria, Described, Filter, Found};
+use super::layout::{self, SessionKeys};
 use super::survey::{Folder, is_of_one_session};
 use super::task::{Task, runnable};
-use super::view::View;
 use super::{SessionInfo, Store};
-use crate::backend::Capability;
-use crate::{Error, Result, Timestamp, json};
+use crate::backend::{Capability, Dated, Latest};
+use crate::{Error, Result, Timestamp};
+
+/// The fewest sessions that are read at a time, so that a filter which few pass costs few calls.
+const SMALLEST_BATCH: usize = 16;
 
 /// One page of the session list.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,16 +24,14 @@ pub struct Listing {
     pub next: Option<String>,
 }
 
-/// Boxed, so that sorting moves little.
-pub(super) type Found = (Box<SessionInfo>, Folder);
-
 type Rank<'a> = (Reverse<Timestamp>, &'a str);
 
 fn rank(item: &SessionInfo) -> Rank<'_> {
     (Reverse(item.last_active), &item.id)
 }
 
-/// Lists the sessions that pass every filter. It reads only the end of each log.
+/// Lists the sessions that pass every filter. It reads only the end of each log, and with a
+/// [`limit`](Self::limit), only of the sessions that the backend's index puts on or near the page.
 ///
 /// A session whose info is damaged is listed with an error, and passes no filter.
 #[derive(Debug)]
@@ -40,38 +40,12 @@ pub struct List {
     pub(super) store: Store,
     limit: usize,
     after: Option<String>,
-    filters: Vec<Filter>,
-    document: Option<String>,
-}
-
-#[derive(Debug)]
-enum Filter {
-    Field(&'static str, String),
-    Tag(String),
-    CreatedAfter(Timestamp),
-    CreatedBefore(Timestamp),
-}
-
-impl Filter {
-    fn passes(&self, info: &Info) -> bool {
-        match self {
-            Self::Field(name, wanted) => {
-                json::get_string(&info.text, name).as_ref() == Some(wanted)
-            }
-            Self::Tag(wanted) => info.strings("tags").any(|tag| tag == *wanted),
-            Self::CreatedAfter(time) => {
-                info.time("created").is_some_and(|created| created >= *time)
-            }
-            Self::CreatedBefore(time) => {
-                info.time("created").is_some_and(|created| created <= *time)
-            }
-        }
-    }
+    criteria: Criteria,
 }
 
 impl List {
     pub(super) fn new(store: Store) -> Self {
-        Self { store, limit: usize::MAX, after: None, filters: Vec::new(), document: None }
+        Self { store, limit: usize::MAX, after: None, criteria: Criteria::default() }
     }
 
     /// Lists at most this many.
@@ -115,12 +89,13 @@ impl List {
     }
 
     /// Only those that have this document, which comes along in [`SessionInfo::document`].
-    pub fn with_document(self, name: impl Into<String>) -> Self {
-        Self { document: Some(name.into()), ..self }
+    pub fn with_document(mut self, name: impl Into<String>) -> Self {
+        self.criteria.document = Some(name.into());
+        self
     }
 
     fn filter(mut self, filter: Filter) -> Self {
-        self.filters.push(filter);
+        self.criteria.filters.push(filter);
         self
     }
 
@@ -132,14 +107,71 @@ impl List {
         self.page(&mut self.survey().await?).await
     }
 
-    /// Every session that passes the filters.
+    /// Sessions that meet the criteria: those of the page, the one after it, and perhaps more.
     pub(super) async fn survey(&self) -> Result<Vec<Found>> {
         self.store.require(Capability::Listing)?;
-        let mut found = Vec::new();
-        for folder in self.store.folders().await? {
-            found.extend(self.describe(folder).await?);
+        if self.limit == usize::MAX {
+            return self.describe(self.store.folders().await?).await;
         }
-        Ok(found)
+        let after = self.after.as_deref().map(parse_page_token).transpose()?;
+        let mut wanted = Latest {
+            folder: layout::sessions(),
+            objects: SessionKeys::DATED,
+            until: after.map_or(u64::MAX, |(Reverse(time), _)| time.as_millis()),
+            count: self.limit.saturating_add(2).saturating_mul(2),
+        };
+        let (mut found, mut seen) = (Vec::new(), Seen::new());
+        loop {
+            let mut entries = self.store.backend.latest(&wanted).await?;
+            entries.sort_unstable_by_key(|entry| entry.time.map(Reverse));
+            let (undated, dated) = entries.split_at(entries.partition_point(|e| e.time.is_none()));
+            found.extend(self.date(undated, &mut seen).await?);
+
+            let mut unread = dated;
+            let is_all = dated.len() < wanted.count;
+            loop {
+                // No session that is still unread was active later.
+                let bound = unread.first().or(dated.last().filter(|_| !is_all));
+                let Some(bound) = bound.and_then(|entry| entry.time) else { return Ok(found) };
+                let is_certain = |(item, _): &&Found| {
+                    item.last_active.as_millis() > bound
+                        && after.is_none_or(|after| rank(item) > after)
+                };
+                let Some(missing) = self.limit.checked_sub(found.iter().filter(is_certain).count())
+                else {
+                    return Ok(found);
+                };
+                if unread.is_empty() {
+                    break;
+                }
+                let (size, mut folders) = ((missing + 1).max(SMALLEST_BATCH), Vec::new());
+                while let Some(entry) =
+                    (folders.len() < size).then(|| unread.split_off_first()).flatten()
+                {
+                    folders.extend(unseen(entry, &mut seen));
+                }
+                found.extend(self.describe(folders).await?);
+            }
+            wanted.count = wanted.count.saturating_mul(4);
+        }
+    }
+
+    /// Describes the sessions whose times the backend doesn't know, and tells it those.
+    async fn date(&self, undated: &[Dated], seen: &mut Seen) -> Result<Vec<Found>> {
+        let fresh = undated.iter().filter_map(|entry| Some((unseen(entry, seen)?, entry.token)));
+        let (folders, tokens): (Vec<_>, Vec<_>) = fresh.unzip();
+        let described = self.store.describe(folders, &self.criteria).await?;
+        if !self.store.read_only {
+            let times = tokens.iter().zip(&described);
+            let times = times.filter_map(|(&token, one)| Some((token?, one.time?.as_millis())));
+            self.store.backend.note_times(times.collect());
+        }
+        Ok(described.into_iter().filter_map(Described::into_found).collect())
+    }
+
+    pub(super) async fn describe(&self, folders: Vec<Folder>) -> Result<Vec<Found>> {
+        let described = self.store.describe(folders, &self.criteria).await?;
+        Ok(described.into_iter().filter_map(Described::into_found).collect())
     }
 
     pub(super) async fn page(&self, found: &mut [Found]) -> Result<Listing> {
@@ -152,7 +184,7 @@ impl List {
         let mut items: Vec<SessionInfo> = Vec::new();
         for (item, folder) in &found[passed..] {
             let mut item = SessionInfo::clone(item);
-            if let Some(name) = &self.document {
+            if let Some(name) = &self.criteria.document {
                 match self.store.read_document(&folder.keys.document(name)).await {
                     Ok(None) => continue,
                     Ok(Some((_, document))) => item.document = Some(document),
@@ -168,40 +200,16 @@ impl List {
         }
         Ok(Listing { items, next: None })
     }
-
-    pub(super) async fn describe(&self, folder: Folder) -> Result<Option<Found>> {
-        Ok(self.read_info(&folder).await?.map(|item| (Box::new(item), folder)))
-    }
-
-    async fn read_info(&self, folder: &Folder) -> Result<Option<SessionInfo>> {
-        if !self.filters.is_empty() {
-            match self.store.read_info(&folder.keys).await {
-                Ok(Some((_, info))) if self.filters.iter().all(|filter| filter.passes(&info)) => {}
-                Err(error) if !is_of_one_session(&error) => return Err(error),
-                _ => return Ok(None),
-            }
-        }
-        let view = match persist!(View::of(&self.store, &folder.keys, None).await) {
-            Ok(view) if view.exists() => view,
-            Ok(_) => return Ok(None),
-            Err(error) => {
-                return Ok(Some(SessionInfo {
-                    error: Some(error),
-                    ..SessionInfo::new(folder.name.clone(), None)
-                }));
-            }
-        };
-        let id = folder.id(view.info.as_ref());
-        let error =
-            (id.is_none() || view.has_damaged_info()).then(|| Error::unreadable(&folder.keys.info));
-        Ok(Some(SessionInfo {
-            error,
-            ..SessionInfo::new(id.unwrap_or_else(|| folder.name.clone()), Some(&view))
-        }))
-    }
 }
 
 runnable!(List => Listing);
+
+/// The names of the folders that a survey has read.
+type Seen = BTreeSet<String>;
+
+fn unseen(entry: &Dated, seen: &mut Seen) -> Option<Folder> {
+    seen.insert(entry.name.clone()).then(|| Folder::named(entry.name.clone()))?
+}
 
 fn parse_page_token(token: &str) -> Result<Rank<'_>> {
     token

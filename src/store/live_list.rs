@@ -5,7 +5,7 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 use super::survey::Folder;
 use super::{Feed, List, Listing, layout};
 
-/// How often it reads every session again, in case a hint was lost without a sign.
+/// How often it starts over, in case a hint was lost without a sign.
 const TICKS_BETWEEN_SURVEYS: u32 = 30;
 
 impl List {
@@ -41,9 +41,20 @@ impl List {
                             (!changed.iter().any(|known| known == name)).then(|| name.into()),
                         );
                     }
-                    found.retain(|(_, folder)| !changed.contains(&folder.name));
-                    for folder in changed.into_iter().filter_map(Folder::named) {
-                        found.extend(self.describe(folder).await?);
+                    let folders = changed.iter().cloned().filter_map(Folder::named).collect();
+                    let fresh = self.describe(folders).await?;
+                    let mut gone =
+                        found.extract_if(.., |(_, folder)| changed.contains(&folder.name));
+                    // One that leaves or moves down may make room for a session that was never read.
+                    let makes_room = gone.any(|(old, _)| {
+                        !fresh
+                            .iter()
+                            .any(|(new, _)| new.id == old.id && new.last_active >= old.last_active)
+                    });
+                    drop(gone);
+                    found.extend(fresh);
+                    if makes_room {
+                        found = self.survey().await?;
                     }
                 }
             })

@@ -7,6 +7,7 @@ mod attachment;
 mod batch;
 mod commit;
 mod delete;
+mod describe;
 mod document;
 mod draft;
 mod erase;
@@ -36,13 +37,14 @@ mod survey;
 mod sweep;
 mod tail;
 mod task;
+mod times;
 mod torn;
 mod trim;
 mod update;
 mod view;
 mod watch;
 
-use alloc::{boxed::Box, sync::Arc};
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::fmt;
 
 pub use actor::{Actor, Agent};
@@ -96,7 +98,7 @@ impl Store {
 
     /// [`open`](Self::open), for a backend that is chosen at run time or used elsewhere too.
     pub fn open_shared(backend: Arc<dyn Backend>) -> Open {
-        Open::new(Self { backend, durability: Durability::Strict, read_only: false })
+        Open::new(backend)
     }
 
     /// A handle on the session with this ID, which need not exist yet.
@@ -131,8 +133,8 @@ impl Store {
     }
 
     /// Removes the sessions that have been idle for longer than their TTL, and counts them. One that
-    /// is written meanwhile stays. Nothing expires unless this is called. It also removes what imports and other large jobs
-    /// had staged when they were killed.
+    /// is written meanwhile stays. Nothing expires unless this is called. It also removes what
+    /// imports and other large jobs had staged when they were killed.
     pub fn remove_expired(&self) -> Task<u64> {
         let store = self.clone();
         Task::on(self.backend.clone(), Box::pin(async move { store.expire().await }))
@@ -148,8 +150,16 @@ impl Store {
     }
 
     async fn read<const N: usize>(&self, reads: [(&Key, Span); N]) -> Result<[Option<Slice>; N]> {
-        let slices = self.backend.read(&reads).await?;
-        slices.try_into().map_err(|_| Error::io("the backend answered the wrong number of reads"))
+        let mut slices = self.read_all(&reads).await?.into_iter();
+        Ok(core::array::from_fn(|_| slices.next().flatten()))
+    }
+
+    async fn read_all(&self, reads: &[(&Key, Span)]) -> Result<Vec<Option<Slice>>> {
+        let slices = self.backend.read(reads).await?;
+        if slices.len() != reads.len() {
+            return Err(Error::io("the backend answered the wrong number of reads"));
+        }
+        Ok(slices)
     }
 
     async fn version(&self, key: &Key) -> Result<Option<Version>> {

@@ -1,11 +1,11 @@
 //! Opening a store, and its format version.
 
-use alloc::{boxed::Box, format};
+use alloc::{boxed::Box, format, sync::Arc};
 
 use super::task::{Task, runnable};
 use super::{Store, layout};
-use crate::backend::{Commit, Durability, Write};
-use crate::{Error, Result, json};
+use crate::backend::{Backend, Commit, Durability, Write};
+use crate::{Error, Result, Subject, json};
 
 pub(super) const FORMAT_VERSION: u64 = 1;
 
@@ -13,32 +13,53 @@ pub(super) const FORMAT_VERSION: u64 = 1;
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
 pub struct Open {
-    store: Store,
+    store: Result<Store>,
+    must_exist: bool,
 }
 
 impl Open {
-    pub(super) fn new(store: Store) -> Self {
-        Self { store }
+    pub(super) fn new(backend: Arc<dyn Backend>) -> Self {
+        let store = Store { backend, durability: Durability::Strict, read_only: false };
+        Self { store: Ok(store), must_exist: false }
+    }
+
+    /// One that fails with `error`, for a backend that could not be made.
+    pub fn failing(error: Error) -> Self {
+        Self { store: Err(error), must_exist: false }
     }
 
     /// What an acknowledged write survives. The default is [`Durability::Strict`].
-    pub fn durability(mut self, durability: Durability) -> Self {
-        self.store.durability = durability;
-        self
+    pub fn durability(self, durability: Durability) -> Self {
+        Self { store: self.store.map(|store| Store { durability, ..store }), ..self }
     }
 
     /// Makes every write fail with `ReadOnly`.
-    pub fn read_only(mut self) -> Self {
-        self.store.read_only = true;
-        self
+    pub fn read_only(self) -> Self {
+        Self { store: self.store.map(|store| Store { read_only: true, ..store }), ..self }
+    }
+
+    /// Fails with `NotFound` if nothing was ever stored there. Otherwise a mistyped place opens as an
+    /// empty store.
+    pub fn existing(self) -> Self {
+        Self { must_exist: true, ..self }
     }
 
     fn into_task(self) -> Task<Store> {
-        let Self { store } = self;
-        Task::on(
-            store.backend.clone(),
-            Box::pin(async move { store.is_marked().await.map(|_| store.clone()) }),
-        )
+        match self.store {
+            Ok(store) => Task::on(
+                store.backend.clone(),
+                Box::pin(async move {
+                    if !store.is_marked().await?
+                        && self.must_exist
+                        && store.folders().await?.is_empty()
+                    {
+                        return Err(Error::NotFound { subject: Subject::NONE, what: "the store" });
+                    }
+                    Ok(store)
+                }),
+            ),
+            Err(error) => Task::new(Box::pin(async { Err(error) }), |work| work),
+        }
     }
 }
 

@@ -101,7 +101,7 @@ impl Staging {
             checks: [(key.clone(), self.version().await?)].into(),
             writes: [Write::Log { key, keep, bytes, landing: Landing::ANY }].into(),
             durability: Durability::Relaxed,
-            turn: None,
+            ..Commit::default()
         };
         self.session.store().commit(commit, turn).await
     }

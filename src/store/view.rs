@@ -6,7 +6,7 @@ use super::info::Info;
 use super::layout::SessionKeys;
 use super::source::{Attempt, Source};
 use super::{Session, Store, WHOLE_VALUE};
-use crate::backend::{Span, Version};
+use crate::backend::{Slice, Span, Version};
 use crate::log::{End, Recovery, Seek};
 use crate::{Cursor, Error, Result, Subject, Timestamp};
 
@@ -30,7 +30,16 @@ impl View {
     ) -> Attempt<Self> {
         // The info is created no later than the log, so reading it second never misses it.
         let reads = [(&keys.log, Span::Last(FIRST_LOOK_BYTES)), (&keys.info, WHOLE_VALUE)];
-        let [last, info] = store.read(reads).await?;
+        Self::of_slices(store, keys, store.read(reads).await?, known).await
+    }
+
+    /// The same, from the last bytes of its log and all of its info.
+    pub(super) async fn of_slices(
+        store: &Store,
+        keys: &SessionKeys,
+        [last, info]: [Option<Slice>; 2],
+        known: Option<(Version, End)>,
+    ) -> Attempt<Self> {
         let mut log = Source::new(store, &keys.log, last);
         let end = match known {
             Some((version, end)) if log.version == Some(version) => end,

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand};
 use jiff::tz::TimeZone;
 use logkeel::Timestamp;
 use logkeel::op::List;
+
+use crate::location::Location;
 
 const EXAMPLES: &str = r#"Examples:
   echo '{"type":"user_message","text":"hi"}' | logkeel append chat-1
@@ -14,6 +16,7 @@ const EXAMPLES: &str = r#"Examples:
   logkeel tail chat-1 -f
   logkeel import ~/.claude
   logkeel export chat-1 | logkeel --store backup import -
+  logkeel export | logkeel --store sqlite:///data/chats.db import -
   logkeel search sourdough
   logkeel ls --team bakery --created-after 2026-09-01
 
@@ -21,18 +24,11 @@ Output is for people on a terminal, and JSON Lines in a pipe.
 Exit status: 0 on success, 1 on a failure or a damaged log, 2 on wrong usage."#;
 
 /// Keeps AI agents' sessions as crash-safe JSON Lines logs.
-#[derive(Debug, Parser)]
+#[derive(Parser)]
 #[command(name = "logkeel", version, after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// The store's folder
-    #[arg(
-        long,
-        global = true,
-        value_name = "DIR",
-        env = "LOGKEEL_STORE",
-        default_value = ".logkeel"
-    )]
-    pub(crate) store: PathBuf,
+    #[command(flatten)]
+    pub(crate) store: Location,
 
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -73,10 +69,6 @@ pub(crate) struct Append {
     /// The session, which is created if need be
     pub(crate) id: String,
 
-    /// What a printed seq survives
-    #[arg(long, value_enum, default_value_t)]
-    pub(crate) durability: Durability,
-
     /// Give the records this time instead of the present
     #[arg(long, value_name = "EPOCH_SECONDS")]
     pub(crate) ts: Option<f64>,
@@ -84,15 +76,6 @@ pub(crate) struct Append {
     /// Mark the first record as the start of a turn
     #[arg(long)]
     pub(crate) turn: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, ValueEnum)]
-pub(crate) enum Durability {
-    /// A power cut
-    #[default]
-    Strict,
-    /// A killed process
-    Relaxed,
 }
 
 #[derive(Debug, clap::Args)]

@@ -5,6 +5,7 @@ mod commands;
 mod failure;
 mod followed_file;
 mod input;
+mod location;
 mod output;
 
 use std::process::ExitCode;
@@ -16,7 +17,7 @@ use crate::failure::Failure;
 use crate::output::Output;
 
 fn main() -> ExitCode {
-    let Args { store, command } = Args::parse();
+    let Args { store, command } = Args::try_parse().unwrap_or_else(|error| exit_on_usage(&error));
     let mut output = Output::new();
     let result = match command {
         Command::Append(args) => commands::append(&store, &args, &mut output),
@@ -39,4 +40,13 @@ fn main() -> ExitCode {
         Err(failure) => output.problem(failure),
     }
     if output.had_problem() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+fn exit_on_usage(error: &clap::Error) -> ! {
+    let message = location::without_passwords(error.to_string());
+    if message == error.to_string() {
+        error.exit();
+    }
+    eprint!("{message}");
+    std::process::exit(error.exit_code());
 }

@@ -56,8 +56,9 @@ impl Output {
     pub(crate) fn note(&mut self, message: impl Display) {
         // What was printed comes first. If that fails, so will the last flush, which reports it.
         self.flush().ok();
+        let message = crate::location::without_passwords(message.to_string());
         // With standard error gone there is nowhere left to say so.
-        writeln!(io::stderr(), "logkeel: {}", harmless(&message.to_string())).ok();
+        writeln!(io::stderr(), "logkeel: {}", harmless(&message)).ok();
     }
 
     /// Tells the user of something that makes the command fail, though it may go on.

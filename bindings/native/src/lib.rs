@@ -1,4 +1,4 @@
-//! A store for AI agents' sessions, on files. Each session is a JSON Lines log that survives a
+//! A store for AI agents' sessions, on files or in a database. Each session is a JSON Lines log that survives a
 //! crash and a second writer, and opens at once however long it has grown.
 //!
 //! ```
@@ -22,25 +22,44 @@
 //!
 //! In async code, write `.await` for `.wait()`. It needs no particular runtime.
 //!
-//! Everything but [`open`], [`Files`], [`import`] and [`JsonLinesFile`] comes from [`logkeel_core`], whose first
+//! Everything but [`open`], [`backend_at`], [`Files`], [`import`] and [`JsonLinesFile`] comes from [`logkeel_core`], whose first
 //! page explains the design.
 
+#[cfg(any(feature = "sqlite", feature = "redis", feature = "postgres"))]
+mod database;
 mod files;
 #[cfg(feature = "import")]
 pub mod import;
 mod in_place;
+mod location;
 mod notifier;
+mod system;
 mod threads;
 
 use std::path::Path;
 
 pub use files::Files;
 pub use in_place::JsonLinesFile;
+pub use location::backend_at;
 pub use logkeel_core::*;
 
-/// Opens the store in the folder `root`. Nothing is created until the first write.
-pub fn open(root: impl AsRef<Path>) -> op::Open {
-    Store::open(Files::new(root))
+/// Opens the store in a folder, or at a URL. Nothing is created until the first write.
+///
+/// | `location` | feature |
+/// |---|---|
+/// | `/path/to/folder` | |
+/// | `sqlite:///path/a.db` | `sqlite` |
+/// | `redis://:password@host:6379/0`, or `rediss://` for TLS | `redis` |
+/// | `postgres://user:password@host/database` | `postgres` |
+///
+/// `docs/backends.md` has the options of a URL, and what each database promises.
+pub fn open(location: impl AsRef<Path>) -> op::Open {
+    backend_at(location).map_or_else(op::Open::failing, Store::open_shared)
+}
+
+/// The session, or other second-level folder, that `key` is or lies in. Its objects share a lock.
+fn owner(key: &str) -> &str {
+    key.match_indices('/').nth(1).map_or(key, |(end, _)| &key[..end])
 }
 
 #[cfg(doctest)]

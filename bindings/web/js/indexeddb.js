@@ -8,6 +8,8 @@
 const SCHEMA_VERSION = 1;
 const HEADS = "heads";
 const CHUNKS = "chunks";
+/** The index of `heads` by time. */
+const TIMES = "time";
 /** Chromium moves a value above 64 KiB into a file of its own. */
 const CHUNK_BYTES = 60 * 1024;
 const TAIL_BYTES = 4 * 1024;
@@ -25,6 +27,7 @@ const NO_BYTES = new Uint8Array();
  * @property {number} generation
  * @property {number} length
  * @property {Uint8Array} tail The last bytes. Those before them fill the chunks in order.
+ * @property {number | undefined} [time] Its place in the index, if it has one.
  * @property {boolean} [contended] A writer keeps losing races, so all must wait for a turn.
  *
  * @typedef {{ generation: number, length: number }} Version
@@ -69,28 +72,29 @@ export class Commit {
     this.checks.push({ key, generation, length });
   }
 
-  /** @param {string} key @param {number} keep @param {Uint8Array} bytes */
-  log(key, keep, bytes) {
-    this.writes.push(async (stores, headOf) =>
-      write(stores, key, (await headOf(key)) ?? newHead(), keep, bytes),
-    );
-  }
-
-  /** @param {string} key @param {Uint8Array} bytes */
-  blob(key, bytes) {
+  /** @param {string} key @param {number} keep @param {Uint8Array} bytes @param {number} [time] */
+  log(key, keep, bytes, time) {
     this.writes.push(async (stores, headOf) => {
-      dropChunks(stores, await headOf(key), 0);
-      return write(stores, key, newHead(), 0, bytes);
+      const head = (await headOf(key)) ?? newHead();
+      return write(stores, key, { ...head, time: time ?? head.time }, keep, bytes);
     });
   }
 
-  /** @param {string} from @param {string} to */
-  rename(from, to) {
+  /** @param {string} key @param {Uint8Array} bytes @param {number} [time] */
+  blob(key, bytes, time) {
+    this.writes.push(async (stores, headOf) => {
+      dropChunks(stores, await headOf(key), 0);
+      return write(stores, key, { ...newHead(), time }, 0, bytes);
+    });
+  }
+
+  /** @param {string} from @param {string} to @param {number} [time] */
+  rename(from, to, time) {
     this.writes.push(async (stores, headOf) => {
       const moved = await headOf(from);
       if (!moved) throw new DOMException(`${from} is not there to rename`, "NotFoundError");
       dropChunks(stores, await headOf(to), 0);
-      const head = { ...moved, generation: unique() };
+      const head = { ...moved, generation: unique(), time };
       stores.heads.delete(from);
       stores.heads.put(head, to);
       return head;
@@ -141,6 +145,21 @@ export class Database {
     return this.#look(async ({ heads }) => {
       const keys = /** @type {string[]} */ (await result(heads.getAllKeys(inside(folder))));
       return [...new Set(keys.map((key) => key.slice(folder.length + 1).split("/", 1)[0]))];
+    });
+  }
+
+  /**
+   * The keys with the latest times up to `until`, each followed by its time.
+   * @param {number} until @param {number} count
+   * @returns {Promise<unknown[]>}
+   */
+  latest(until, count) {
+    return this.#look(async ({ heads }) => {
+      const request = heads.index(TIMES).openKeyCursor(IDBKeyRange.upperBound(until), "prev");
+      const found = [];
+      for (let at; found.length < 2 * count && (at = await result(request)); at.continue())
+        found.push(at.primaryKey, at.key);
+      return found;
     });
   }
 
@@ -278,7 +297,7 @@ function openOnce(name) {
       reject(new DOMException(cause, "BlockedError"));
     }, OPEN_MS);
     request.onupgradeneeded = () => {
-      request.result.createObjectStore(HEADS);
+      request.result.createObjectStore(HEADS).createIndex(TIMES, TIMES);
       request.result.createObjectStore(CHUNKS);
     };
     result(request)
@@ -387,7 +406,8 @@ async function write(stores, key, head, keep, bytes) {
     stores.chunks.put(pending.slice(at, at + CHUNK_BYTES), [head.id, chunkIndex(start + at)]);
   }
   const generation = keep < head.length ? unique() : head.generation;
-  const written = { id: head.id, generation, length, tail: fitsInTail ? pending : NO_BYTES };
+  const { id, time } = head;
+  const written = { id, generation, length, time, tail: fitsInTail ? pending : NO_BYTES };
   stores.heads.put(written, key);
   return written;
 }

@@ -19,6 +19,9 @@ extern "C" {
     /// Resolves to an array of strings.
     #[wasm_bindgen(method)]
     pub(crate) fn list(this: &Database, folder: &str) -> Promise;
+    /// Resolves to an array of keys, each followed by its time.
+    #[wasm_bindgen(method)]
+    pub(crate) fn latest(this: &Database, until: f64, count: usize) -> Promise;
     /// Resolves to an [`Outcome`].
     #[wasm_bindgen(method)]
     pub(crate) fn commit(
@@ -44,11 +47,11 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub(crate) fn check(this: &Commit, key: &str, generation: Option<f64>, length: Option<f64>);
     #[wasm_bindgen(method)]
-    pub(crate) fn log(this: &Commit, key: &str, keep: f64, bytes: Uint8Array);
+    pub(crate) fn log(this: &Commit, key: &str, keep: f64, bytes: Uint8Array, time: Option<f64>);
     #[wasm_bindgen(method)]
-    pub(crate) fn blob(this: &Commit, key: &str, bytes: Uint8Array);
+    pub(crate) fn blob(this: &Commit, key: &str, bytes: Uint8Array, time: Option<f64>);
     #[wasm_bindgen(method)]
-    pub(crate) fn rename(this: &Commit, from: &str, to: &str);
+    pub(crate) fn rename(this: &Commit, from: &str, to: &str, time: Option<f64>);
     #[wasm_bindgen(method)]
     pub(crate) fn remove(this: &Commit, key: &str);
 }

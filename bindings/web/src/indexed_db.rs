@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use js_sys::{Array, Date, Promise};
 use logkeel_core::backend::{
-    Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span, Turn, Version, Write,
+    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Turn,
+    Version, Write,
 };
 use logkeel_core::{Capability, Durability, Error, Result, Timestamp};
 use wasm_bindgen::{JsCast, JsValue};
@@ -87,6 +88,21 @@ impl Backend for IndexedDb {
         })
     }
 
+    fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        Box::pin(async move {
+            let found: Array =
+                settle(self.0.database.latest(number(wanted.until), wanted.count)).await?;
+            let dated = |at| {
+                let key = Key::new(&found.get(at).as_string()?)?;
+                Some(Dated::new(
+                    key.name_in(&wanted.folder)?,
+                    found.get(at + 1).as_f64().map(integer),
+                ))
+            };
+            Ok((0..found.length()).step_by(2).filter_map(dated).collect())
+        })
+    }
+
     fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         Box::pin(async move {
             let strict = commit.durability == Durability::Strict;
@@ -164,13 +180,14 @@ fn to_glue(commit: &Commit) -> glue::Commit {
         request.check(key.as_str(), generation, len);
     }
     for write in &commit.writes {
+        let time = commit.time_of(write.key()).map(number);
         match write {
             // A transaction is atomic, so it lands whole.
             Write::Log { key, keep, bytes, .. } => {
-                request.log(key.as_str(), number(*keep), bytes[..].into());
+                request.log(key.as_str(), number(*keep), bytes[..].into(), time);
             }
-            Write::Blob { key, bytes } => request.blob(key.as_str(), bytes[..].into()),
-            Write::Rename { from, to } => request.rename(from.as_str(), to.as_str()),
+            Write::Blob { key, bytes } => request.blob(key.as_str(), bytes[..].into(), time),
+            Write::Rename { from, to } => request.rename(from.as_str(), to.as_str(), time),
             Write::Remove(key) => request.remove(key.as_str()),
         }
     }

@@ -140,7 +140,7 @@ impl Draft {
         }
         // A backend that keeps nothing has given it no version.
         if known.is_none_or(|known| known.version != Version::default()) {
-            commit.checks.push((key.clone(), Some(self.find(known).await?.version)));
+            commit.checks.push((key.clone(), Some(self.find(known).await?.0.version)));
         }
         commit.writes.push(Write::Remove(key));
         Ok(())
@@ -221,7 +221,7 @@ impl Draft {
             }]
             .into(),
             durability: Durability::Relaxed,
-            turn: None,
+            ..Commit::default()
         };
         match store.commit(commit, turn).await {
             Ok(version) => {
@@ -232,10 +232,15 @@ impl Draft {
                 Ok(())
             }
             Err(Interrupt::Changed) => {
-                // A write whose outcome was unknown may have been stored.
-                let found = self.find(Some(*extent)).await?;
-                let stored = usize::try_from(found.chunks().saturating_sub(extent.chunks()));
-                chunks.drain(..stored.unwrap_or(usize::MAX).min(chunks.len()));
+                // A write whose outcome was unknown may have been stored. Any other chunk is that of
+                // a writer who resumed the draft when this one's lock had lapsed.
+                let (found, stored) = self.find(Some(*extent)).await?;
+                let is_own = |(stored, own): (&Json, &Json)| stored.raw() == own.raw();
+                if stored.len() > chunks.len() || !stored.iter().zip(&*chunks).all(is_own) {
+                    self.unlock();
+                    return Err(ended().into());
+                }
+                chunks.drain(..stored.len());
                 *extent = found;
                 Err(Interrupt::Changed)
             }
@@ -243,11 +248,11 @@ impl Draft {
         }
     }
 
-    /// Reads how far this draft is stored now.
-    async fn find(&self, known: Option<Extent>) -> Result<Extent> {
+    /// Reads how far this draft is stored now, and its chunks after the `known` ones.
+    async fn find(&self, known: Option<Extent>) -> Result<(Extent, Vec<Json>)> {
         let session = &self.0.session;
         match session.store().read_draft(&session.keys().draft(), known).await? {
-            Some((extent, _)) if extent.header.id == self.0.header.id => Ok(extent),
+            Some(found) if found.0.header.id == self.0.header.id => Ok(found),
             _ => Err(persist!(session.look().await).err().unwrap_or_else(ended)),
         }
     }

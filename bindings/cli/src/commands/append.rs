@@ -1,20 +1,15 @@
 //! `append`.
 
-use std::path::Path;
-
 use logkeel::{Batch, Json, Session, Timestamp, jsonl};
 
-use crate::args::{Append, Durability};
+use crate::args::Append;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
+use crate::location::Location;
 use crate::output::{Output, counted};
 
-pub(crate) fn append(store: &Path, args: &Append, output: &mut Output) -> Result {
-    let durability = match args.durability {
-        Durability::Strict => logkeel::Durability::Strict,
-        Durability::Relaxed => logkeel::Durability::Relaxed,
-    };
-    let session = logkeel::open(store).durability(durability).wait()?.session(&args.id)?;
+pub(crate) fn append(store: &Location, args: &Append, output: &mut Output) -> Result {
+    let session = store.open().wait()?.session(&args.id)?;
     let ts = args.ts.map(Timestamp::from_secs_f64).transpose()?;
     // The lines before a bad one are appends of their own, so they are stored first.
     let mut starts_turn = args.turn;

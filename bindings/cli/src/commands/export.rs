@@ -2,18 +2,18 @@
 
 use std::fs::OpenOptions;
 use std::io::{self, Write};
-use std::path::Path;
 
+use logkeel::op::Open;
 use logkeel::{Cursor, Error, Feed};
 
 use crate::args::Export;
 use crate::failure::{Failure, Result};
+use crate::location::Location;
 use crate::output::Output;
 
-pub(crate) fn export(store: &Path, args: &Export, output: &mut Output) -> Result {
+pub(crate) fn export(store: &Location, args: &Export, output: &mut Output) -> Result {
     // An empty archive would pass for a backup.
-    store.read_dir().map_err(Failure::input(store))?;
-    let mut export = logkeel::open(store).read_only().wait()?.export();
+    let mut export = store.existing(Open::read_only)?.export();
     match (&args.ids[..], &args.after) {
         ([], None) => {}
         (ids, None) => export = export.sessions(ids),

@@ -1,7 +1,5 @@
 //! `import`.
 
-use std::path::Path;
-
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use logkeel::import::{self, Found, Report, Source};
 use logkeel::wire::Object;
@@ -11,14 +9,15 @@ use super::import_stream as stream;
 use crate::args::Import;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
+use crate::location::Location;
 use crate::output::{Output, counted};
 
 /// Below this, a progress bar would only flicker.
 const LONG_IMPORT_BYTES: u64 = 8 << 20;
 
-pub(crate) fn import(store: &Path, args: &Import, output: &mut Output) -> Result {
+pub(crate) fn import(store: &Location, args: &Import, output: &mut Output) -> Result {
     let id = args.id.as_deref().map(SessionId::new).transpose()?;
-    let (store, path) = (logkeel::open(store).wait()?, &args.path);
+    let (store, path) = (store.open().wait()?, &args.path);
     if path == "-" || !path.is_dir() {
         let mut input = Input::open(path)?;
         if ArchiveImport::recognises(&input.peek(512)?) {

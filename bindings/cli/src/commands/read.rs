@@ -11,6 +11,7 @@ use crate::args::{Read, Source, Tail};
 use crate::failure::{Failure, Result};
 use crate::followed_file::{FollowedFile, News};
 use crate::input::Input;
+use crate::location::Location;
 use crate::output::{Output, counted, record_line};
 
 enum Origin<'a> {
@@ -19,12 +20,12 @@ enum Origin<'a> {
 }
 
 impl<'a> Origin<'a> {
-    fn open(store: &Path, source: &'a Source) -> Result<Self> {
+    fn open(store: &Location, source: &'a Source) -> Result<Self> {
         if let Some(path) = &source.file {
             return Ok(Self::File(path));
         }
         let id = source.id.as_deref().unwrap_or_default();
-        Ok(Self::Session(logkeel::open(store).read_only().wait()?.session(id)?))
+        Ok(Self::Session(store.open().read_only().wait()?.session(id)?))
     }
 
     fn name(&self) -> String {
@@ -35,7 +36,7 @@ impl<'a> Origin<'a> {
     }
 }
 
-pub(crate) fn read(store: &Path, args: &Read, output: &mut Output) -> Result {
+pub(crate) fn read(store: &Location, args: &Read, output: &mut Output) -> Result {
     let after: Option<Cursor> = args.after.as_deref().map(str::parse).transpose()?;
     let limit = args.limit.unwrap_or(usize::MAX);
     let origin = Origin::open(store, &args.source)?;
@@ -77,7 +78,7 @@ fn read_file(path: &Path, after: Option<Cursor>, printer: &mut Printer<'_>) -> R
     printer.lines(&decoder.finish().map_err(Failure::in_file(path))?)
 }
 
-pub(crate) fn tail(store: &Path, args: &Tail, output: &mut Output) -> Result {
+pub(crate) fn tail(store: &Location, args: &Tail, output: &mut Output) -> Result {
     let origin = Origin::open(store, &args.source)?;
     let mut printer = Printer {
         output,
@@ -154,9 +155,9 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn page(&mut self, page: &Page, store: &Path) -> Result {
+    fn page(&mut self, page: &Page, store: &Location) -> Result {
         if !page.exists {
-            self.note(format_args!("not found in {}", store.display()));
+            self.note(format_args!("not found in {store}"));
         }
         let mut damage = page.damage.iter().peekable();
         for record in &page.records {

@@ -1,29 +1,29 @@
 //! `rm`, `gc` and `erase`.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 
 use logkeel::wire::Object;
 
 use crate::args::{Erase, Rm};
 use crate::failure::{Failure, Result};
+use crate::location::Location;
 use crate::output::{Output, counted};
 
-pub(crate) fn rm(store: &Path, args: &Rm, output: &mut Output) -> Result {
-    if !logkeel::open(store).wait()?.session(&args.id)?.delete().wait()? {
-        output.note(format_args!("session {}: not found in {}", args.id, store.display()));
+pub(crate) fn rm(store: &Location, args: &Rm, output: &mut Output) -> Result {
+    if !store.open().wait()?.session(&args.id)?.delete().wait()? {
+        output.note(format_args!("session {}: not found in {store}", args.id));
     }
     Ok(())
 }
 
-pub(crate) fn gc(store: &Path, output: &mut Output) -> Result {
-    let removed = logkeel::open(store).wait()?.remove_expired().wait()?;
+pub(crate) fn gc(store: &Location, output: &mut Output) -> Result {
+    let removed = store.open().wait()?.remove_expired().wait()?;
     output.item(&Object(&[("removed", &removed)]), || {
         format!("Removed {}.", counted(removed, "expired session"))
     })
 }
 
-pub(crate) fn erase(store: &Path, args: &Erase, output: &mut Output) -> Result {
+pub(crate) fn erase(store: &Location, args: &Erase, output: &mut Output) -> Result {
     let Erase { agent, actor, yes } = args;
     if !yes {
         confirm(
@@ -33,7 +33,7 @@ pub(crate) fn erase(store: &Path, args: &Erase, output: &mut Output) -> Result {
             output,
         )?;
     }
-    let erased = logkeel::open(store).wait()?.agent(agent).actor(actor).erase().wait()?;
+    let erased = store.open().wait()?.agent(agent).actor(actor).erase().wait()?;
     for folder in &erased.unreadable {
         output.problem(format_args!(
             "session {folder}: its info is damaged, so its owner is unknown and it stays"

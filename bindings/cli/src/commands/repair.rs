@@ -1,12 +1,13 @@
 //! `check` and `repair`.
 
 use std::ops::RangeInclusive;
-use std::path::Path;
 
+use logkeel::op::Open;
 use logkeel::{Checkup, Repaired, Store, op};
 
 use crate::args::{Check, Repair};
 use crate::failure::{Failure, Result};
+use crate::location::Location;
 use crate::output::{Output, counted};
 
 /// Visits the named sessions, or else the whole store.
@@ -31,11 +32,10 @@ fn flaws(checkup: &Checkup) -> impl Iterator<Item = String> {
     in_log.chain(others).map(|flaw| format!("{}: {flaw}", name(checkup)))
 }
 
-pub(crate) fn check(root: &Path, args: &Check, output: &mut Output) -> Result {
+pub(crate) fn check(store: &Location, args: &Check, output: &mut Output) -> Result {
     // A store that is not there would pass for a sound one.
-    root.read_dir().map_err(Failure::input(root))?;
     let (store, mut sessions, mut records, mut damaged) =
-        (logkeel::open(root).read_only().wait()?, 0, 0, 0);
+        (store.existing(Open::read_only)?, 0, 0, 0);
     each_checkup(&store, &args.ids, |checkup| {
         sessions += u64::from(checkup.session.is_some());
         (records, damaged) = (records + checkup.records, damaged + u64::from(!checkup.is_sound()));
@@ -67,12 +67,11 @@ pub(crate) fn check(root: &Path, args: &Check, output: &mut Output) -> Result {
     Ok(())
 }
 
-pub(crate) fn repair(root: &Path, args: &Repair, output: &mut Output) -> Result {
+pub(crate) fn repair(store: &Location, args: &Repair, output: &mut Output) -> Result {
     if !args.accept.is_empty() && args.ids.len() != 1 {
         return Err(Failure::Refused("--accept takes one session".into()));
     }
-    root.read_dir().map_err(Failure::input(root))?;
-    let (store, mut count) = (logkeel::open(root).wait()?, 0);
+    let (store, mut count) = (store.existing(|open| open)?, 0);
     each_checkup(&store, &args.ids, |checkup| {
         if checkup.is_sound() && args.accept.is_empty() {
             return Ok(());

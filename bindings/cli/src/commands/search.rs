@@ -1,13 +1,12 @@
 //! `search`.
 
-use std::path::Path;
-
 use crate::args::Search;
 use crate::failure::Result;
+use crate::location::Location;
 use crate::output::Output;
 
-pub(crate) fn search(store: &Path, args: &Search, output: &mut Output) -> Result {
-    let store = logkeel::open(store).read_only().wait()?;
+pub(crate) fn search(store: &Location, args: &Search, output: &mut Output) -> Result {
+    let store = store.open().read_only().wait()?;
     let mut hits = match &args.id {
         Some(id) => store.session(id)?.search(&args.text),
         None => args.filters.apply(store.list()).search(&args.text),

@@ -1,16 +1,16 @@
 //! `ls` and `show`.
 
-use std::path::Path;
-
 use logkeel::wire::{Object, Verbatim, Wire};
 use logkeel::{Document, SessionInfo};
 
 use crate::args::{Ls, Show};
 use crate::failure::{Failure, Result};
+use crate::location::Location;
 use crate::output::{Output, local_time};
 
-pub(crate) fn ls(store: &Path, args: &Ls, output: &mut Output) -> Result {
-    let list = logkeel::open(store).read_only().wait()?.list();
+pub(crate) fn ls(store: &Location, args: &Ls, output: &mut Output) -> Result {
+    // Not read-only, so that a large folder can keep its cache of times.
+    let list = store.open().wait()?.list();
     let items = args.filters.apply(list).limit(args.limit.unwrap_or(usize::MAX)).wait()?.items;
 
     let width = items.iter().map(|item| item.id.len()).max().unwrap_or(0);
@@ -18,7 +18,7 @@ pub(crate) fn ls(store: &Path, args: &Ls, output: &mut Output) -> Result {
         format!("{time:19}  {records:>7}  {id:width$}  {title}").trim_end().to_owned()
     };
     if output.is_terminal() && items.is_empty() {
-        output.note(format_args!("no such sessions in {}", store.display()));
+        output.note(format_args!("no such sessions in {store}"));
     } else if output.is_terminal() {
         output.text(&row("LAST ACTIVE", "RECORDS", "ID", "TITLE"))?;
     }
@@ -34,10 +34,9 @@ pub(crate) fn ls(store: &Path, args: &Ls, output: &mut Output) -> Result {
     Ok(())
 }
 
-pub(crate) fn show(store: &Path, args: &Show, output: &mut Output) -> Result {
-    let session = logkeel::open(store).read_only().wait()?.session(&args.id)?;
-    let missing =
-        || Failure::Refused(format!("session {}: not found in {}", args.id, store.display()));
+pub(crate) fn show(store: &Location, args: &Show, output: &mut Output) -> Result {
+    let session = store.open().read_only().wait()?.session(&args.id)?;
+    let missing = || Failure::Refused(format!("session {}: not found in {store}", args.id));
     let info = session.info().wait()?.ok_or_else(missing)?;
     let mut documents = session.documents().wait()?;
     if !args.secrets {

@@ -10,6 +10,7 @@ use cap_primitives::fs::AccessModes;
 use cap_std::fs::{Dir, DirBuilder, OpenOptions};
 
 use super::disk_file::DiskFile;
+use super::fingerprint::Fingerprint;
 use super::fs::{Access, FileSystem, IoResult, Refused};
 
 const MOST_REOPENS: u32 = 100;
@@ -85,16 +86,42 @@ impl Disk {
         })
     }
 
-    fn create_root(&self) -> io::Result<()> {
-        let missing: Vec<_> = self.root.ancestors().take_while(|path| !path.exists()).collect();
-        let mut builder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.root).map_err(|error| self.about_root(&error))?;
-        missing.iter().filter_map(|created| created.parent()).try_for_each(|parent| {
-            sync(&Dir::open_ambient_dir(parent, cap_std::ambient_authority())?)
+    /// Calls `visit` with each name in `folder`, and the fingerprints of the `files` in that, unless
+    /// one can't be had.
+    pub(super) fn stat_each(
+        &self,
+        folder: &str,
+        files: &[&str],
+        mut visit: impl FnMut(String, Option<&[Option<Fingerprint>]>),
+    ) -> io::Result<()> {
+        let (mut path, mut found) = (String::new(), Vec::new());
+        self.inside(folder.as_ref(), |dir| {
+            for entry in dir.entries()? {
+                let name = entry?.file_name().to_string_lossy().into_owned();
+                found.clear();
+                found.extend(files.iter().map_while(|file| {
+                    path.clear();
+                    path.extend([&name, "/", file]);
+                    Fingerprint::of(dir, &path).if_present().ok()
+                }));
+                visit(name, (found.len() == files.len()).then_some(&found));
+            }
+            Ok(())
         })
     }
+}
+
+/// Creates a folder and those above it, durably and for their owner alone, unless they exist.
+pub(crate) fn create_folders(path: &Path) -> io::Result<()> {
+    let missing: Vec<_> = path.ancestors().take_while(|path| !path.exists()).collect();
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)?;
+    missing
+        .iter()
+        .filter_map(|created| created.parent())
+        .try_for_each(|parent| sync(&Dir::open_ambient_dir(parent, cap_std::ambient_authority())?))
 }
 
 fn refuse(what: &str, name: &OsStr) -> io::Error {
@@ -148,7 +175,7 @@ impl FileSystem for Disk {
             return Ok(());
         }
         if path.is_empty() {
-            return self.create_root();
+            return create_folders(&self.root).map_err(|error| self.about_root(&error));
         }
         self.create_folder(super::parent(path))?;
         #[cfg_attr(not(unix), expect(unused_mut))]

@@ -21,7 +21,7 @@ pub(crate) trait FileSystem: Send + Sync + 'static {
     fn sync_folder(&self, path: &str) -> io::Result<()>;
     /// A random number. It comes from here so that a simulation can repeat itself.
     fn unique(&self) -> u64 {
-        super::unique()
+        crate::system::unique()
     }
 }
 

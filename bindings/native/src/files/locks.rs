@@ -25,11 +25,8 @@ pub(super) enum LockId {
 }
 
 impl LockId {
-    /// The lock of the session, or other second-level folder, that `key` is or lies in.
     pub(super) fn guarding(key: &Key) -> Self {
-        let path = key.as_str();
-        let owner = path.match_indices('/').nth(1).map_or(path, |(end, _)| &path[..end]);
-        Self::Stripe(super::slot(owner, STRIPES))
+        Self::Stripe(super::slot(crate::owner(key.as_str()), STRIPES))
     }
 
     fn path(self) -> String {

@@ -7,6 +7,7 @@ mod change;
 mod commit;
 pub(crate) mod disk;
 mod disk_file;
+mod fingerprint;
 pub(crate) mod fs;
 mod generations;
 mod intent;
@@ -17,34 +18,43 @@ mod read;
 mod simulation;
 #[cfg(test)]
 mod tests;
+mod time_cache;
 
-use std::hash::{BuildHasher, RandomState};
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::time::SystemTime;
-use std::{fmt, process};
 
-use logkeel_core::backend::{Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span};
+use logkeel_core::backend::{
+    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span,
+};
 use logkeel_core::{Result, Timestamp};
 
 use self::disk::Disk;
 use self::fs::FileSystem;
 use self::generations::Generations;
+use self::intent::Intent;
 use self::locks::Locks;
+use self::time_cache::TimeCache;
 use crate::notifier::Notifier;
+use crate::system;
 
 /// The [`Backend`] on a folder. [`open`](crate::open) is the usual way to use it.
 pub struct Files {
     volume: Volume<Disk>,
     notifier: Notifier,
+    times: TimeCache,
 }
 
 impl Files {
     /// The backend on `root`, which may be a symlink, and need not exist before the first write.
     pub fn new(root: impl AsRef<Path>) -> Self {
         let disk = Disk::new(root.as_ref());
-        Self { notifier: Notifier::new(disk.root()), volume: Volume::new(disk) }
+        Self {
+            notifier: Notifier::new(disk.root()),
+            volume: Volume::new(disk),
+            times: TimeCache::default(),
+        }
     }
 }
 
@@ -98,8 +108,7 @@ impl<F: FileSystem> Backend for Volume<F> {
     }
 
     fn now(&self) -> Timestamp {
-        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Timestamp::from_millis(since_epoch.as_millis().try_into().unwrap_or(u64::MAX))
+        system::now()
     }
 
     fn unique(&self) -> u64 {
@@ -120,6 +129,21 @@ impl Backend for Files {
         self.volume.list(folder)
     }
 
+    fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        Box::pin(async {
+            if !Intent::exists(&*self.volume.fs)? {
+                return self.times.latest(&self.volume.fs, wanted);
+            }
+            // The files don't show that change yet.
+            let names = self.volume.list_folder(&wanted.folder)?;
+            Ok(names.into_iter().map(|name| Dated::new(name, None)).collect())
+        })
+    }
+
+    fn note_times(&self, times: Vec<(u64, u64)>) {
+        self.times.note(&self.volume.fs, times);
+    }
+
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         self.volume.commit(commit)
     }
@@ -133,7 +157,7 @@ impl Backend for Files {
     }
 
     fn watch<'a>(&'a self, folder: &'a Key, hints: Hints) -> BoxFuture<'a, Result<Guard>> {
-        Box::pin(async { self.notifier.subscribe(unique(), folder, hints).map(Guard::new) })
+        Box::pin(async { self.notifier.subscribe(system::unique(), folder, hints).map(Guard::new) })
     }
 
     fn spawn(&self, operation: BoxFuture<'static, ()>) {
@@ -157,11 +181,6 @@ impl fmt::Debug for Files {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Files").field(&self.volume.fs.root()).finish()
     }
-}
-
-/// Each `RandomState` has new keys. The process ID parts a forked child from its parent.
-fn unique() -> u64 {
-    RandomState::new().hash_one(process::id())
 }
 
 /// Spreads names over `count` places, the same way in every process and version.

@@ -1,0 +1,86 @@
+//! The store that the command works on.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use logkeel::op::Open;
+use logkeel::{Error, Store};
+
+use crate::failure::{Failure, Result};
+
+#[derive(clap::Args)]
+pub(crate) struct Location {
+    /// The store's folder, or its sqlite://, redis:// or postgres:// URL
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR|URL",
+        env = "LOGKEEL_STORE",
+        hide_env_values = true,
+        default_value = ".logkeel"
+    )]
+    store: PathBuf,
+
+    /// What an acknowledged write survives
+    #[arg(long, global = true, value_enum, default_value_t)]
+    durability: Durability,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Durability {
+    /// A power cut
+    #[default]
+    Strict,
+    /// A killed process
+    Relaxed,
+}
+
+impl Location {
+    pub(crate) fn open(&self) -> Open {
+        logkeel::open(&self.store).durability(match self.durability {
+            Durability::Strict => logkeel::Durability::Strict,
+            Durability::Relaxed => logkeel::Durability::Relaxed,
+        })
+    }
+
+    /// Opens it with `options`, unless nothing was ever stored there.
+    pub(crate) fn existing(&self, options: fn(Open) -> Open) -> Result<Store> {
+        options(self.open().existing()).wait().map_err(|error| match error {
+            Error::NotFound { .. } => Failure::Refused(format!("there is no store in {self}")),
+            error => error.into(),
+        })
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&without_password(&self.store.to_string_lossy()))
+    }
+}
+
+/// `text` with no part of a URL that a password could be in.
+pub(crate) fn without_password(text: &str) -> String {
+    let Some((scheme, rest)) = text.split_once(":/").filter(|(scheme, _)| scheme.len() > 1) else {
+        return text.into();
+    };
+    let query = rest.find('?').unwrap_or(rest.len());
+    match rest.rfind('@') {
+        Some(at) => format!("{scheme}://…@{}", rest.get(at + 1..query).unwrap_or("…")),
+        None => format!("{scheme}:/{}", &rest[..query]),
+    }
+}
+
+/// `message`, with that done to each of the command's arguments in it. A URL may be passed by
+/// mistake as a file, an ID or an unknown option, whose errors repeat it.
+pub(crate) fn without_passwords(mut message: String) -> String {
+    for argument in std::env::args_os().skip(1) {
+        let argument = argument.to_string_lossy();
+        let value = argument.strip_prefix("--").and_then(|option| option.split_once('='));
+        let value = value.map_or(&*argument, |(_, value)| value);
+        if value.contains(":/") {
+            message = message.replace(value, &without_password(value));
+        }
+    }
+    message
+}

@@ -1,0 +1,104 @@
+//! A commit, in the terms that every database takes.
+
+use logkeel_core::Durability;
+use logkeel_core::backend::{Commit, Key, Version, Write};
+
+use super::engine::{Fault, Lease, signed};
+use crate::system;
+
+/// PostgreSQL takes no longer a notification.
+const LONGEST_ANNOUNCEMENT: usize = 7999;
+
+pub(super) struct Change {
+    commit: Commit,
+    pub(super) turn: Lease,
+    /// For every object that changes other than by an append.
+    pub(super) generation: i64,
+}
+
+/// An object's key, with the stored generation and length that it must have, or `None` to be absent.
+pub(super) type Check<'a> = (&'a str, Option<(i64, i64)>);
+
+pub(super) struct Step<'a> {
+    pub(super) key: &'a Key,
+    pub(super) action: Action<'a>,
+    pub(super) time: Option<i64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Action<'a> {
+    /// Cuts the object to `keep` bytes, and adds `bytes`.
+    Extend {
+        keep: i64,
+        bytes: &'a [u8],
+    },
+    Replace {
+        bytes: &'a [u8],
+    },
+    Rename {
+        from: &'a str,
+    },
+    Remove,
+}
+
+pub(super) enum Verdict {
+    /// With the stored version of the last write's object.
+    Applied(Option<Version>),
+    Conflict,
+}
+
+impl Change {
+    pub(super) fn new(commit: Commit, turn: Lease) -> Self {
+        Self { commit, turn, generation: system::unique().cast_signed() }
+    }
+
+    pub(super) fn into_commit(self) -> Commit {
+        self.commit
+    }
+
+    pub(super) fn is_strict(&self) -> bool {
+        self.commit.durability == Durability::Strict
+    }
+
+    pub(super) fn checks(&self, epoch: u64) -> impl Iterator<Item = Check<'_>> {
+        let stored = move |version| {
+            let Version { generation, len } = in_epoch(version, epoch);
+            (generation.cast_signed(), signed(len))
+        };
+        self.commit.checks.iter().map(move |(key, version)| (key.as_str(), version.map(stored)))
+    }
+
+    pub(super) fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        self.commit.writes.iter().map(|write| Step {
+            key: write.key(),
+            time: self.commit.time_of(write.key()).map(signed),
+            action: match write {
+                Write::Log { keep, bytes, .. } => Action::Extend { keep: signed(*keep), bytes },
+                Write::Blob { bytes, .. } => Action::Replace { bytes },
+                Write::Rename { from, .. } => Action::Rename { from: from.as_str() },
+                Write::Remove(_) => Action::Remove,
+            },
+        })
+    }
+
+    /// The keys that it writes, one on each line, or nothing if they are too many.
+    pub(super) fn announcement(&self) -> String {
+        let keys: Vec<_> = self.commit.writes.iter().map(|write| write.key().as_str()).collect();
+        Some(keys.join("\n")).filter(|text| text.len() <= LONGEST_ANNOUNCEMENT).unwrap_or_default()
+    }
+}
+
+/// What a commit meets while another writer has the turn.
+pub(super) fn anothers_turn() -> Fault {
+    Fault::Busy("other writers kept the session busy".into())
+}
+
+/// The version of an object that is stored with these numbers.
+pub(super) fn version(generation: i64, len: i64) -> Version {
+    Version { generation: generation.cast_unsigned(), len: len.cast_unsigned() }
+}
+
+/// Turns a stored version into the one that the store is given, or back.
+pub(super) fn in_epoch(version: Version, epoch: u64) -> Version {
+    Version { generation: version.generation ^ epoch, ..version }
+}

@@ -1,0 +1,115 @@
+//! What differs from one database to the next.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use logkeel_core::Error;
+use logkeel_core::backend::{Key, Slice, Span};
+
+use super::audience::Listeners;
+use super::change::{Change, Verdict};
+
+/// Of the tables or keys. What is in the objects has a version of its own, in `format.json`.
+pub(super) const SCHEMA_VERSION: i64 = 1;
+
+pub(super) type Answer<T> = Result<T, Fault>;
+
+/// Why a request failed, which decides whether it is repeated.
+#[derive(Debug)]
+pub(super) enum Fault {
+    /// Nothing was done, and it may well succeed in a moment.
+    Busy(String),
+    /// Nothing was sent, for want of a connection.
+    Unreached(String),
+    /// The connection failed, before or after the request was carried out.
+    Dropped(String),
+    /// Nothing was done, and repeating it won't help.
+    Refused(fn(String) -> Error, String),
+}
+
+pub(super) trait Engine: Send + Sync + 'static {
+    type Connection: Connection;
+
+    /// Whether its calls block instead of suspending. Those of a server run on the runtime.
+    const BLOCKS: bool = false;
+
+    fn connect(&self) -> impl Future<Output = Answer<Self::Connection>> + Send;
+
+    /// Passes on what every commit announces, until that fails. It tells `listeners` when it has begun.
+    fn listen(&self, listeners: &Listeners) -> impl Future<Output = Answer<Infallible>> + Send;
+}
+
+pub(super) trait Connection: Send + 'static {
+    /// Differs after each restart of the server, and is mixed into every generation. A restart may
+    /// lose appends, and a log could then grow back to the same length with other bytes.
+    fn epoch(&self) -> u64;
+
+    fn is_closed(&self) -> bool {
+        false
+    }
+
+    /// The schema's version, or `None` if there is none. With `creates`, it makes one then.
+    fn schema(&mut self, creates: bool) -> impl Future<Output = Answer<Option<i64>>> + Send;
+
+    fn read(
+        &mut self,
+        reads: &[(Key, Span)],
+    ) -> impl Future<Output = Answer<Vec<Option<Slice>>>> + Send;
+
+    /// The first keys in `range`, in order.
+    fn keys(
+        &mut self,
+        range: &Between,
+        count: usize,
+    ) -> impl Future<Output = Answer<Vec<String>>> + Send;
+
+    /// The keys with the latest times up to `until`, and those times.
+    fn latest(
+        &mut self,
+        until: i64,
+        count: i64,
+    ) -> impl Future<Output = Answer<Vec<(String, i64)>>> + Send;
+
+    /// In one transaction: is busy if the change's turn is another's; takes the turn if a check fails;
+    /// and otherwise applies the change, announces it and ends the turn.
+    fn commit(&mut self, change: &Change) -> impl Future<Output = Answer<Verdict>> + Send;
+
+    /// Takes or extends a lease, unless another holder has it, and tells whether it did.
+    fn hold(&mut self, lease: Lease) -> impl Future<Output = Answer<bool>> + Send;
+
+    /// Ends a lease, if it is still this holder's.
+    fn release(&mut self, lease: Lease) -> impl Future<Output = Answer<()>> + Send;
+
+    fn is_held(&mut self, id: i64) -> impl Future<Output = Answer<bool>> + Send;
+}
+
+/// A claim that ends by itself, by the database's clock.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Lease {
+    pub(super) id: i64,
+    pub(super) holder: i64,
+    pub(super) term: Duration,
+}
+
+impl Lease {
+    pub(super) fn millis(self) -> i64 {
+        signed(self.term.as_millis())
+    }
+}
+
+/// The keys between two, in byte order, without either.
+#[derive(Clone, Debug)]
+pub(super) struct Between {
+    pub(super) after: String,
+    pub(super) before: String,
+}
+
+/// `0` is the character after `/`.
+pub(super) fn inside(folder: &Key) -> Between {
+    Between { after: format!("{folder}/"), before: format!("{folder}0") }
+}
+
+/// Databases have no unsigned numbers. Only a bound that means "all" is too large for theirs.
+pub(super) fn signed(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}

@@ -1,0 +1,168 @@
+//! The backends on databases. `docs/backends.md` says what each promises.
+//!
+//! An [`Engine`] has the statements of one database. Everything else is here once: the pool and its
+//! deadline, leases, and hints.
+
+mod audience;
+mod change;
+mod engine;
+mod lease;
+mod options;
+mod pool;
+#[cfg(feature = "postgres")]
+pub(crate) mod postgres;
+#[cfg(feature = "redis")]
+pub(crate) mod redis;
+mod runtime;
+#[cfg(any(feature = "redis", feature = "postgres"))]
+mod server;
+#[cfg(feature = "sqlite")]
+pub(crate) mod sqlite;
+
+use std::sync::Arc;
+
+use logkeel_core::backend::{
+    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Turn,
+};
+use logkeel_core::{Error, Result, Timestamp};
+
+use self::audience::Audience;
+use self::change::{Change, Verdict, in_epoch};
+use self::engine::{Connection, Engine, Fault, signed};
+use self::lease::HeldTurn;
+use self::options::Options;
+use self::pool::{Pool, Purpose};
+use crate::{system, threads};
+
+/// How many keys one request lists, so that a server which has one thread is not held up.
+const KEYS_AT_ONCE: usize = 5000;
+
+struct Database<E: Engine> {
+    pool: Pool<E>,
+    audience: Audience,
+}
+
+impl<E: Engine> Database<E> {
+    fn shared(engine: E, name: String, options: &Options) -> Arc<dyn Backend> {
+        Arc::new(Self { pool: Pool::new(engine, name, options), audience: Audience::default() })
+    }
+}
+
+impl<E: Engine> Backend for Database<E> {
+    fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>> {
+        Box::pin(async move {
+            let owned: Vec<_> =
+                reads.iter().map(|(key, span)| ((*key).clone(), span.clone())).collect();
+            let reading = self.pool.ask(Purpose::Read, owned, |connection, reads| {
+                Box::pin(async { Ok((connection.read(reads).await?, connection.epoch())) })
+            });
+            let (mut slices, epoch) = reading.await?;
+            slices.resize(reads.len(), None);
+            for (slice, (key, span)) in slices.iter_mut().zip(reads) {
+                let Some(Slice { bytes, version }) = slice else { continue };
+                let range = span.within(version.len);
+                if bytes.len() as u64 != range.end - range.start {
+                    return Err(Error::unreadable(key));
+                }
+                *version = in_epoch(*version, epoch);
+            }
+            Ok(slices)
+        })
+    }
+
+    fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
+        Box::pin(async move {
+            let (mut names, mut range) = (Vec::new(), engine::inside(folder));
+            loop {
+                let listing = self.pool.ask(Purpose::Read, range.clone(), |connection, range| {
+                    Box::pin(connection.keys(range, KEYS_AT_ONCE))
+                });
+                let mut keys = listing.await?;
+                names.extend(keys.iter().filter_map(|key| name_in(folder, key)));
+                let is_full = keys.len() == KEYS_AT_ONCE;
+                let Some(last) = keys.pop().filter(|_| is_full) else { break };
+                range.after = last;
+            }
+            names.sort_unstable();
+            names.dedup();
+            Ok(names)
+        })
+    }
+
+    fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        Box::pin(async move {
+            let bounds = (signed(wanted.until), signed(wanted.count));
+            let asking = self.pool.ask(Purpose::Read, bounds, |connection, &(until, count)| {
+                Box::pin(connection.latest(until, count))
+            });
+            let dated = |(key, time): (String, i64)| {
+                Dated::new(
+                    name_in(&wanted.folder, &key).unwrap_or_default(),
+                    Some(time.cast_unsigned()),
+                )
+            };
+            Ok(asking.await?.into_iter().map(dated).collect())
+        })
+    }
+
+    fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
+        Box::pin(async move {
+            let last_turn = commit.turn.take().and_then(Turn::into_inner::<HeldTurn<E>>);
+            let mut turn = HeldTurn::for_commit(&self.pool, &commit, last_turn);
+            let change = Change::new(commit, turn.lease());
+            let committing = self.pool.call(Purpose::Commit, change, |connection, change| {
+                Box::pin(async { Ok(Some((connection.commit(change).await?, connection.epoch()))) })
+            });
+            let (change, answer) = committing.await?;
+            match answer.map(|verdict| verdict.expect("a commit creates the schema")) {
+                Ok((Verdict::Applied(stored), epoch)) => {
+                    turn.set_held(false);
+                    Ok(Outcome::Applied(stored.map(|stored| in_epoch(stored, epoch))))
+                }
+                Ok((Verdict::Conflict, _)) => {
+                    turn.set_held(true);
+                    Ok(Outcome::Conflict(Some(Turn::new(turn))))
+                }
+                Err(fault @ Fault::Dropped(_)) => {
+                    Ok(Outcome::Lost(change.into_commit(), self.pool.error(fault)))
+                }
+                Err(fault) => Err(self.pool.error(fault)),
+            }
+        })
+    }
+
+    fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
+        Box::pin(lease::take(&self.pool, id.cast_signed()))
+    }
+
+    fn is_locked(&self, id: u64) -> BoxFuture<'_, Result<bool>> {
+        Box::pin(lease::is_held(&self.pool, id.cast_signed()))
+    }
+
+    fn watch<'a>(&'a self, _: &'a Key, hints: Hints) -> BoxFuture<'a, Result<Guard>> {
+        Box::pin(async { self.audience.join(&self.pool, hints) })
+    }
+
+    fn now(&self) -> Timestamp {
+        system::now()
+    }
+
+    fn unique(&self) -> u64 {
+        system::unique()
+    }
+
+    fn drive(&self, operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
+        if E::BLOCKS { threads::drive(operation) } else { operation }
+    }
+
+    fn spawn(&self, operation: BoxFuture<'static, ()>) {
+        match runtime::handle() {
+            Ok(runtime) if !E::BLOCKS => drop(runtime.spawn(operation)),
+            _ => threads::spawn(operation),
+        }
+    }
+}
+
+fn name_in(folder: &Key, key: &str) -> Option<String> {
+    Key::new(key)?.name_in(folder).map(String::from)
+}

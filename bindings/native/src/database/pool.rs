@@ -1,0 +1,237 @@
+//! Connections: making them, making them again, and the deadline of each request.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use deadpool::managed::{self, Metrics, Object, PoolError, RecycleError, RecycleResult};
+use logkeel_core::backend::BoxFuture;
+use logkeel_core::{Error, Result};
+
+use super::engine::{Answer, Connection, Engine, Fault, SCHEMA_VERSION};
+use super::options::Options;
+use super::runtime;
+use crate::system;
+
+const FIRST_PAUSE: Duration = Duration::from_micros(200);
+/// Waiting longer would leave a database idle, and favour the writer that has it.
+const LONGEST_BUSY_PAUSE: Duration = Duration::from_millis(4);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// Where there is no schema, it gives the default and creates none.
+    Read,
+    /// A write that is safe to repeat.
+    Lease,
+    /// It is never sent twice: the store decides on that.
+    Commit,
+}
+
+type Request<E, A, T> =
+    for<'a> fn(&'a mut <E as Engine>::Connection, &'a A) -> BoxFuture<'a, Answer<T>>;
+
+/// Clones share their connections.
+pub(super) struct Pool<E: Engine>(managed::Pool<Source<E>>);
+
+struct Source<E> {
+    engine: E,
+    /// For errors. It holds no password.
+    name: String,
+    timeout: Duration,
+    /// Until it has, a failure to connect is more likely a mistake than a restart.
+    has_connected: AtomicBool,
+    /// That of the newest connection.
+    epoch: AtomicU64,
+}
+
+struct Pooled<C> {
+    connection: C,
+    has_schema: bool,
+}
+
+impl<E: Engine> managed::Manager for Source<E> {
+    type Type = Pooled<E::Connection>;
+    type Error = Fault;
+
+    async fn create(&self) -> Answer<Self::Type> {
+        let connection = self.engine.connect().await?;
+        self.has_connected.store(true, Relaxed);
+        self.epoch.store(connection.epoch(), Relaxed);
+        Ok(Pooled { connection, has_schema: false })
+    }
+
+    async fn recycle(&self, pooled: &mut Self::Type, _: &Metrics) -> RecycleResult<Fault> {
+        let is_stale =
+            pooled.connection.is_closed() || pooled.connection.epoch() != self.epoch.load(Relaxed);
+        if is_stale { Err(RecycleError::message("the connection is stale")) } else { Ok(()) }
+    }
+}
+
+impl<E: Engine> Clone for Pool<E> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<E: Engine> Pool<E> {
+    pub(super) fn new(engine: E, name: String, options: &Options) -> Self {
+        let (has_connected, epoch) = Default::default();
+        let source = Source { engine, name, timeout: options.timeout, has_connected, epoch };
+        let pool = managed::Pool::builder(source).max_size(options.connections).build();
+        Self(pool.expect("a pool with no timeouts of its own needs no runtime"))
+    }
+
+    pub(super) fn engine(&self) -> &E {
+        &self.0.manager().engine
+    }
+
+    pub(super) fn error(&self, fault: Fault) -> Error {
+        let name = self.0.manager().name.escape_debug();
+        match fault {
+            Fault::Refused(error, cause) => error(format!("{name}: {cause}")),
+            Fault::Busy(cause) | Fault::Unreached(cause) | Fault::Dropped(cause) => {
+                Error::unavailable(format!("{name}: {cause}"))
+            }
+        }
+    }
+
+    pub(super) async fn ask<A: Send + Sync + 'static, T: Default + Send + 'static>(
+        &self,
+        purpose: Purpose,
+        argument: A,
+        request: Request<E, A, T>,
+    ) -> Result<T> {
+        self.call(purpose, argument, request).await?.1.map_err(|fault| self.error(fault))
+    }
+
+    /// Makes a request, and gives its argument back with the answer. One to a server is a task of its
+    /// own, so a caller that stops polling holds no connection.
+    pub(super) async fn call<A: Send + Sync + 'static, T: Default + Send + 'static>(
+        &self,
+        purpose: Purpose,
+        argument: A,
+        request: Request<E, A, T>,
+    ) -> Result<(A, Answer<T>)> {
+        let pool = self.clone();
+        let work = async move {
+            let answer = pool.persist(purpose, &argument, request).await;
+            (argument, answer)
+        };
+        if E::BLOCKS {
+            return Ok(work.await);
+        }
+        runtime::handle()?.spawn(work).await.map_err(Error::outcome_unknown)
+    }
+
+    /// Runs `work` from a task of the runtime, whose threads must not block.
+    pub(super) async fn in_background<T>(work: impl Future<Output = T>) -> T {
+        if E::BLOCKS {
+            tokio::task::block_in_place(|| pollster::block_on(work))
+        } else {
+            work.await
+        }
+    }
+
+    async fn persist<A: Sync, T: Default>(
+        &self,
+        purpose: Purpose,
+        argument: &A,
+        request: Request<E, A, T>,
+    ) -> Answer<T> {
+        let source = self.0.manager();
+        let (deadline, mut pause) = (Instant::now() + source.timeout, FIRST_PAUSE);
+        loop {
+            let fault = match self.attempt(purpose, argument, request, deadline).await {
+                Ok(value) => return Ok(value),
+                Err(fault) => fault,
+            };
+            pause = (pause * 2).min(match fault {
+                Fault::Busy(_) => LONGEST_BUSY_PAUSE,
+                Fault::Unreached(_) if source.has_connected.load(Relaxed) => LONGEST_PAUSE,
+                Fault::Dropped(_) if purpose != Purpose::Commit => LONGEST_PAUSE,
+                _ => return Err(fault),
+            });
+            if Instant::now() + pause * 2 >= deadline {
+                return Err(fault);
+            }
+            // At random, so that writers don't keep step.
+            let wait = pause.mul_f32(f32::from(system::unique().to_le_bytes()[0]) / 256.0);
+            if E::BLOCKS { std::thread::sleep(wait) } else { tokio::time::sleep(wait).await }
+        }
+    }
+
+    async fn attempt<A: Sync, T: Default>(
+        &self,
+        purpose: Purpose,
+        argument: &A,
+        request: Request<E, A, T>,
+        deadline: Instant,
+    ) -> Answer<T> {
+        let mut pooled = self.before(deadline, self.get()).await.map_err(unsent)?;
+        let mut is_sent = false;
+        let answer = self.before(deadline, async {
+            if !pooled.is_ready(purpose).await? {
+                return Ok(T::default());
+            }
+            is_sent = true;
+            request(&mut pooled.connection, argument).await
+        });
+        let answer = answer.await;
+        if let Err(Fault::Dropped(_) | Fault::Unreached(_)) = answer {
+            drop(Object::take(pooled));
+            // Whatever ended this connection has most likely ended the idle ones.
+            self.0.retain(|_, _| false);
+        }
+        if is_sent { answer } else { answer.map_err(unsent) }
+    }
+
+    async fn get(&self) -> Answer<Object<Source<E>>> {
+        self.0.get().await.map_err(|error| match error {
+            PoolError::Backend(fault) => fault,
+            _ => Fault::Unreached("its pool has no connection".into()),
+        })
+    }
+
+    async fn before<T>(
+        &self,
+        deadline: Instant,
+        work: impl Future<Output = Answer<T>>,
+    ) -> Answer<T> {
+        if E::BLOCKS {
+            return work.await;
+        }
+        let seconds = self.0.manager().timeout.as_secs_f64();
+        let late = |_| Err(Fault::Dropped(format!("no answer in {seconds} s")));
+        tokio::time::timeout_at(deadline.into(), work).await.unwrap_or_else(late)
+    }
+}
+
+impl<C: Connection> Pooled<C> {
+    /// Whether there is a schema, once a write has made sure of that.
+    async fn is_ready(&mut self, purpose: Purpose) -> Answer<bool> {
+        if !self.has_schema {
+            self.has_schema = match self.connection.schema(purpose != Purpose::Read).await? {
+                None => false,
+                Some(SCHEMA_VERSION) => true,
+                Some(version) => {
+                    let error = if version > SCHEMA_VERSION {
+                        Error::newer_format
+                    } else {
+                        Error::unreadable
+                    };
+                    let what =
+                        format!("its schema ({version}; this version reads {SCHEMA_VERSION})");
+                    return Err(Fault::Refused(error, what));
+                }
+            };
+        }
+        Ok(self.has_schema)
+    }
+}
+
+fn unsent(fault: Fault) -> Fault {
+    match fault {
+        Fault::Dropped(cause) => Fault::Unreached(cause),
+        fault => fault,
+    }
+}

@@ -1,0 +1,89 @@
+//! PostgreSQL: each commit is one call of a function, and each read one statement.
+
+mod config;
+mod link;
+
+use std::convert::Infallible;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures_util::future::try_join;
+use logkeel_core::backend::Backend;
+use logkeel_core::{Error, Result};
+use tokio_postgres::error::Severity;
+use tokio_postgres::{AsyncMessage, Config};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use self::link::Link;
+use super::Database;
+use super::audience::Listeners;
+use super::engine::{Answer, Engine, Fault};
+use super::server::Address;
+
+pub(crate) fn backend(url: &str) -> Result<Arc<dyn Backend>> {
+    let mut address = Address::parse(url)?;
+    let (config, tls) = config::parse(&mut address)?;
+    let Address { name, options, .. } = address;
+    Ok(Database::shared(Postgres { config, tls, prefix: options.prefix.clone() }, name, &options))
+}
+
+struct Postgres {
+    config: Config,
+    tls: MakeRustlsConnect,
+    prefix: String,
+}
+
+impl Engine for Postgres {
+    type Connection = Link;
+
+    async fn connect(&self) -> Answer<Link> {
+        let (client, connection) = self.config.connect(self.tls.clone()).await?;
+        Link::start(client, connection, self.prefix.clone()).await
+    }
+
+    async fn listen(&self, listeners: &Listeners) -> Answer<Infallible> {
+        let (client, connection) = self.config.connect(self.tls.clone()).await?;
+        let begin = async {
+            client.batch_execute(&format!("LISTEN {}_changes", self.prefix)).await?;
+            listeners.unsure();
+            Ok(())
+        };
+        let pass_on = async {
+            let mut connection = pin!(connection);
+            while let Some(message) = poll_fn(|context| connection.poll_message(context)).await {
+                if let AsyncMessage::Notification(notification) = message? {
+                    listeners.tell(notification.payload());
+                }
+            }
+            Err(Fault::Dropped("the connection was closed".into()))
+        };
+        try_join(begin, pass_on).await.map(|((), never)| never)
+    }
+}
+
+impl From<tokio_postgres::Error> for Fault {
+    fn from(error: tokio_postgres::Error) -> Self {
+        let Some(refusal) = error.as_db_error() else { return Self::Dropped(describe(&error)) };
+        let (code, cause) = (refusal.code().code(), refusal.message().to_owned());
+        match code {
+            // A deadlock, or a lock that was not to be had in time.
+            "40P01" | "55P03" => Self::Busy(cause),
+            // A standby. After a failover, the same address may lead to the new primary.
+            "25006" => Self::Unreached(cause),
+            // A wrong user, password or database, or too few rights.
+            "28000" | "28P01" | "3D000" | "42501" => Self::Refused(Error::unavailable, cause),
+            // Ending the session may come after its commit.
+            _ if refusal.parsed_severity() != Some(Severity::Error) => Self::Dropped(cause),
+            "53100" => Self::Refused(Error::storage_full, cause),
+            _ => Self::Refused(Error::io, cause),
+        }
+    }
+}
+
+fn describe(error: &tokio_postgres::Error) -> String {
+    match std::error::Error::source(error) {
+        Some(cause) => format!("{error}: {cause}"),
+        None => error.to_string(),
+    }
+}

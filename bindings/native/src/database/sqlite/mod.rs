@@ -1,0 +1,222 @@
+//! SQLite: one file, in WAL mode, that several processes may share.
+
+mod tables;
+
+use std::convert::Infallible;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use logkeel_core::backend::{Backend, Key, Slice, Span};
+use logkeel_core::{Error, Result};
+use percent_encoding::percent_decode_str;
+use rusqlite::{ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+
+use self::tables::Tables;
+use super::Database;
+use super::audience::Listeners;
+use super::change::{Change, Verdict, anothers_turn};
+use super::engine::{Answer, Between, Connection, Engine, Fault, Lease};
+use super::options::{Options, valid};
+
+const POLL: Duration = Duration::from_millis(20);
+
+/// Closing any handle on a file ends the process's SQLite locks on it. So no thread may open a
+/// database while another is creating its file.
+static OPENING: Mutex<()> = Mutex::new(());
+
+pub(crate) fn backend(url: &str) -> Result<Arc<dyn Backend>> {
+    let (_, rest) = url.split_once(':').unwrap_or_default();
+    let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let path = percent_decode_str(path.strip_prefix("//").unwrap_or(path)).decode_utf8().ok();
+    // Each connection would have a database in memory to itself.
+    let path = path
+        .filter(|path| !path.contains(":memory:"))
+        .and_then(|path| std::path::absolute(&*path).ok());
+    let path = valid(path, "name a file, as in sqlite:///path/a.db")?;
+    let options = Options::parse(query)?;
+    valid(
+        options.rest().is_empty().then_some(()),
+        "the options are prefix, timeout and connections",
+    )?;
+    let name = format!("sqlite://{}", path.display());
+    Ok(Database::shared(Sqlite { path, prefix: options.prefix.clone() }, name, &options))
+}
+
+#[derive(Clone)]
+struct Sqlite {
+    path: PathBuf,
+    prefix: String,
+}
+
+impl Engine for Sqlite {
+    type Connection = Handle;
+
+    const BLOCKS: bool = true;
+
+    async fn connect(&self) -> Answer<Handle> {
+        Ok(Handle { file: self.clone(), opened: None })
+    }
+
+    async fn listen(&self, listeners: &Listeners) -> Answer<Infallible> {
+        let (mut handle, mut last) = (self.connect().await?, None);
+        loop {
+            match tokio::task::block_in_place(|| handle.poll(&mut last, listeners)) {
+                Ok(()) | Err(Fault::Busy(_)) => tokio::time::sleep(POLL).await,
+                Err(fault) => return Err(fault),
+            }
+        }
+    }
+}
+
+struct Handle {
+    file: Sqlite,
+    /// Not until the file exists, so that reading creates none.
+    opened: Option<rusqlite::Connection>,
+}
+
+impl Handle {
+    fn tables(&self) -> Tables<'_> {
+        let database = self.opened.as_ref().expect("a request comes after the schema is found");
+        Tables { database, prefix: &self.file.prefix }
+    }
+
+    fn find_schema(&mut self, creates: bool) -> Answer<Option<i64>> {
+        if self.opened.is_none() {
+            let (path, _alone) = (&self.file.path, OPENING.lock());
+            let exists = if creates { create(path).map(|()| true) } else { path.try_exists() };
+            if !exists.map_err(|error| Fault::Refused(Error::io, error.to_string()))? {
+                return Ok(None);
+            }
+            let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+            let database = rusqlite::Connection::open_with_flags(path, flags)?;
+            // The pool waits instead. SQLite's own pauses grow so long that a busy writer always wins.
+            database.busy_timeout(Duration::ZERO)?;
+            database.set_prepared_statement_cache_capacity(32);
+            // Without it, a sync on macOS stops short of the disk.
+            database.execute_batch("PRAGMA fullfsync = ON")?;
+            self.opened = Some(database);
+        }
+        let version = self.tables().schema_version()?;
+        if version.is_some() || !creates {
+            return Ok(version);
+        }
+        self.tables().database.execute_batch("PRAGMA journal_mode = WAL")?;
+        self.write(true, |tables| Ok(tables.create_schema()?))
+    }
+
+    /// Runs `work` as the one writer, and commits unless it fails.
+    fn write<T>(&self, is_strict: bool, work: impl FnOnce(Tables<'_>) -> Answer<T>) -> Answer<T> {
+        let tables = self.tables();
+        // It takes effect when it is compiled, so it can't be a prepared statement.
+        tables.database.execute_batch(if is_strict {
+            "PRAGMA synchronous = FULL"
+        } else {
+            "PRAGMA synchronous = NORMAL"
+        })?;
+        let transaction =
+            Transaction::new_unchecked(tables.database, TransactionBehavior::Immediate)?;
+        let value = work(tables)?;
+        match transaction.commit() {
+            // A failed sync leaves a commit in the WAL that a recovery may find.
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::SystemIoFailure) => {
+                Err(Fault::Refused(Error::outcome_unknown, error.to_string()))
+            }
+            result => Ok(result.map(|()| value)?),
+        }
+    }
+
+    /// Passes on what was announced after the change numbered `last`.
+    fn poll(&mut self, last: &mut Option<i64>, listeners: &Listeners) -> Answer<()> {
+        if last.is_none() && self.find_schema(false)?.is_none() {
+            return Ok(());
+        }
+        for (number, keys) in self.tables().changes_after(*last.get_or_insert(-1))? {
+            let is_next = last.replace(number) == Some(number - 1);
+            listeners.tell(if is_next { &keys } else { "" });
+        }
+        Ok(())
+    }
+}
+
+/// Makes an empty file that only its owner can read. SQLite gives its WAL the same mode.
+fn create(path: &Path) -> std::io::Result<()> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    path.parent().map_or(Ok(()), crate::files::disk::create_folders)?;
+    match options.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(()),
+        result => result.map(drop),
+    }
+}
+
+impl Connection for Handle {
+    /// What loses commits here, a power cut, also ends every process that knew of them.
+    fn epoch(&self) -> u64 {
+        0
+    }
+
+    async fn schema(&mut self, creates: bool) -> Answer<Option<i64>> {
+        self.find_schema(creates)
+    }
+
+    async fn read(&mut self, reads: &[(Key, Span)]) -> Answer<Vec<Option<Slice>>> {
+        let tables = self.tables();
+        let _snapshot = tables.database.unchecked_transaction()?;
+        reads.iter().map(|(key, span)| Ok(tables.read(key, span)?)).collect()
+    }
+
+    async fn keys(&mut self, range: &Between, count: usize) -> Answer<Vec<String>> {
+        Ok(self.tables().keys(range, count)?)
+    }
+
+    async fn latest(&mut self, until: i64, count: i64) -> Answer<Vec<(String, i64)>> {
+        Ok(self.tables().latest(until, count)?)
+    }
+
+    async fn commit(&mut self, change: &Change) -> Answer<Verdict> {
+        self.write(change.is_strict(), |tables| {
+            if tables.holder(change.turn.id)?.is_some_and(|holder| holder != change.turn.holder) {
+                return Err(anothers_turn());
+            }
+            for (key, expected) in change.checks(0) {
+                if tables.object(key)?.map(|object| (object.generation, object.len)) != expected {
+                    tables.hold(change.turn)?;
+                    return Ok(Verdict::Conflict);
+                }
+            }
+            tables.release(change.turn)?;
+            Ok(Verdict::Applied(tables.apply(change)?))
+        })
+    }
+
+    async fn hold(&mut self, lease: Lease) -> Answer<bool> {
+        self.write(false, |tables| Ok(tables.hold(lease)?))
+    }
+
+    async fn release(&mut self, lease: Lease) -> Answer<()> {
+        self.write(false, |tables| Ok(tables.release(lease)?))
+    }
+
+    async fn is_held(&mut self, id: i64) -> Answer<bool> {
+        Ok(self.tables().holder(id)?.is_some())
+    }
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Self {
+        let kind = match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed) => {
+                return Self::Busy(error.to_string());
+            }
+            Some(ErrorCode::DiskFull) => Error::storage_full,
+            Some(ErrorCode::CannotOpen | ErrorCode::NotADatabase | ErrorCode::ReadOnly) => {
+                Error::unavailable
+            }
+            _ => Error::io,
+        };
+        Self::Refused(kind, error.to_string())
+    }
+}

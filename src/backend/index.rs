@@ -1,0 +1,42 @@
+//! The index that spares a page of the session list from reading every session.
+//!
+//! The store gives some objects a time, in whole milliseconds since the epoch, through
+//! [`Commit::times`](super::Commit::times). An entry only says where to look: the store reads a
+//! session before it lists it.
+
+use alloc::string::String;
+
+use super::Key;
+
+/// Which entries of the index are wanted.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Latest {
+    /// Every object that has a time lies in a folder directly in this one.
+    pub folder: Key,
+    /// What those objects are called there.
+    pub objects: &'static [&'static str],
+    /// The latest time that counts.
+    pub until: u64,
+    /// How many entries that have a time. Of those that tie for the last place, any will do.
+    pub count: usize,
+}
+
+/// An entry of the index.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dated {
+    /// The name in [`Latest::folder`] under which the object lies.
+    pub name: String,
+    /// The object's time, or `None` if the backend doesn't know it.
+    pub time: Option<u64>,
+    /// A backend that wants to be [told](super::Backend::note_times) an unknown time gets this back
+    /// with it.
+    pub token: Option<u64>,
+}
+
+impl Dated {
+    /// An entry with no token.
+    pub fn new(name: impl Into<String>, time: Option<u64>) -> Self {
+        Self { name: name.into(), time, token: None }
+    }
+}

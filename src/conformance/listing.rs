@@ -1,0 +1,104 @@
+//! Pages of the session list, which go by the backend's index if it has one.
+
+use alloc::{format, string::String, vec::Vec};
+
+use super::rig::{Rig, at, ids, key, next, numbered};
+use crate::backend::Latest;
+use crate::op::List;
+use crate::{DocumentChange, InfoChange, Json, SessionInfo, Store};
+
+async fn pages(list: impl Fn() -> List, size: usize) -> Vec<SessionInfo> {
+    let mut page = list().limit(size).await.unwrap();
+    let mut all = Vec::new();
+    loop {
+        all.append(&mut page.items);
+        let Some(after) = page.next else { return all };
+        page = list().limit(size).after(after).await.unwrap();
+    }
+}
+
+/// With no limit, a list reads every session. So that one is the oracle.
+async fn assert_pages_agree(store: &Store) {
+    let lists: [fn(&Store) -> List; 3] =
+        [Store::list, |store| store.list().team("odd"), |store| store.list().with_document("note")];
+    for list in lists {
+        let all = list(store).await.unwrap().items;
+        assert!(!all.is_empty());
+        for size in [1, 7] {
+            assert!(pages(|| list(store), size).await == all, "pages of {size}");
+        }
+    }
+}
+
+pub(super) async fn pages_of_the_list_follow_every_kind_of_write(rig: &Rig) {
+    let store = rig.open().await;
+    for n in 0..44_u64 {
+        let (chat, early, late) =
+            (store.session(format!("s{n}")).unwrap(), n * 7 % 23, 4_000_000_000 + n % 3);
+        let team = InfoChange::new().team(["even", "odd"][usize::from(n % 2 == 1)]);
+        chat.update().info(team).await.unwrap();
+        if n % 11 == 0 {
+            continue;
+        }
+        let first = chat.append_all([1, 2]).ts(at(early)).await.unwrap().cursor;
+        chat.append(&3).ts(at(50 + early)).await.unwrap();
+        let note = DocumentChange::put("note", &n);
+        match n % 11 {
+            1 => drop(chat.append(&4).ts(at(late)).await.unwrap()),
+            2 => drop(chat.rewind(first).await.unwrap()),
+            3 => drop(chat.rewind(1).await.unwrap()),
+            4 => drop(chat.rewind(0).await.unwrap()),
+            5 => drop(chat.replace([] as [Json; 0]).await.unwrap()),
+            6 => drop(chat.update().document(note).ts(at(100 + early)).await.unwrap()),
+            7 => drop(chat.fork(format!("fork{n}")).at(first).await.unwrap()),
+            8 => drop(chat.delete().await.unwrap()),
+            9 => {
+                chat.update().document(note).ts(at(late)).await.unwrap();
+                chat.append(&4).await.unwrap();
+            }
+            // More than stays in memory, so that the trim ends in a rename.
+            _ if n == 10 => {
+                chat.append_all_raw(numbered(1..=12, 100_000)).ts(at(30)).await.unwrap();
+                chat.trim().records(13).await.unwrap();
+            }
+            _ => drop(chat.append(&4).ts(at(0)).await.unwrap()),
+        }
+    }
+    assert_pages_agree(&store).await;
+}
+
+pub(super) async fn a_page_of_the_list_reads_few_sessions_if_there_is_an_index(rig: &Rig) {
+    let store = rig.open().await;
+    for n in 0..100 {
+        let chat = store.session(format!("s{n}")).unwrap();
+        chat.append_all_raw(numbered([n], 1000)).ts(at(n + 1)).await.unwrap();
+    }
+    let everything = rig.take_traffic();
+    let first = store.list().limit(3).await.unwrap();
+    let second = store.list().limit(3).after(first.next.clone().unwrap()).await.unwrap();
+    assert_eq!([ids(&first), ids(&second)], [["s99", "s98", "s97"], ["s96", "s95", "s94"]]);
+
+    let wanted = Latest { folder: key("sessions"), objects: &[], until: u64::MAX, count: 1 };
+    let has_index =
+        rig.backend.latest(&wanted).await.unwrap().iter().all(|entry| entry.time.is_some());
+    assert!(!has_index || rig.take_traffic() < everything / 2);
+}
+
+pub(super) async fn a_live_page_is_filled_up_again(rig: &Rig) {
+    let store = rig.open().await;
+    let name = |n: u64| format!("s{n}");
+    for n in 1..=24 {
+        store.session(name(n)).unwrap().append(&n).ts(at(n)).await.unwrap();
+    }
+    let mut live = rig.open().await.list().limit(2).follow();
+    for n in (3..=24).rev() {
+        let expected: [String; 2] = [name(n), name(n - 1)];
+        assert_eq!(ids(&next(&mut live).await), expected);
+        let chat = store.session(name(n)).unwrap();
+        if n % 2 == 0 {
+            chat.delete().await.unwrap();
+        } else {
+            chat.append(&0).ts(at(0)).await.unwrap();
+        }
+    }
+}
