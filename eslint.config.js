@@ -18,7 +18,7 @@ export default defineConfig(
   },
   {
     // These run in Node, and hand functions to a page.
-    files: ["tests/**/*.js", "benches/*.js"],
+    files: ["tests/**/*.js", "benches/**/*.js"],
     languageOptions: {
       globals: {
         ...globals.node,
