@@ -1,6 +1,6 @@
 //! The one error type.
 
-use alloc::string::{String, ToString};
+use alloc::{boxed::Box, string::String};
 use core::fmt;
 
 use crate::{Capability, Cursor, Damage, SessionId};
@@ -15,168 +15,127 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 /// variant or on [`Error::code`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message shows what its fields mean")]
 pub enum Error {
     /// The text is not a session ID.
-    #[error("{subject}invalid session ID: {cause}; use 1 to 200 of A-Z a-z 0-9 _ -")]
-    #[non_exhaustive]
-    InvalidId { subject: Subject, cause: String },
+    #[error("{}invalid session ID: {}; use 1 to 200 of A-Z a-z 0-9 _ -", .0.subject(), .0.cause())]
+    InvalidId(Details),
 
     /// An event, a document or a fact is not JSON.
-    #[error("{subject}not valid JSON: {cause}")]
-    #[non_exhaustive]
-    InvalidEvent { subject: Subject, cause: String },
+    #[error("{}not valid JSON: {}", .0.subject(), .0.cause())]
+    InvalidEvent(Details),
 
     /// The text is not a cursor.
-    #[error(
-        "{subject}\"{text}\" is not a cursor; pass a record's cursor, like 7-1a2b3c4d, or its seq"
-    )]
-    #[non_exhaustive]
-    InvalidCursor { subject: Subject, text: String },
+    #[error("{}\"{}\" is not a cursor; pass a record's cursor, like 7-1a2b3c4d, or its seq", .0.subject(), .0.cause())]
+    InvalidCursor(Details),
 
     /// An option is out of its range.
-    #[error("{subject}{cause}")]
-    #[non_exhaustive]
-    InvalidArgument { subject: Subject, cause: String },
+    #[error("{0}")]
+    InvalidArgument(Details),
 
     /// The input is past one of the [limits](crate::limits).
-    #[error("{subject}over the limit of {limit} {unit}; split it, or store it elsewhere")]
-    #[non_exhaustive]
-    LimitExceeded { subject: Subject, limit: u64, unit: &'static str },
+    #[error("{}over the limit of {}; split it, or store it elsewhere", .0.subject(), .0.cause())]
+    LimitExceeded(Details),
 
     /// An event or another value is sound, but doesn't fit the type asked for.
-    #[error("{subject}{what} doesn't fit the type asked for: {cause}")]
-    #[non_exhaustive]
-    TypeMismatch { subject: Subject, what: String, cause: String },
+    #[error("{0}")]
+    TypeMismatch(Details),
 
     /// The history that the cursor names is not this session's.
-    #[error(
-        "{subject}cursor {cursor} is not in this log, whose history has changed or is another's; \
-         read again with no cursor"
-    )]
-    #[non_exhaustive]
-    StaleCursor { subject: Subject, cursor: Cursor },
+    #[error("{}cursor {} is not in this log, whose history has changed or is another's; \
+         read again with no cursor", .0.subject(), .0.cause())]
+    StaleCursor(Details),
 
     /// Records after the cursor have been trimmed.
-    #[error("{subject}records after cursor {cursor} have been trimmed; read again with no cursor")]
-    #[non_exhaustive]
-    Trimmed { subject: Subject, cursor: Cursor },
+    #[error("{}records after cursor {} have been trimmed; read again with no cursor", .0.subject(), .0.cause())]
+    Trimmed(Details),
 
     /// A conditional append found another last record.
-    #[error(
-        "{subject}expected the log to end at {expected}, but it ends at {actual}; \
-         read what is new and try again"
-    )]
-    #[non_exhaustive]
-    Conflict { subject: Subject, expected: Cursor, actual: Cursor },
+    #[error("{0}; read what is new and try again")]
+    Conflict(Details),
 
     /// A conditional write found another version of its document.
-    #[error(
-        "{subject}expected version {expected} of the document \"{name}\", but it is at {actual}; \
-         read it and try again"
-    )]
-    #[non_exhaustive]
-    VersionConflict { subject: Subject, name: String, expected: u64, actual: u64 },
+    #[error("{0}; read it and try again")]
+    VersionConflict(Details),
 
     /// The backend lacks a capability.
-    #[error("{subject}this backend doesn't support {}; use one that does", .capability.name())]
-    #[non_exhaustive]
-    Unsupported { subject: Subject, capability: Capability },
+    #[error("{}this backend doesn't support {}; use one that does", .0.subject(), .0.cause())]
+    Unsupported(Details),
 
     /// What is imported does not continue the copy that the store has.
-    #[error("{subject}{what}; ask to replace the copy")]
-    #[non_exhaustive]
-    Diverged { subject: Subject, what: String },
+    #[error("{0}; ask to replace the copy")]
+    Diverged(Details),
 
     /// An archive was cut short or altered, or is none.
-    #[error("{subject}the archive {cause}; export it again")]
-    #[non_exhaustive]
-    InvalidArchive { subject: Subject, cause: &'static str },
+    #[error("{}the archive {}; export it again", .0.subject(), .0.cause())]
+    InvalidArchive(Details),
 
     /// A retry key came with other events than the first time.
-    #[error("{subject}the retry key was used for other events, at {cursor}; use a new key")]
-    #[non_exhaustive]
-    KeyReused { subject: Subject, cursor: Cursor },
+    #[error("{}the retry key was used for other events, at {}; use a new key", .0.subject(), .0.cause())]
+    KeyReused(Details),
 
     /// The session's draft has a writer.
-    #[error("{subject}its draft is being written; follow that one, or wait until it ends")]
-    #[non_exhaustive]
-    Busy { subject: Subject },
+    #[error("{0}its draft is being written; follow that one, or wait until it ends")]
+    Busy(Details),
 
     /// The session has a draft whose writer is gone.
-    #[error("{subject}it has an interrupted draft; resume that, and commit or discard it")]
-    #[non_exhaustive]
-    Interrupted { subject: Subject },
+    #[error("{0}it has an interrupted draft; resume that, and commit or discard it")]
+    Interrupted(Details),
 
     /// The draft is no longer this writer's.
-    #[error("{subject}the draft was committed, discarded or released; start or resume one")]
-    #[non_exhaustive]
-    DraftEnded { subject: Subject },
+    #[error("{0}the draft was committed, discarded or released; start or resume one")]
+    DraftEnded(Details),
 
     /// What was to be copied is not there.
-    #[error("{subject}{what} doesn't exist; list what there is")]
-    #[non_exhaustive]
-    NotFound { subject: Subject, what: &'static str },
+    #[error("{0} doesn't exist; list what there is")]
+    NotFound(Details),
 
     /// An import found records in its session, or a fork found a session with its ID.
-    #[error("{subject}it already exists; choose another ID, or delete or replace it")]
-    #[non_exhaustive]
-    AlreadyExists { subject: Subject },
+    #[error("{0}it already exists; choose another ID, or delete or replace it")]
+    AlreadyExists(Details),
 
     /// Someone else deleted the session after this handle had seen it.
-    #[error("{subject}it was deleted; ask the store for a new handle to use the ID again")]
-    #[non_exhaustive]
-    Deleted { subject: Subject },
+    #[error("{0}it was deleted; ask the store for a new handle to use the ID again")]
+    Deleted(Details),
 
     /// A line of the log is damaged.
-    #[error("{subject}{damage}; a salvage read returns the good records, and a repair keeps them")]
-    #[non_exhaustive]
-    Damaged { subject: Subject, damage: Damage },
+    #[error("{0}; a salvage read returns the good records, and a repair keeps them")]
+    Damaged(Details),
 
     /// Something stored beside the logs is damaged.
-    #[error("{subject}{path} is damaged; restore it from a backup, or repair its session")]
-    #[non_exhaustive]
-    Unreadable { subject: Subject, path: String },
+    #[error("{0} is damaged; restore it from a backup, or repair its session")]
+    Unreadable(Details),
 
     /// A later version of logkeel wrote this.
-    #[error("{subject}{what} was written in a newer format; upgrade logkeel")]
-    #[non_exhaustive]
-    NewerFormat { subject: Subject, what: String },
+    #[error("{0} was written in a newer format; upgrade logkeel")]
+    NewerFormat(Details),
 
     /// The store was opened read-only.
-    #[error("{subject}the store was opened read-only; open it for writing")]
-    #[non_exhaustive]
-    ReadOnly { subject: Subject },
+    #[error("{0}the store was opened read-only; open it for writing")]
+    ReadOnly(Details),
 
     /// A path leaves the root, or leads through a symlink or to a special file.
-    #[error("{subject}refusing {cause}; only plain files and folders beneath the root are opened")]
-    #[non_exhaustive]
-    UnsafePath { subject: Subject, cause: String },
+    #[error("{}refusing {}; only plain files and folders beneath the root are opened", .0.subject(), .0.cause())]
+    UnsafePath(Details),
 
     /// The disk or the origin's quota is full.
-    #[error("{subject}storage is full ({cause}); free some space and try again")]
-    #[non_exhaustive]
-    StorageFull { subject: Subject, cause: String },
+    #[error("{}storage is full ({}); free some space and try again", .0.subject(), .0.cause())]
+    StorageFull(Details),
 
     /// The write is either whole or absent, and the backend can't say which.
-    #[error("{subject}the write may or may not be stored ({cause}); read before repeating it")]
-    #[non_exhaustive]
-    OutcomeUnknown { subject: Subject, cause: String },
+    #[error("{}the write may or may not be stored ({}); read before repeating it", .0.subject(), .0.cause())]
+    OutcomeUnknown(Details),
 
     /// Another tab keeps the database from being opened.
-    #[error("{subject}{cause}; close or reload the site's other tabs, and try again")]
-    #[non_exhaustive]
-    Blocked { subject: Subject, cause: String },
+    #[error("{0}; close or reload the site's other tabs, and try again")]
+    Blocked(Details),
 
     /// The storage can't be used here or now.
-    #[error("{subject}storage is unavailable: {cause}")]
-    #[non_exhaustive]
-    Unavailable { subject: Subject, cause: String },
+    #[error("{}storage is unavailable: {}", .0.subject(), .0.cause())]
+    Unavailable(Details),
 
     /// Any other failure of the backend.
-    #[error("{subject}{cause}")]
-    #[non_exhaustive]
-    Io { subject: Subject, cause: String },
+    #[error("{0}")]
+    Io(Details),
 }
 
 /// Generates what every variant has in common.
@@ -188,13 +147,13 @@ macro_rules! variants {
                 match self { $(Self::$variant { .. } => stringify!($variant),)* }
             }
 
-            /// The session and the line of input that the error is about.
-            pub fn subject(&self) -> &Subject {
-                match self { $(Self::$variant { subject, .. })|* => subject }
+            /// What else is known of it.
+            pub fn details(&self) -> &Details {
+                match self { $(Self::$variant(details))|* => details }
             }
 
-            fn subject_mut(&mut self) -> &mut Subject {
-                match self { $(Self::$variant { subject, .. })|* => subject }
+            fn details_mut(&mut self) -> &mut Inner {
+                match self { $(Self::$variant(details))|* => &mut details.0 }
             }
         }
     };
@@ -207,13 +166,13 @@ variants! {
     KeyReused Busy Interrupted DraftEnded NotFound Blocked
 }
 
-/// Generates the constructors that backends need, since the variants are non-exhaustive.
+/// Generates the constructors that backends need.
 macro_rules! constructors {
     ($($name:ident => $variant:ident($field:ident),)*) => {
         impl Error {$(
             #[doc = concat!("Makes an [`Error::", stringify!($variant), "`].")]
             pub fn $name($field: impl fmt::Display) -> Self {
-                Self::$variant { subject: Subject::NONE, $field: $field.to_string() }
+                Self::$variant(Details::new(&$field))
             }
         )*}
     };
@@ -236,40 +195,145 @@ constructors! {
 impl Error {
     /// Makes an [`Error::AlreadyExists`].
     pub fn already_exists(id: &SessionId) -> Self {
-        Self::AlreadyExists { subject: Subject::NONE }.in_session(id)
-    }
-
-    pub(crate) fn mismatch(what: impl fmt::Display, cause: impl fmt::Display) -> Self {
-        Self::TypeMismatch {
-            subject: Subject::NONE,
-            what: what.to_string(),
-            cause: cause.to_string(),
-        }
-    }
-
-    pub(crate) fn unsupported(capability: Capability) -> Self {
-        Self::Unsupported { subject: Subject::NONE, capability }
+        Self::AlreadyExists(Details::none()).in_session(id)
     }
 
     /// Makes an [`Error::LimitExceeded`].
-    pub fn over_limit(limit: u64, unit: &'static str) -> Self {
-        Self::LimitExceeded { subject: Subject::NONE, limit, unit }
+    pub fn over_limit(limit: u64, unit: &str) -> Self {
+        Self::LimitExceeded(Details::new(&format_args!("{limit} {unit}")))
+    }
+
+    pub(crate) fn mismatch(what: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self::TypeMismatch(Details::new(&format_args!(
+            "{what} doesn't fit the type asked for: {cause}"
+        )))
+    }
+
+    pub(crate) fn unsupported(capability: Capability) -> Self {
+        Self::Unsupported(Details::new(&capability.name()).with(Fact::Capability(capability)))
     }
 
     pub(crate) fn stale(cursor: Cursor) -> Self {
-        Self::StaleCursor { subject: Subject::NONE, cursor }
+        Self::StaleCursor(Details::of_cursor(cursor))
+    }
+
+    pub(crate) fn conflict(expected: Cursor, actual: Cursor) -> Self {
+        let cause = format_args!("expected the log to end at {expected}, but it ends at {actual}");
+        Self::Conflict(Details::new(&cause).with(Fact::Cursor(actual)))
+    }
+
+    pub(crate) fn version_conflict(name: &str, expected: u64, actual: u64) -> Self {
+        let name = name.escape_default();
+        let cause = format_args!(
+            "expected version {expected} of the document \"{name}\", but it is at {actual}"
+        );
+        Self::VersionConflict(Details::new(&cause).with(Fact::Version(actual)))
+    }
+
+    pub(crate) fn damaged(damage: Damage) -> Self {
+        Self::Damaged(Details::new(&damage).with(Fact::Damage(damage)))
+    }
+
+    pub(crate) fn deleted() -> Self {
+        Self::Deleted(Details::none())
+    }
+
+    pub(crate) fn not_found(what: &str) -> Self {
+        Self::NotFound(Details::new(&what))
+    }
+
+    /// The session and the line of input that the error is about.
+    pub fn subject(&self) -> &Subject {
+        self.details().subject()
     }
 
     /// Names the session that the error is about, unless it names one already.
     #[must_use]
     pub fn in_session(mut self, id: &SessionId) -> Self {
-        self.subject_mut().session.get_or_insert_with(|| id.clone());
+        self.details_mut().subject.session.get_or_insert_with(|| id.clone());
         self
     }
 
     pub(crate) fn on_line(mut self, line: u64) -> Self {
-        self.subject_mut().line = Some(line);
+        self.details_mut().subject.line = Some(line);
         self
+    }
+}
+
+/// What is known of an [`Error`] beside its kind.
+///
+/// It is one pointer. A larger error is copied at every `?`, which makes the wasm a tenth larger.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Details(Box<Inner>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Inner {
+    subject: Subject,
+    cause: String,
+    fact: Option<Fact>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Fact {
+    Cursor(Cursor),
+    Version(u64),
+    Damage(Damage),
+    Capability(Capability),
+}
+
+impl Details {
+    #[cold]
+    pub(crate) fn new(cause: &dyn fmt::Display) -> Self {
+        let subject = Subject { session: None, line: None };
+        Self(Box::new(Inner { subject, cause: alloc::format!("{cause}"), fact: None }))
+    }
+
+    pub(crate) fn none() -> Self {
+        Self::new(&"")
+    }
+
+    pub(crate) fn of_cursor(cursor: Cursor) -> Self {
+        Self::new(&cursor).with(Fact::Cursor(cursor))
+    }
+
+    fn with(mut self, fact: Fact) -> Self {
+        self.0.fact = Some(fact);
+        self
+    }
+
+    fn subject(&self) -> &Subject {
+        &self.0.subject
+    }
+
+    fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    /// Where the log ends, in a `Conflict`; the first use of the key, in `KeyReused`; and the cursor
+    /// that was passed, in `StaleCursor` and `Trimmed`.
+    pub fn cursor(&self) -> Option<Cursor> {
+        if let Some(Fact::Cursor(cursor)) = self.0.fact { Some(cursor) } else { None }
+    }
+
+    /// The version that the document is at, in a `VersionConflict`.
+    pub fn version(&self) -> Option<u64> {
+        if let Some(Fact::Version(version)) = self.0.fact { Some(version) } else { None }
+    }
+
+    /// Where and how, in `Damaged`.
+    pub fn damage(&self) -> Option<Damage> {
+        if let Some(Fact::Damage(damage)) = self.0.fact { Some(damage) } else { None }
+    }
+
+    /// What the backend lacks, in `Unsupported`.
+    pub fn capability(&self) -> Option<Capability> {
+        if let Some(Fact::Capability(capability)) = self.0.fact { Some(capability) } else { None }
+    }
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.subject(), self.cause())
     }
 }
 
@@ -281,10 +345,6 @@ pub struct Subject {
     pub session: Option<SessionId>,
     /// The line of the caller's input, from 1, if the input was JSON Lines.
     pub line: Option<u64>,
-}
-
-impl Subject {
-    pub(crate) const NONE: Self = Self { session: None, line: None };
 }
 
 impl fmt::Display for Subject {

@@ -4,7 +4,7 @@ use alloc::{format, string::String, sync::Arc};
 use core::fmt;
 use core::str::FromStr;
 
-use crate::{Error, Result, Subject, hash, limits};
+use crate::{Details, Error, Result, hash, limits};
 
 /// The longest ID that is its own folder name. It keeps paths short enough for Windows.
 const PLAIN_NAME_CHARS: usize = 64;
@@ -26,7 +26,7 @@ impl SessionId {
             None if text.len() > limits::ID_CHARS => format!("it has {} characters", text.len()),
             None => return Ok(Self(text.into())),
         };
-        Err(Error::InvalidId { subject: Subject::NONE, cause })
+        Err(Error::InvalidId(Details::new(&cause)))
     }
 
     /// Turns any text into an ID. Different texts give different IDs, and a text always gives the

@@ -56,7 +56,7 @@ mod time;
 pub mod wire;
 
 pub use backend::{Capability, Durability};
-pub use error::{Error, Result, Subject};
+pub use error::{Details, Error, Result, Subject};
 pub use id::SessionId;
 pub use json::{Json, ToJson};
 pub use log::{Cursor, Damage, DamageKind, Record, Records};

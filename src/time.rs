@@ -80,13 +80,15 @@ impl Timestamp {
         let (seconds, mut rest) = crate::json::integer_prefix(bytes)?;
         let mut nanos = seconds.checked_mul(NANOS_PER_SECOND)?;
         if let [b'.', decimals @ ..] = rest {
+            const WEIGHTS: [u32; 9] =
+                [100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
+            let (mut weights, mut fraction) = (WEIGHTS.iter(), 0);
             rest = decimals;
-            let mut weight = NANOS_PER_SECOND;
             while let [digit @ b'0'..=b'9', after @ ..] = rest {
-                weight /= 10;
-                nanos = nanos.checked_add(u64::from(digit - b'0') * weight)?;
+                fraction += u32::from(digit - b'0') * weights.next().unwrap_or(&0);
                 rest = after;
             }
+            nanos = nanos.checked_add(fraction.into())?;
         }
         Some((Self { nanos }, rest))
     }
@@ -95,15 +97,28 @@ impl Timestamp {
         Self::parse_prefix(text.as_bytes()).and_then(|(time, rest)| rest.is_empty().then_some(time))
     }
 
-    pub(crate) fn write(self, out: &mut String) {
-        let mut digits = itoa::Buffer::new();
-        out.push_str(digits.format(self.nanos / NANOS_PER_SECOND));
+    /// Its text, in a buffer, and the length of that.
+    pub(crate) fn digits(self) -> ([u8; 21], usize) {
+        let (mut text, mut digits) = ([b'.'; 21], itoa::Buffer::new());
+        let seconds = digits.format(self.nanos / NANOS_PER_SECOND);
+        let mut len = seconds.len();
+        text[..len].copy_from_slice(seconds.as_bytes());
         let fraction = self.nanos % NANOS_PER_SECOND;
         if fraction != 0 {
-            out.push('.');
             // The leading 1 keeps the zeros that follow the point.
-            out.push_str(digits.format(NANOS_PER_SECOND + fraction)[1..].trim_end_matches('0'));
+            text[len + 1..len + 10]
+                .copy_from_slice(&digits.format(NANOS_PER_SECOND + fraction).as_bytes()[1..]);
+            len += 10;
+            while text[len - 1] == b'0' {
+                len -= 1;
+            }
         }
+        (text, len)
+    }
+
+    pub(crate) fn write(self, out: &mut String) {
+        let (text, len) = self.digits();
+        out.extend(text[..len].iter().copied().map(char::from));
     }
 }
 

@@ -66,7 +66,11 @@ export async function SQLite(name, durability, isLarge) {
   await call("open", name, durability, isLarge);
   return {
     append: (event) => call("append", JSON.stringify(event)),
-    appendAll: (events) => call("appendAll", events.map((event) => JSON.stringify(event))),
+    appendAll: (events) =>
+      call(
+        "appendAll",
+        events.map((event) => JSON.stringify(event)),
+      ),
     read: async () => parsed(await call("read")),
     tail: async (limit) => parsed(await call("tail", limit)).reverse(),
     close: () => call("close").then(() => worker.terminate()),

@@ -7,7 +7,8 @@ export const settings = await (await fetch("/settings")).json();
 export const isWanted = (row) =>
   settings.rows.length === 0 || settings.rows.some((part) => row.includes(part));
 
-export const report = (result) => fetch("/result", { method: "POST", body: JSON.stringify(result) });
+export const report = (result) =>
+  fetch("/result", { method: "POST", body: JSON.stringify(result) });
 
 export const pause = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
 

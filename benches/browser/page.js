@@ -1,7 +1,17 @@
 // The rows of the benchmark in a browser.
 
 import * as contenders from "./contenders.js";
-import { check, compare, isWanted, longestStall, mean, pause, report, settings, timed } from "./measure.js";
+import {
+  check,
+  compare,
+  isWanted,
+  longestStall,
+  mean,
+  pause,
+  report,
+  settings,
+  timed,
+} from "./measure.js";
 
 const { logkeel, Dexie, SQLite, bare } = contenders;
 const CHUNK_BYTES = 60 * 1024;
@@ -43,7 +53,10 @@ function eventsOf({ events, isLarge }, count, scales = true) {
 async function encoded(commits) {
   const encoder = (await (await import("/logkeel/index.js")).loadCodec()).encoder();
   return commits.map((events) => {
-    encoder.push(events.map((event) => JSON.stringify(event)), Date.now() / 1000);
+    encoder.push(
+      events.map((event) => JSON.stringify(event)),
+      Date.now() / 1000,
+    );
     const bytes = encoder.take();
     const length = Math.ceil(bytes.length / CHUNK_BYTES);
     return Array.from({ length }, (_, n) => bytes.slice(n * CHUNK_BYTES, (n + 1) * CHUNK_BYTES));
@@ -55,7 +68,11 @@ async function inTurn(items, work) {
 }
 
 async function writing(workload, durability) {
-  const [flood, batch, few] = [eventsOf(workload, 5000), eventsOf(workload, 50_000), eventsOf(workload, 500, false)];
+  const [flood, batch, few] = [
+    eventsOf(workload, 5000),
+    eventsOf(workload, 50_000),
+    eventsOf(workload, 500, false),
+  ];
   const rows = [
     ["appends, not awaited one by one", [flood], (store) => Promise.all(flood.map(store.append))],
     ["one batch", [batch], (store) => store.appendAll(batch)],
@@ -64,12 +81,16 @@ async function writing(workload, durability) {
   for (const [row, commits, write] of rows) {
     const bytes = await encoded(commits);
     await compare(workload.name, `${row}, ${durability}`, commits.flat().length, {
-      ...map({ logkeel, Dexie, SQLite }, (open) => () =>
-        using(open, workload, durability, async (store) => {
-          await store.append(few[0]);
-          return timed(() => write(store));
-        })),
-      floor: () => using(bare, workload, durability, (store) => timed(() => inTurn(bytes, store.put))),
+      ...map(
+        { logkeel, Dexie, SQLite },
+        (open) => () =>
+          using(open, workload, durability, async (store) => {
+            await store.append(few[0]);
+            return timed(() => write(store));
+          }),
+      ),
+      floor: () =>
+        using(bare, workload, durability, (store) => timed(() => inTurn(bytes, store.put))),
     });
   }
 }
@@ -78,14 +99,23 @@ async function reading(workload) {
   const [all, last] = ["read all into objects", "last 50"];
   if (!isWanted(all) && !isWanted(last)) return;
   const events = eventsOf(workload, 50_000);
-  const opened = await filled({ logkeel, Dexie, SQLite }, workload, (store) => store.appendAll(events));
+  const opened = await filled({ logkeel, Dexie, SQLite }, workload, (store) =>
+    store.appendAll(events),
+  );
   const text = JSON.stringify(events);
   await compare(workload.name, all, events.length, {
-    ...map(opened, (store) => () => timed(async () => check((await store.read()).length, events.length))),
+    ...map(
+      opened,
+      (store) => () => timed(async () => check((await store.read()).length, events.length)),
+    ),
     floor: () => timed(() => JSON.parse(text)),
   });
-  await compare(workload.name, last, events.length,
-    map(opened, (store) => () => mean(async () => check((await store.tail(50)).length, 50))));
+  await compare(
+    workload.name,
+    last,
+    events.length,
+    map(opened, (store) => () => mean(async () => check((await store.tail(50)).length, 50))),
+  );
   await destroy(opened);
 }
 
@@ -97,7 +127,12 @@ async function fragmentation(workload) {
     ...(await filled({ logkeel }, workload, (store) => inTurn(events, store.append))),
     ...(await filled({ "written in bulk": logkeel }, workload, (store) => store.appendAll(events))),
   };
-  await compare(workload.name, row, events.length, map(opened, (store) => () => mean(store.read)));
+  await compare(
+    workload.name,
+    row,
+    events.length,
+    map(opened, (store) => () => mean(store.read)),
+  );
   await destroy(opened);
 }
 
@@ -105,11 +140,20 @@ async function listing(workload) {
   const row = "first 50 sessions";
   if (!isWanted(row)) return;
   const events = eventsOf(workload, 20);
-  const session = (_, n) => ({ id: `chat-${n}`, time: 1.7e9 + ((n * 7919) % 10_000), title: `Chat ${n}`, events });
+  const session = (_, n) => ({
+    id: `chat-${n}`,
+    time: 1.7e9 + ((n * 7919) % 10_000),
+    title: `Chat ${n}`,
+    events,
+  });
   const sessions = Array.from({ length: 10_000 }, session);
   const opened = await filled({ logkeel, Dexie }, workload, (store) => store.addSessions(sessions));
-  await compare(workload.name, row, sessions.length,
-    map(opened, (store) => () => mean(async () => check((await store.list(50)).length, 50))));
+  await compare(
+    workload.name,
+    row,
+    sessions.length,
+    map(opened, (store) => () => mean(async () => check((await store.list(50)).length, 50))),
+  );
   await destroy(opened);
 }
 
@@ -126,7 +170,12 @@ async function loading(workload) {
     frame.remove();
     return millis;
   };
-  await compare(workload.name, "load the module and open", 1, map({ logkeel: "logkeel", Dexie: "Dexie", SQLite: "SQLite" }, load));
+  await compare(
+    workload.name,
+    "load the module and open",
+    1,
+    map({ logkeel: "logkeel", Dexie: "Dexie", SQLite: "SQLite" }, load),
+  );
 }
 
 async function footprint(workload) {
@@ -145,10 +194,14 @@ async function footprint(workload) {
       search: () => store.search("no such text").next(),
     };
     for (const [job, work] of Object.entries(jobs))
-      await state(`longest stall in a large ${job}, ms`, { logkeel: Math.round(await longestStall(work)) });
+      await state(`longest stall in a large ${job}, ms`, {
+        logkeel: Math.round(await longestStall(work)),
+      });
     const { bytes } = await store.session("chat").info();
     await state("bytes stored for each event", { logkeel: Math.round(bytes / events.length) });
-    await state("peak memory of the wasm in those jobs, MiB", { logkeel: Math.round(memory().buffer.byteLength / 2 ** 20) });
+    await state("peak memory of the wasm in those jobs, MiB", {
+      logkeel: Math.round(memory().buffer.byteLength / 2 ** 20),
+    });
   });
 }
 

@@ -12,10 +12,17 @@ import sirv from "sirv";
 
 const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const [place, ...rows] = process.argv.slice(2);
-const { CHROMIUM = "chromium", FIREFOX = "firefox-esr", LOGKEEL_SESSION, WITHOUT = "" } = process.env;
+const {
+  CHROMIUM = "chromium",
+  FIREFOX = "firefox-esr",
+  LOGKEEL_SESSION,
+  WITHOUT = "",
+} = process.env;
 
 const words = readFileSync(fromRoot("benches/answer.txt"), "utf8").split(/(?<=[ \n])/);
-const workloads = [{ name: "tokens", events: words.map((delta) => ({ type: "assistant_text", delta })) }];
+const workloads = [
+  { name: "tokens", events: words.map((delta) => ({ type: "assistant_text", delta })) },
+];
 if (LOGKEEL_SESSION) {
   const lines = readFileSync(LOGKEEL_SESSION, "utf8").trim().split("\n");
   workloads.push({ name: "session", events: lines.map((line) => JSON.parse(line)), isLarge: true });
@@ -23,7 +30,8 @@ if (LOGKEEL_SESSION) {
 
 const pages = {
   "/": '<!doctype html><body><script type="module" src="/page.js"></script>',
-  "/frame": '<!doctype html><script type="module">import * as all from "/contenders.js"; self.contenders = all</script>',
+  "/frame":
+    '<!doctype html><script type="module">import * as all from "/contenders.js"; self.contenders = all</script>',
   "/settings": JSON.stringify({ workloads, rows, without: WITHOUT.split(",") }),
 };
 const folders = Object.entries({
@@ -54,15 +62,25 @@ await once(server.listen(0, "127.0.0.1"), "listening");
 
 // Not the system's temporary folder, which may be in memory.
 const profile = mkdtempSync(fromRoot("target/profile-"));
-const { args } = JSON.parse(readFileSync(fromRoot("bindings/web/webdriver.json")))["goog:chromeOptions"];
+const { args } = JSON.parse(readFileSync(fromRoot("bindings/web/webdriver.json")))[
+  "goog:chromeOptions"
+];
 const [program, ...options] =
   place === "firefox"
     ? [FIREFOX, "--no-remote", "--profile", profile]
-    : [CHROMIUM, ...args, `--user-data-dir=${profile}`, ...(process.getuid() === 0 ? ["--no-sandbox"] : [])];
+    : [
+        CHROMIUM,
+        ...args,
+        `--user-data-dir=${profile}`,
+        ...(process.getuid() === 0 ? ["--no-sandbox"] : []),
+      ];
 const url = `http://127.0.0.1:${server.address().port}/`;
 const browser = spawn(program, ["--headless", ...options, url], { stdio: "ignore" });
 const exited = once(browser, "exit");
-const [failure] = await Promise.race([once(server, "ended"), exited.then(() => ["the browser ended"])]);
+const [failure] = await Promise.race([
+  once(server, "ended"),
+  exited.then(() => ["the browser ended"]),
+]);
 browser.kill();
 await exited;
 server.closeAllConnections();

@@ -7,7 +7,8 @@ let seq = 0;
 
 function rowsOf(statement) {
   const rows = [];
-  while (statement.step()) rows.push([statement.getInt(0), statement.getFloat(1), statement.getString(2)]);
+  while (statement.step())
+    rows.push([statement.getInt(0), statement.getFloat(1), statement.getString(2)]);
   statement.reset();
   return rows;
 }

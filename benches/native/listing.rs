@@ -40,10 +40,20 @@ pub(crate) fn run(root: &Path) -> Result {
     // Files that changed in the last two seconds are not cached.
     std::thread::sleep(Duration::from_secs(3));
     let time = |role| Ok(Duration::from_nanos(ask_new_process(&[role], root)?));
-    compare("tokens", ROW, SESSIONS, &mut [("logkeel", &mut || time("--list")), ("floor", &mut || time("--stat"))])?;
+    compare(
+        "tokens",
+        ROW,
+        SESSIONS,
+        &mut [("logkeel", &mut || time("--list")), ("floor", &mut || time("--stat"))],
+    )?;
     let mut uncached = || {
         std::fs::remove_dir_all(root.join(".cache"))?;
         time("--list")
     };
-    compare("tokens", &format!("{ROW}, no cache"), SESSIONS, &mut [("logkeel", &mut uncached), ("floor", &mut || time("--stat"))])
+    compare(
+        "tokens",
+        &format!("{ROW}, no cache"),
+        SESSIONS,
+        &mut [("logkeel", &mut uncached), ("floor", &mut || time("--stat"))],
+    )
 }

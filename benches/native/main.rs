@@ -19,9 +19,15 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 fn main() -> Result {
     let args: Vec<_> = std::env::args().skip(1).collect();
     match &args[..] {
-        [role, root] if role == "--list" => return listing::in_new_process(root.as_ref(), listing::first_page),
-        [role, root] if role == "--stat" => return listing::in_new_process(root.as_ref(), listing::stat_each),
-        [role, contender, path] if role == "--memory" => return reading::print_peak_memory(contender, path.as_ref()),
+        [role, root] if role == "--list" => {
+            return listing::in_new_process(root.as_ref(), listing::first_page);
+        }
+        [role, root] if role == "--stat" => {
+            return listing::in_new_process(root.as_ref(), listing::stat_each);
+        }
+        [role, contender, path] if role == "--memory" => {
+            return reading::print_peak_memory(contender, path.as_ref());
+        }
         _ => {}
     }
     // Not the system's temporary folder, which may be in memory.

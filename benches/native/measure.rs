@@ -26,29 +26,42 @@ pub(crate) fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {
 }
 
 /// The first round warms up, and each starts with another contender.
-pub(crate) fn compare(workload: &str, row: &str, count: usize, contenders: &mut [Contender<'_>]) -> Result {
+pub(crate) fn compare(
+    workload: &str,
+    row: &str,
+    count: usize,
+    contenders: &mut [Contender<'_>],
+) -> Result {
     if !is_wanted(row) {
         return Ok(());
     }
     let mut times: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let without = std::env::var("WITHOUT").unwrap_or_default();
     for round in 0..=ROUNDS {
-        for (name, run) in &mut *contenders {
+        for (name, run) in contenders.iter_mut().filter(|(name, _)| !without.contains(name)) {
             let millis = run()?.as_secs_f64() * 1e3;
             times.entry(*name).or_default().extend((round > 0).then_some(millis));
         }
         contenders.rotate_left(1);
     }
-    println!("{}", json!({ "place": "native", "workload": workload, "row": row, "count": count, "times": times }));
+    println!(
+        "{}",
+        json!({ "place": "native", "workload": workload, "row": row, "count": count, "times": times })
+    );
     Ok(())
 }
 
 pub(crate) fn state(workload: &str, row: &str, values: &Value) {
-    println!("{}", json!({ "place": "native", "workload": workload, "row": row, "values": values }));
+    println!(
+        "{}",
+        json!({ "place": "native", "workload": workload, "row": row, "values": values })
+    );
 }
 
 /// Runs this program again, and gives the number that it prints.
 pub(crate) fn ask_new_process(args: &[&str], path: &std::path::Path) -> Result<u64> {
-    let output = std::process::Command::new(std::env::current_exe()?).args(args).arg(path).output()?;
+    let output =
+        std::process::Command::new(std::env::current_exe()?).args(args).arg(path).output()?;
     let answer = String::from_utf8(output.stdout)?.trim().parse();
     Ok(answer.map_err(|_| String::from_utf8_lossy(&output.stderr).into_owned())?)
 }

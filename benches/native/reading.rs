@@ -14,9 +14,11 @@ use crate::measure::{ask_new_process, compare, is_wanted, state, timed};
 use crate::sqlite::Sqlite;
 use crate::workload::{Event, Workload};
 
-const ROWS: [&str; 4] = ["verified scan of raw records", "typed read", "reopen and read the last 10", "size"];
+const ROWS: [&str; 4] =
+    ["verified scan of raw records", "typed read", "reopen and read the last 10", "size"];
 const ALL: &str = "SELECT seq, event FROM events WHERE session = 'chat' ORDER BY seq";
-const LAST: &str = "SELECT seq, event FROM events WHERE session = 'chat' ORDER BY seq DESC LIMIT 10";
+const LAST: &str =
+    "SELECT seq, event FROM events WHERE session = 'chat' ORDER BY seq DESC LIMIT 10";
 
 /// A line of a plain log, which has no checksum.
 #[derive(Deserialize)]
@@ -57,7 +59,8 @@ pub(crate) fn run<E: Event>(workload: &Workload<E>, folder: &Path) -> Result {
     let (name, count) = (workload.name, workload.scaled(1_000_000));
     let [root, database, plain] = ["store", "a.db", "plain.jsonl"].map(|name| folder.join(name));
     let (log, events) = (root.join("sessions/chat/events.jsonl"), workload.events(count));
-    let (chat, mut sqlite) = (open(&root)?, Sqlite::create(&database, Durability::Relaxed, workload)?);
+    let (chat, mut sqlite) =
+        (open(&root)?, Sqlite::create(&database, Durability::Relaxed, workload)?);
     let (mut lines, mut texts) = (BufWriter::new(File::create(&plain)?), Vec::new());
     for (seq, event) in (1..).zip(&events) {
         chat.append(event).wait()?;
@@ -81,32 +84,60 @@ pub(crate) fn run<E: Event>(workload: &Workload<E>, folder: &Path) -> Result {
         Ok(())
     };
     let parse = |text: &str| -> Result { Ok(keep(serde_json::from_str::<E>(text)?)) };
-    compare(name, ROWS[0], count, &mut [
-        ("logkeel", &mut || timed(|| scan("logkeel", &root))),
-        ("SQLite", &mut || timed(|| scan("SQLite", &database))),
-        ("floor", &mut || timed(|| read_bytes(&log))),
-    ])?;
-    compare(name, ROWS[1], count, &mut [
-        ("logkeel", &mut || timed(|| each_record(&root, |record| Ok(keep((record.seq, record.ts, record.event::<E>()?)))))),
-        ("SQLite", &mut || timed(|| Sqlite::open(&database)?.each(ALL, parse))),
-        ("JSON Lines", &mut || timed(read_lines)),
-        ("floor", &mut || timed(|| texts.iter().try_for_each(|text| parse(text)))),
-    ])?;
+    compare(
+        name,
+        ROWS[0],
+        count,
+        &mut [
+            ("logkeel", &mut || timed(|| scan("logkeel", &root))),
+            ("SQLite", &mut || timed(|| scan("SQLite", &database))),
+            ("floor", &mut || timed(|| read_bytes(&log))),
+        ],
+    )?;
+    compare(
+        name,
+        ROWS[1],
+        count,
+        &mut [
+            ("logkeel", &mut || {
+                timed(|| {
+                    each_record(&root, |record| {
+                        Ok(keep((record.seq, record.ts, record.event::<E>()?)))
+                    })
+                })
+            }),
+            ("SQLite", &mut || timed(|| Sqlite::open(&database)?.each(ALL, parse))),
+            ("JSON Lines", &mut || timed(read_lines)),
+            ("floor", &mut || timed(|| texts.iter().try_for_each(|text| parse(text)))),
+        ],
+    )?;
     // One is too short to time, and would pay for the caches that a full scan has just emptied.
     let mean = |work: &dyn Fn() -> Result| Ok(timed(|| (0..100).try_for_each(|_| work()))? / 100);
-    compare(name, ROWS[2], count, &mut [
-        ("logkeel", &mut || mean(&|| Ok(keep(open(&root)?.tail().limit(10).wait()?.records.events::<E>()?)))),
-        ("SQLite", &mut || mean(&|| Sqlite::open(&database)?.each(LAST, parse))),
-        ("JSON Lines", &mut || timed(read_lines)),
-    ])?;
+    compare(
+        name,
+        ROWS[2],
+        count,
+        &mut [
+            ("logkeel", &mut || {
+                mean(&|| Ok(keep(open(&root)?.tail().limit(10).wait()?.records.events::<E>()?)))
+            }),
+            ("SQLite", &mut || mean(&|| Sqlite::open(&database)?.each(LAST, parse))),
+            ("JSON Lines", &mut || timed(read_lines)),
+        ],
+    )?;
 
     if is_wanted(ROWS[3]) {
         let each = |path: &Path| path.metadata().map(|file| file.len() / count as u64);
         let bare = texts.iter().map(String::len).sum::<usize>() / count;
         let bytes = json!({ "logkeel": each(&log)?, "SQLite": each(&database)?, "JSON Lines": each(&plain)?, "floor": bare });
         state(name, "bytes stored for each event", &bytes);
-        let peak = |contender, path| ask_new_process(&["--memory", contender], path).map(|kib| kib / 1024);
-        state(name, "peak memory of a scan, MiB", &json!({ "logkeel": peak("logkeel", &root)?, "SQLite": peak("SQLite", &database)? }));
+        let peak =
+            |contender, path| ask_new_process(&["--memory", contender], path).map(|kib| kib / 1024);
+        state(
+            name,
+            "peak memory of a scan, MiB",
+            &json!({ "logkeel": peak("logkeel", &root)?, "SQLite": peak("SQLite", &database)? }),
+        );
     }
     Ok(())
 }

@@ -15,7 +15,11 @@ pub(crate) struct Sqlite {
 }
 
 impl Sqlite {
-    pub(crate) fn create<E>(path: &Path, durability: Durability, workload: &Workload<E>) -> Result<Self> {
+    pub(crate) fn create<E>(
+        path: &Path,
+        durability: Durability,
+        workload: &Workload<E>,
+    ) -> Result<Self> {
         let sqlite = Self::open(path)?;
         let sync = if durability == Durability::Strict { "FULL" } else { "NORMAL" };
         // As SQLite's manual advises for rows of each size.
@@ -36,7 +40,8 @@ impl Sqlite {
         let (is_batch, ts) = (events.len() > 1, SystemTime::UNIX_EPOCH.elapsed()?.as_secs_f64());
         let run = |sql| self.database.prepare_cached(sql)?.execute(());
         is_batch.then(|| run("BEGIN")).transpose()?;
-        let mut insert = self.database.prepare_cached("INSERT INTO events VALUES ('chat', ?1, ?2, ?3)")?;
+        let mut insert =
+            self.database.prepare_cached("INSERT INTO events VALUES ('chat', ?1, ?2, ?3)")?;
         for event in events {
             self.seq += 1;
             insert.execute((self.seq, ts, serde_json::to_string(event)?))?;

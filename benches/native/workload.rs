@@ -34,7 +34,10 @@ impl Workload<Token> {
 
 impl Workload<Value> {
     pub(crate) fn session(path: &Path) -> Result<Self> {
-        let events = std::fs::read_to_string(path)?.lines().map(serde_json::from_str).collect::<serde_json::Result<_>>()?;
+        let events = std::fs::read_to_string(path)?
+            .lines()
+            .map(serde_json::from_str)
+            .collect::<serde_json::Result<_>>()?;
         Ok(Self { name: "session", events, is_large: true })
     }
 }

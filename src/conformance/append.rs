@@ -96,7 +96,7 @@ pub(super) async fn expect_guards_an_append(rig: &Rig) {
 
     // What `chat` remembers is out of date both ways: it would pass `first`, and refuse `second`.
     let error = fails(chat.append(&0).expect(first).await, "Conflict");
-    assert!(matches!(error, Error::Conflict { actual, .. } if actual == second));
+    assert_eq!(error.details().cursor(), Some(second));
     let third = other.append(&3).await.unwrap().cursor;
     chat.append(&4).expect(third).await.unwrap();
 

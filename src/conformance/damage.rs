@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec, vec::Vec};
 
 use super::rig::{LOG, Rig, at, blob, fails, numbered, raws, seqs};
-use crate::{DamageKind, Error, Store};
+use crate::{DamageKind, Store};
 
 /// Stores records 1 to `count` one by one, and returns their lines.
 async fn lines(rig: &Rig, count: u64) -> Vec<String> {
@@ -96,9 +96,7 @@ pub(super) async fn damage_fails_a_read_but_not_a_salvage(rig: &Rig) {
     ] {
         rig.rewrite_log([&whole[..2], &[replacement], &whole[3..]].concat().concat()).await;
         let chat = rig.chat().await;
-        let Error::Damaged { damage, .. } = fails(chat.read().await, "Damaged") else {
-            unreachable!()
-        };
+        let damage = fails(chat.read().await, "Damaged").details().damage().unwrap();
         let offset = whole[..2].concat().len() as u64;
         assert_eq!(
             (damage.kind, damage.line, damage.offset, damage.after),

@@ -102,3 +102,18 @@ pub(super) async fn a_live_page_is_filled_up_again(rig: &Rig) {
         }
     }
 }
+
+pub(super) async fn a_later_live_page_is_filled_up_when_a_session_rises(rig: &Rig) {
+    let store = rig.open().await;
+    let name = |n: u64| format!("s{n}");
+    for n in 1..=24 {
+        store.session(name(n)).unwrap().append(&n).ts(at(n)).await.unwrap();
+    }
+    let after = store.list().limit(1).await.unwrap().next.unwrap();
+    let mut live = rig.open().await.list().limit(1).after(after).follow();
+    for n in (2..=23).rev() {
+        let page = next(&mut live).await;
+        assert_eq!((ids(&page), page.next.is_some()), ([&*name(n)].into(), true));
+        store.session(name(n)).unwrap().append(&0).ts(at(100)).await.unwrap();
+    }
+}

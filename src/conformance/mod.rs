@@ -103,6 +103,7 @@ macro_rules! conformance_cases {
             pages_of_the_list_follow_every_kind_of_write
             a_page_of_the_list_reads_few_sessions_if_there_is_an_index
             a_live_page_is_filled_up_again
+            a_later_live_page_is_filled_up_when_a_session_rises
 
             an_import_is_whole_or_absent
             an_import_can_replace_and_carry_info

@@ -1,9 +1,10 @@
 //! Reading and tailing.
 
+use alloc::string::ToString;
 use alloc::{string::String, vec::Vec};
 
 use super::rig::{LOG, Rig, at, every, fails, numbered, raws, seqs};
-use crate::{Cursor, Error, Session, limits};
+use crate::{Cursor, Session, limits};
 
 /// Fills a session with records of very uneven size, in batches and alone.
 async fn fill(chat: &Session, count: u64) -> Vec<String> {
@@ -161,5 +162,5 @@ pub(super) async fn a_misfit_event_is_an_error_of_its_record(rig: &Rig) {
 
     let error = fails(page.records.events::<String>(), "TypeMismatch");
     assert_eq!(error.subject().session.as_ref(), Some(chat.id()));
-    assert!(matches!(error, Error::TypeMismatch { what, .. } if what == "the event of record 2"));
+    assert!(error.to_string().contains("the event of record 2 doesn't fit"));
 }

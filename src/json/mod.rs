@@ -1,8 +1,11 @@
 //! JSON as text. `serde_json` decides what is valid; the rest here walks valid text without
 //! decoding it, since decoding would change numbers and refuse lone surrogates.
 
+mod events;
 mod parts;
 mod phrase;
+#[cfg(feature = "std")]
+mod serialise;
 mod value;
 
 use alloc::borrow::Cow;
@@ -10,6 +13,7 @@ use alloc::string::{String, ToString};
 
 use serde::de::IgnoredAny;
 
+pub(crate) use self::events::Events;
 pub(crate) use self::parts::{
     Member, array, elements, get, get_string, is_name, members, number, quote, string, with,
 };
@@ -110,12 +114,17 @@ fn string_end(bytes: &[u8], mut at: usize) -> usize {
 
 /// Reads the unsigned integer that `bytes` start with, and returns what follows it.
 pub(crate) fn integer_prefix(bytes: &[u8]) -> Option<(u64, &[u8])> {
-    let (mut value, mut rest) = (0_u64, bytes);
-    while let [digit @ b'0'..=b'9', after @ ..] = rest {
-        value = value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
-        rest = after;
+    let (mut value, mut count) = (0_u64, 0);
+    while let Some(digit @ 0..=9) = bytes.get(count).map(|byte| byte.wrapping_sub(b'0')) {
+        // Nineteen digits can't overflow.
+        value = if count < 19 {
+            value * 10 + u64::from(digit)
+        } else {
+            value.checked_mul(10)?.checked_add(digit.into())?
+        };
+        count += 1;
     }
-    (rest.len() < bytes.len()).then_some((value, rest))
+    (count > 0).then(|| (value, &bytes[count..]))
 }
 
 pub(crate) fn integer(bytes: &[u8]) -> Option<u64> {

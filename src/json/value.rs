@@ -5,6 +5,7 @@ use alloc::{borrow::Cow, string::String};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Events;
 use crate::{Error, Result};
 
 /// Any JSON value within the [limits](crate::limits), as the text that is stored and read back.
@@ -52,6 +53,12 @@ impl Json {
 pub trait ToJson {
     /// The checked text.
     fn to_json(&self) -> Result<Json>;
+
+    /// The same, with no allocation of its own where that can be done.
+    #[doc(hidden)]
+    fn add_to(&self, events: &mut Events) -> Result<()> {
+        self.to_json().map(|json| events.push(&json.text, json.can_flatten))
+    }
 }
 
 impl<T: Serialize + ?Sized> ToJson for T {
@@ -64,6 +71,11 @@ impl<T: Serialize + ?Sized> ToJson for T {
             changed => changed.into_owned(),
         };
         Ok(Json { text, can_flatten })
+    }
+
+    #[cfg(feature = "std")]
+    fn add_to(&self, events: &mut Events) -> Result<()> {
+        events.serialise(self)
     }
 }
 

@@ -171,7 +171,7 @@ impl Chain {
             self.suspect = Some(Suspect { seq, checksums: [sealed.seal.checksum; 2] });
             return Err(DamageKind::NewerFormat);
         };
-        let body = sealed.body(content.is_nested).ok_or(DamageKind::NotJson)?;
+        let body = sealed.body(line, content.is_nested).ok_or(DamageKind::NotJson)?;
         let cursor = Cursor::checked(seq, sealed.seal.checksum);
         let damage = damage.or_else(|| self.interruption(place));
         let Content { starts_turn, gap, key, .. } = content;

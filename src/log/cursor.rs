@@ -7,7 +7,7 @@ use core::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::seal::{parse_checksum, write_checksum};
-use crate::{Error, Result, Subject, json, limits};
+use crate::{Details, Error, Result, json, limits};
 
 /// A record's `seq` and checksum, which together name the whole history up to that record.
 ///
@@ -78,9 +78,10 @@ impl FromStr for Cursor {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Self::parse(text).ok_or_else(|| Error::InvalidCursor {
-            subject: Subject::NONE,
-            text: text.chars().take(40).flat_map(char::escape_default).collect(),
+        Self::parse(text).ok_or_else(|| {
+            Error::InvalidCursor(Details::new(
+                &text.chars().take(40).flat_map(char::escape_default).collect::<String>(),
+            ))
         })
     }
 }

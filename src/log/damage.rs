@@ -4,7 +4,7 @@ use alloc::format;
 use core::fmt;
 
 use super::lines::Line;
-use crate::{Error, Subject};
+use crate::Error;
 
 /// A bad line, or a gap before a good one. A torn tail is not damage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ impl From<Damage> for Error {
             DamageKind::NewerFormat => {
                 Self::newer_format(format!("the record at byte {}", damage.offset))
             }
-            _ => Self::Damaged { subject: Subject::NONE, damage },
+            _ => Self::damaged(damage),
         }
     }
 }

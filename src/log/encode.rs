@@ -1,6 +1,6 @@
 //! Numbering and encoding.
 
-use alloc::{string::String, vec::Vec};
+use alloc::vec::Vec;
 
 use super::line::{NESTED_OPENING, SEQ_OPENING, TS_OPENING};
 use super::seal::{self, Content, Place, Role};
@@ -22,7 +22,7 @@ pub struct Encoder {
     checksum: u32,
     /// The time of the last record encoded.
     pub(super) ts: Timestamp,
-    out: String,
+    out: Vec<u8>,
     barrier: Option<usize>,
     /// The marks that the next record gets.
     next: Content,
@@ -49,7 +49,7 @@ impl Encoder {
             seq,
             checksum,
             ts: Timestamp::default(),
-            out: String::new(),
+            out: Vec::new(),
             barrier: None,
             next: Content::default(),
             origin: None,
@@ -67,7 +67,7 @@ impl Encoder {
     }
 
     pub(super) fn end_open_line(&mut self) {
-        self.out.push('\n');
+        self.out.push(b'\n');
     }
 
     /// Leaves the numbers up to `seq` unused, and has the next record account for them.
@@ -84,12 +84,17 @@ impl Encoder {
     /// Encodes `events` as one batch, which readers see whole or not at all, and returns the cursor
     /// of its last record.
     pub fn push(&mut self, events: &[Json], ts: Timestamp) -> Result<Cursor> {
-        self.push_with_key(events, ts, None)
+        self.push_with_key(
+            events.iter().map(|event| (event.text.as_bytes(), event.can_flatten)),
+            ts,
+            None,
+        )
     }
 
-    pub(crate) fn push_with_key(
+    /// Each event is its text, and whether that can be flattened.
+    pub(crate) fn push_with_key<'a>(
         &mut self,
-        events: &[Json],
+        events: impl ExactSizeIterator<Item = (&'a [u8], bool)> + Clone,
         ts: Timestamp,
         key: Option<RetryKey>,
     ) -> Result<Cursor> {
@@ -97,8 +102,8 @@ impl Encoder {
         if self.seq.saturating_add(count) > limits::SEQ {
             return Err(Error::over_limit(limits::SEQ, "records in a session"));
         }
-        self.out.reserve(events.iter().map(|event| event.text.len() + ENVELOPE_BYTES).sum());
-        let batch_start = self.out.len();
+        self.out.reserve(events.clone().map(|(text, _)| text.len() + ENVELOPE_BYTES).sum());
+        let (batch_start, (time, time_len)) = (self.out.len(), ts.digits());
         for (index, event) in (0..).zip(events) {
             let role = if index + 1 < count {
                 Role::More
@@ -109,27 +114,30 @@ impl Encoder {
                 Role::Last
             };
             self.next.key = key.filter(|_| role != Role::More);
-            self.write_line(event, ts, Place { index, role });
+            self.ts = ts;
+            self.write_line(event, &time[..time_len], Place { index, role });
         }
         Ok(self.cursor())
     }
 
-    fn write_line(&mut self, event: &Json, ts: Timestamp, place: Place) {
+    fn write_line(&mut self, (text, can_flatten): (&[u8], bool), time: &[u8], place: Place) {
         let out = &mut self.out;
         let start = out.len();
-        (self.seq, self.ts) = (self.seq + 1, ts);
-        out.push_str(SEQ_OPENING);
-        out.push_str(itoa::Buffer::new().format(self.seq));
-        out.push_str(TS_OPENING);
-        ts.write(out);
-        if !event.can_flatten {
-            out.push_str(NESTED_OPENING);
-            out.push_str(&event.text);
-        } else if event.text != "{}" {
-            out.push(',');
-            out.push_str(&event.text[1..event.text.len() - 1]);
+        self.seq += 1;
+        out.extend_from_slice(SEQ_OPENING.as_bytes());
+        out.extend_from_slice(itoa::Buffer::new().format(self.seq).as_bytes());
+        out.extend_from_slice(TS_OPENING.as_bytes());
+        out.extend_from_slice(time);
+        if !can_flatten {
+            out.extend_from_slice(NESTED_OPENING.as_bytes());
+            out.extend_from_slice(text);
+        } else if let [b'{', members @ .., b'}'] = text
+            && !members.is_empty()
+        {
+            out.push(b',');
+            out.extend_from_slice(members);
         }
-        let content = Content { is_nested: !event.can_flatten, ..core::mem::take(&mut self.next) };
+        let content = Content { is_nested: !can_flatten, ..core::mem::take(&mut self.next) };
         self.checksum = seal::write(out, start, self.checksum, content, self.origin.take(), place);
     }
 
@@ -149,6 +157,6 @@ impl Encoder {
     /// Takes the bytes encoded since the last call.
     pub fn take(&mut self) -> Vec<u8> {
         self.barrier = None;
-        core::mem::take(&mut self.out).into_bytes()
+        core::mem::take(&mut self.out)
     }
 }

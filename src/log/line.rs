@@ -86,8 +86,12 @@ impl<'a> Sealed<'a> {
         self.seal.marks.map(|(_, place)| place)
     }
 
-    pub(super) fn body(&self, nested: bool) -> Option<Body<'a>> {
-        let text = simdutf8::basic::from_utf8(&self.bytes[self.after_ts..self.seal.start]).ok()?;
+    pub(super) fn body(&self, line: Line<'a>, nested: bool) -> Option<Body<'a>> {
+        let range = self.after_ts..self.seal.start;
+        let text = match line.checked {
+            Some(text) => text.get(range)?,
+            None => simdutf8::basic::from_utf8(&self.bytes[range]).ok()?,
+        };
         if nested {
             text.strip_prefix(NESTED_OPENING).map(|event| Body::Whole(event.into()))
         } else if text.is_empty() {
@@ -163,6 +167,7 @@ impl<'a> Line<'a> {
         if self.too_long {
             return Err(json::too_large());
         }
-        simdutf8::basic::from_utf8(self.bytes).map_err(|_| Error::invalid_event("it is not UTF-8"))
+        let text = self.checked.or_else(|| simdutf8::basic::from_utf8(self.bytes).ok());
+        text.ok_or_else(|| Error::invalid_event("it is not UTF-8"))
     }
 }

@@ -16,6 +16,8 @@ pub(crate) struct Line<'a> {
     /// Its bytes without the white space around them, or only its start if it is too long.
     pub(crate) bytes: &'a [u8],
     pub(crate) too_long: bool,
+    /// The same bytes, if they are known to be UTF-8.
+    pub(super) checked: Option<&'a str>,
 }
 
 impl<'a> Line<'a> {
@@ -24,7 +26,18 @@ impl<'a> Line<'a> {
         if start == 0 {
             bytes = bytes.strip_prefix(BOM).unwrap_or(bytes);
         }
-        Self { start, end, bytes: bytes.trim_ascii(), too_long }
+        Self { start, end, bytes: bytes.trim_ascii(), too_long, checked: None }
+    }
+
+    fn of_text(start: u64, end: u64, text: &'a str) -> Self {
+        let checked = text.trim_ascii();
+        Self {
+            start,
+            end,
+            bytes: checked.as_bytes(),
+            too_long: text.len() > LINE_BYTES,
+            checked: Some(checked),
+        }
     }
 
     pub(crate) fn is_blank(&self) -> bool {
@@ -57,16 +70,25 @@ impl Lines {
         chunk: &[u8],
         mut visit: impl FnMut(Line<'_>) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
+        // Checking all lines at once is far quicker. The first may go on from the last chunk.
+        let second = memchr::memchr(b'\n', chunk).map_or(0, |newline| newline + 1);
+        let whole_lines =
+            &chunk[second..memchr::memrchr(b'\n', chunk).map_or(0, |newline| newline + 1)];
+        let text = simdutf8::basic::from_utf8(whole_lines).unwrap_or_default();
         let mut from = 0;
         for newline in memchr::memchr_iter(b'\n', chunk) {
-            let mut bytes = &chunk[from..newline];
+            let bytes = &chunk[from..newline];
+            let checked = from.checked_sub(second).and_then(|at| text.get(at..at + bytes.len()));
             from = newline + 1;
             self.offset += bytes.len() as u64 + 1;
-            if !self.gathered.is_empty() {
-                self.gather(bytes);
-                bytes = &self.gathered;
-            }
-            let flow = visit(Line::new(self.start, self.offset, bytes));
+            let flow = visit(match checked {
+                Some(text) => Line::of_text(self.start, self.offset, text),
+                None if self.gathered.is_empty() => Line::new(self.start, self.offset, bytes),
+                None => {
+                    self.gather(bytes);
+                    Line::new(self.start, self.offset, &self.gathered)
+                }
+            });
             self.start = self.offset;
             self.gathered.clear();
             flow?;

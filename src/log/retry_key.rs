@@ -1,11 +1,11 @@
 //! Retry keys, as a line holds them.
 
-use alloc::string::String;
+use alloc::vec::Vec;
 
 use sha2::{Digest, Sha256};
 
-use super::seal::{CHECKSUM_DIGITS, crc, parse_checksum, write_checksum};
-use crate::Json;
+use super::seal::{CHECKSUM_DIGITS, checksum_digits, crc, parse_checksum};
+use crate::json::Events;
 
 /// Stands for a key of any length, and for the batch that it came with. So its last line alone tells
 /// a retry from a reuse, however long the batch is.
@@ -18,11 +18,10 @@ pub(crate) struct RetryKey {
 }
 
 impl RetryKey {
-    pub(crate) fn new(key: &str, events: &[Json]) -> Self {
+    pub(crate) fn new(key: &str, events: &Events) -> Self {
         let hash = Sha256::digest(key);
         let (words, _) = hash.as_chunks();
-        let content =
-            events.iter().fold(0, |sum, event| crc(crc(sum, event.raw().as_bytes()), b"\n"));
+        let content = events.iter().fold(0, |sum, (text, _)| crc(crc(sum, text), b"\n"));
         Self { name: [words[0], words[1]].map(u32::from_be_bytes), content }
     }
 
@@ -36,9 +35,9 @@ impl RetryKey {
         Some(Self { name, content: parse_checksum(content)? })
     }
 
-    pub(super) fn write(self, out: &mut String) {
+    pub(super) fn write(self, out: &mut Vec<u8>) {
         for word in [self.name[0], self.name[1], self.content] {
-            write_checksum(word, out);
+            out.extend_from_slice(&checksum_digits(word));
         }
     }
 }

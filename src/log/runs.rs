@@ -162,7 +162,7 @@ impl Runs {
             }
         }
         line.text().and_then(json::validate).ok()?;
-        sealed.body(content.is_nested)?;
+        sealed.body(line, content.is_nested)?;
         Some((sealed.previous, Cursor::checked(sealed.seq, sealed.seal.checksum), trust))
     }
 

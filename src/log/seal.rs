@@ -60,20 +60,20 @@ impl Content {
         Some(Self { is_nested, restarts, starts_turn, gap, key })
     }
 
-    fn write(self, out: &mut String) {
+    fn write(self, out: &mut Vec<u8>) {
         for (is_set, letter) in
-            [(self.is_nested, 'N'), (self.restarts, 'R'), (self.starts_turn, 'T')]
+            [(self.is_nested, b'N'), (self.restarts, b'R'), (self.starts_turn, b'T')]
         {
             if is_set {
                 out.push(letter);
             }
         }
         if self.gap > 0 {
-            out.push('G');
-            out.push_str(itoa::Buffer::new().format(self.gap));
+            out.push(b'G');
+            out.extend_from_slice(itoa::Buffer::new().format(self.gap).as_bytes());
         }
         if let Some(key) = self.key {
-            out.push('K');
+            out.push(b'K');
             key.write(out);
         }
     }
@@ -111,14 +111,14 @@ impl Place {
         Some(Self { index: json::integer(digits)?, role })
     }
 
-    fn write(self, out: &mut String) {
+    fn write(self, out: &mut Vec<u8>) {
         if self != Self::ALONE {
             out.push(match self.role {
-                Role::More => '+',
-                Role::Last => '=',
-                Role::Vouching => '!',
+                Role::More => b'+',
+                Role::Last => b'=',
+                Role::Vouching => b'!',
             });
-            out.push_str(itoa::Buffer::new().format(self.index));
+            out.extend_from_slice(itoa::Buffer::new().format(self.index).as_bytes());
         }
     }
 }
@@ -174,9 +174,9 @@ fn split_origin(place: &[u8]) -> (Option<u32>, &[u8]) {
 pub(super) fn with_origin(line: &[u8], origin: u32) -> Option<Vec<u8>> {
     let seal = Seal::parse(line)?;
     let (content, place) = seal.marks?;
-    let mut end = String::new();
+    let mut end = Vec::new();
     write_end(&mut end, seal.checksum, content, Some(origin), place);
-    Some([&line[..seal.covered], end.as_bytes()].concat())
+    Some([&line[..seal.covered], &end].concat())
 }
 
 /// How to make a log end with the record `last`, given the last `bytes` up to the end of its line:
@@ -184,54 +184,68 @@ pub(super) fn with_origin(line: &[u8], origin: u32) -> Option<Vec<u8>> {
 pub(crate) fn end_after(bytes: &[u8], last: Cursor) -> (usize, Vec<u8>) {
     let seal =
         Seal::parse(bytes.trim_ascii_end()).filter(|seal| Some(seal.checksum) == last.checksum);
-    let mut end = String::new();
+    let mut end = Vec::new();
     if let Some(Seal { marks: Some((content, place)), checksum, origin, covered, .. }) = seal
         && place.role == Role::More
     {
         let role = if place.index == 0 { Role::Last } else { Role::Vouching };
         write_end(&mut end, checksum, content, origin, Place { role, ..place });
-        return (covered, end.into());
+        return (covered, end);
     }
-    end.extend((!bytes.ends_with(b"\n")).then_some('\n'));
-    (bytes.len(), end.into())
+    end.extend((!bytes.ends_with(b"\n")).then_some(b'\n'));
+    (bytes.len(), end)
 }
 
 /// Ends the line that starts at `line_start` in `out`, and returns its chain checksum.
 pub(super) fn write(
-    out: &mut String,
+    out: &mut Vec<u8>,
     line_start: usize,
     seed: u32,
     content: Content,
     origin: Option<u32>,
     place: Place,
 ) -> u32 {
-    out.push_str(OPENING);
+    out.extend_from_slice(OPENING.as_bytes());
     content.write(out);
-    let checksum = crc(seed, &out.as_bytes()[line_start..]);
+    let checksum = crc(seed, &out[line_start..]);
     write_end(out, checksum, content, origin, place);
     checksum
 }
 
 /// Writes the part of a line that the chain doesn't cover.
-fn write_end(out: &mut String, checksum: u32, content: Content, origin: Option<u32>, place: Place) {
+fn write_end(
+    out: &mut Vec<u8>,
+    checksum: u32,
+    content: Content,
+    origin: Option<u32>,
+    place: Place,
+) {
     let covered = out.len();
     if let Some(origin) = origin {
-        out.push('^');
-        write_checksum(origin, out);
+        out.push(b'^');
+        out.extend_from_slice(&checksum_digits(origin));
     }
     place.write(out);
-    let stored = fold(checksum, &out.as_bytes()[covered..]);
+    let stored = fold(checksum, &out[covered..]);
     if content != Content::default() || out.len() > covered {
-        out.push(':');
+        out.push(b':');
     }
-    write_checksum(stored, out);
-    out.push_str("\"}\n");
+    out.extend_from_slice(&checksum_digits(stored));
+    out.extend_from_slice(b"\"}\n");
+}
+
+pub(super) fn checksum_digits(checksum: u32) -> [u8; CHECKSUM_DIGITS] {
+    const ONES: u64 = u64::MAX / 0xff;
+    // Spreads the nibbles over eight bytes, and turns them all into digits at once.
+    let spread = [(16, 0x0000_ffff_0000_ffff), (8, 0x00ff_00ff_00ff_00ff), (4, 0x0f * ONES)];
+    let nibbles =
+        spread.iter().fold(u64::from(checksum), |bits, (by, mask)| (bits | bits << by) & mask);
+    let letters = (nibbles + 6 * ONES) >> 4 & ONES;
+    (nibbles + u64::from(b'0') * ONES + letters * u64::from(b'a' - b'0' - 10)).to_be_bytes()
 }
 
 pub(crate) fn write_checksum(checksum: u32, out: &mut String) {
-    for shift in (0..CHECKSUM_DIGITS).rev() {
-        out.push(char::from(b"0123456789abcdef"[(checksum >> (4 * shift)) as usize & 15]));
-    }
+    out.extend(checksum_digits(checksum).map(char::from));
 }
 
 pub(super) fn parse_checksum(digits: &[u8]) -> Option<u32> {

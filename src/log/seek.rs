@@ -6,7 +6,7 @@ use super::lines::{Line, Lines};
 use super::position::Foothold;
 use super::search::{FIRST_READ, next_read};
 use super::{Cursor, Damage, End, Position, Sealed, Search, Step, seal};
-use crate::{Error, Result, Subject};
+use crate::{Details, Error, Result};
 
 /// How many guesses go by `seq` alone before every other one halves the range instead. Lines of
 /// even length need two or three; halving bounds the cost on any others.
@@ -137,7 +137,7 @@ impl Seek {
         let is_lost = self.trimmed.is_some_and(|last| wanted.seq < last.seq);
         match &self.scan {
             _ if is_lost && (self.is_strict || wanted.is_checked()) => {
-                Err(Error::Trimmed { subject: Subject::NONE, cursor: wanted })
+                Err(Error::Trimmed(Details::of_cursor(wanted)))
             }
             _ if self.trimmed == Some(wanted) => Ok(self.low),
             _ if !wanted.is_checked() || wanted == self.low.cursor() => Ok(self.low),

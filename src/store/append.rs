@@ -9,9 +9,10 @@ use super::source::{Attempt, Interrupt, persist};
 use super::task::{Task, runnable};
 use super::view::View;
 use super::{Attachment, Batch, Receipt, Session, Update};
-use crate::backend::{Capability, Commit, Durability, Landing, Turn, Version, Write};
+use crate::backend::{Capability, Commit, Durability, Landing, Turn, Write};
+use crate::json::Events;
 use crate::log::{Encoder, End};
-use crate::{Cursor, Json, Result, Timestamp};
+use crate::{Cursor, Result, Timestamp};
 
 /// How far back a record's own time may lie and still pass for the present.
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
@@ -26,8 +27,8 @@ pub struct Append {
 }
 
 impl Append {
-    pub(super) fn new(session: &Session, events: Result<Vec<Json>>) -> Self {
-        Self { session: session.clone(), batch: events.map(Batch::new), attachments: Vec::new() }
+    pub(super) fn new(session: &Session, events: Result<Events>) -> Self {
+        Self { session: session.clone(), batch: events.map(Batch::of), attachments: Vec::new() }
     }
 
     /// Appends only if this is the log's last record, and fails with `Conflict` if not.
@@ -114,7 +115,16 @@ impl Writer<'_> {
         // Such a record wouldn't keep a session with a TTL from expiring, so its info must.
         let is_backdated = now.since_epoch().saturating_sub(last_time.since_epoch()) > CLOCK_SLACK;
         let (era, known) = session.known_head();
-        let (view, version, end) = self.find_end(known.filter(|_| !is_backdated)).await?;
+        let known = known.filter(|(_, end)| !is_backdated && self.may_trust(end));
+        self.has_tried_known_head = true;
+        // What the usual append has no need of is boxed, to keep its future small.
+        let (view, version, end) = if let Some((version, end)) = known {
+            (None, Some(version), end)
+        } else {
+            let view = Box::pin(self.look()).await?;
+            let (version, end) = (view.log.version, view.end);
+            (Some(view), version, end)
+        };
 
         let (mut encoder, mut last, mut has_retry) = (end.encoder()?, end.cursor(), false);
         let mut encode = |batch: &Batch| {
@@ -133,10 +143,11 @@ impl Writer<'_> {
         let mut results: Vec<_> = self.batches.iter().map(named).collect();
         if last == end.cursor() {
             return match view {
-                _ if has_retry => session
-                    .confirm(session.store().new_commit(), version, &mut self.turn)
-                    .await
-                    .map(|()| results),
+                _ if has_retry => {
+                    Box::pin(session.confirm(session.store().new_commit(), version, &mut self.turn))
+                        .await
+                        .map(|()| results)
+                }
                 // No commit will check the remembered end, so it can't be trusted.
                 None => Err(Interrupt::Changed),
                 Some(_) => Ok(results),
@@ -147,7 +158,7 @@ impl Writer<'_> {
         let (mut commit, instance) = if let Some(view) = &view {
             let extras =
                 Extras { is_activity: is_backdated && view.ttl().is_some(), ..Extras::default() };
-            let prepared = session.prepare(view, &extras, last, now).await?;
+            let prepared = Box::pin(session.prepare(view, &extras, last, now)).await?;
             (prepared.commit, prepared.instance)
         } else {
             (
@@ -157,7 +168,7 @@ impl Writer<'_> {
         };
         let (keep, landing) = (end.torn().start, self.landing(&end, &encoder));
         commit.writes.push(Write::Log { key: log, keep, landing, bytes: encoder.take() });
-        let stored = session.commit_setting_aside(commit, view.as_ref(), &mut self.turn).await;
+        let stored = session.commit_setting_aside(commit, view.as_deref(), &mut self.turn).await;
         if let Some(keys) = &mut self.keys {
             keys.settle(if stored.is_ok() { last } else { end.cursor() });
         }
@@ -180,27 +191,20 @@ impl Writer<'_> {
         )
     }
 
-    /// Where the log ends: the `known` head if that will do, and otherwise by looking.
-    async fn find_end(
-        &mut self,
-        known: Option<(Version, End)>,
-    ) -> Attempt<(Option<View>, Option<Version>, End)> {
-        let session = self.session;
-        let is_first_try = !core::mem::replace(&mut self.has_tried_known_head, true);
-        if let Some((version, end)) = known
-            && is_first_try
+    /// Whether the remembered `end` of the log will do.
+    fn may_trust(&self, end: &End) -> bool {
+        !self.has_tried_known_head
             && end.torn().is_empty()
-            && end.cursor().seq < session.cap_watch().look_at
+            && end.cursor().seq < self.session.cap_watch().look_at
             && self.keys.as_ref().is_none_or(|keys| keys.reaches(end.cursor()))
-        {
-            return Ok((None, Some(version), end));
-        }
-        let mut view = session.look().await?;
-        session.keep_to_cap(&mut view, &mut self.turn).await?;
+    }
+
+    async fn look(&mut self) -> Attempt<Box<View>> {
+        let mut view = Box::new(self.session.look().await?);
+        self.session.keep_to_cap(&mut view, &mut self.turn).await?;
         if let Some(keys) = &mut self.keys {
-            keys.catch_up(session, &mut view).await?;
+            keys.catch_up(self.session, &mut view).await?;
         }
-        let (version, end) = (view.log.version, view.end);
-        Ok((Some(view), version, end))
+        Ok(view)
     }
 }

@@ -4,15 +4,16 @@ use alloc::vec::Vec;
 
 use super::SetAside;
 use super::retry::RecentKeys;
+use crate::json::Events;
 use crate::jsonl::Entry;
 use crate::log::{Edit, Encoder, RetryKey};
-use crate::{Cursor, Error, Json, Record, Result, Subject, Timestamp};
+use crate::{Cursor, Error, Json, Record, Result, Timestamp};
 
 /// One append, as data for [`Session::append_each`](super::Session::append_each): events that become
 /// visible together.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    events: Vec<Json>,
+    events: Events,
     expect: Option<Cursor>,
     pub(super) ts: Option<Timestamp>,
     starts_turn: bool,
@@ -24,7 +25,10 @@ pub struct Batch {
 impl Batch {
     /// A batch of these events.
     pub fn new(events: impl Into<Vec<Json>>) -> Self {
-        let events = events.into();
+        Self::of(events.into().into())
+    }
+
+    pub(crate) fn of(events: Events) -> Self {
         Self { events, expect: None, ts: None, starts_turn: false, key: None, is_copy: false }
     }
 
@@ -106,7 +110,7 @@ impl Batch {
             if self.starts_turn {
                 encoder.start_turn();
             }
-            *last = encoder.push_with_key(&self.events, ts, self.key)?;
+            *last = encoder.push_with_key(self.events.iter(), ts, self.key)?;
         }
         Ok(Receipt::new(*last, ts))
     }
@@ -114,7 +118,7 @@ impl Batch {
 
 pub(super) fn check_expected(expect: Option<Cursor>, actual: Cursor) -> Result<()> {
     match expect.filter(|expected| !expected.matches(actual)) {
-        Some(expected) => Err(Error::Conflict { subject: Subject::NONE, expected, actual }),
+        Some(expected) => Err(Error::conflict(expected, actual)),
         None => Ok(()),
     }
 }

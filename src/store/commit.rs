@@ -35,16 +35,24 @@ impl Store {
 
     /// Sends a lost commit again. If it changes something that it checks, it applies once at most. So if
     /// the checks now fail, either it has or another came first. `None` if there is no telling which.
-    async fn settle(&self, lost: Commit) -> Option<Attempt<Option<Version>>> {
+    async fn settle(&self, mut lost: Commit) -> Option<Attempt<Option<Version>>> {
         let undoes = |(key, version): &(Key, Option<Version>), write: &Write| {
             key.is_within(write.key()) && (version.is_some() || !matches!(write, Write::Remove(_)))
         };
         lost.checks.iter().find(|check| lost.writes.iter().any(|write| undoes(check, write)))?;
         for _ in 0..MOST_RESENDS {
-            match self.backend.commit(lost.repeat()).await.ok()? {
+            match self
+                .backend
+                .commit(Commit { turn: lost.turn.take(), ..lost.repeat() })
+                .await
+                .ok()?
+            {
                 Outcome::Applied(version) => return Some(Ok(version)),
                 Outcome::Conflict(turn) => drop(turn),
-                Outcome::Lost(..) => continue,
+                Outcome::Lost(again, _) => {
+                    lost.turn = again.turn;
+                    continue;
+                }
             }
             return self.look_for(&lost).await;
         }
@@ -56,7 +64,11 @@ impl Store {
         let (key, start, bytes) = match lost.writes.last()? {
             Write::Log { key, keep, bytes, .. } => (key, *keep, bytes),
             Write::Blob { key, bytes } => (key, 0, bytes),
-            Write::Rename { .. } | Write::Remove(_) => return None,
+            // Staged bytes that are gone may have been published, or swept away.
+            Write::Rename { from, .. } => {
+                return self.version(from).await.ok()?.map(|_| Err(Interrupt::Changed));
+            }
+            Write::Remove(_) => return None,
         };
         let (end, checked) =
             (start + bytes.len() as u64, lost.checks.iter().find(|(checked, _)| checked == key));

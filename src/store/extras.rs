@@ -10,7 +10,7 @@ use super::layout::ActorKeys;
 use super::view::View;
 use super::{Document, DocumentChange, InfoChange, Session};
 use crate::backend::{Capability, Commit, Key, Write};
-use crate::{Cursor, Error, Result, Subject, Timestamp};
+use crate::{Cursor, Error, Result, Timestamp};
 
 /// What a commit changes beside the log.
 #[derive(Debug, Default)]
@@ -183,8 +183,7 @@ impl Session {
         let (stored, document) = self.store().read_document(key).await?.unzip();
         let actual = document.map_or(0, |document| document.version);
         if actual != expected {
-            let name = change.name.escape_default().to_string();
-            return Err(Error::VersionConflict { subject: Subject::NONE, name, expected, actual });
+            return Err(Error::version_conflict(&change.name, expected, actual));
         }
         commit.checks.push((key.clone(), stored));
         Ok(())

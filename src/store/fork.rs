@@ -10,7 +10,7 @@ use super::staging::Staging;
 use super::task::{Task, runnable};
 use super::{InfoChange, Session};
 use crate::backend::{Capability, Turn};
-use crate::{Cursor, Error, Result, Subject};
+use crate::{Cursor, Error, Result};
 
 /// Copies a session to a new one, whole or not at all, and gives a handle on that.
 ///
@@ -122,7 +122,7 @@ impl Fork {
         if view.exists() {
             return Err(Error::already_exists(fork.id()).into());
         } else if !parent.exists() {
-            return Err(Error::Deleted { subject: Subject::NONE }.into());
+            return Err(Error::deleted().into());
         }
         let now = fork.store().backend.now();
         let mut prepared = fork.prepare(&view, &copy.extras, Cursor::START, now).await?;

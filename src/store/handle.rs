@@ -14,7 +14,7 @@ use super::view::View;
 use super::{Session, Store, Task};
 use crate::backend::{BoxFuture, Version};
 use crate::log::{Encoder, End};
-use crate::{Error, Result, SessionId, Subject};
+use crate::{Error, Result, SessionId};
 
 pub(super) struct Shared {
     store: Store,
@@ -107,7 +107,7 @@ impl Session {
         // The two reads may straddle a deletion, so the log's absence counts by itself.
         let lost_log = known.head.is_some() && view.log.version.is_none();
         if is_another || lost_log || (known.has_seen && !view.exists()) {
-            return Err(Error::Deleted { subject: Subject::NONE }.into());
+            return Err(Error::deleted().into());
         }
         if view.exists() {
             self.remember(Era(known.deletions), instance, view.head());

@@ -10,7 +10,7 @@ use super::{Batch, DocumentChange, InfoChange, Session};
 use crate::backend::{BoxFuture, Capability, Turn};
 use crate::jsonl::{Cleaner, Events, Format, Skipped, Sniffer};
 use crate::log::{Decoder, Encoder};
-use crate::{Cursor, Error, Result, Subject, Timestamp};
+use crate::{Cursor, Details, Error, Result, Timestamp};
 
 /// The result of an [`Import`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -183,7 +183,7 @@ impl State {
         view.end.encoder()?;
         let highest = view.end.highest_seq();
         if !self.replaces && highest > view.base() {
-            return Err(Error::AlreadyExists { subject: Subject::NONE });
+            return Err(Error::AlreadyExists(Details::none()));
         }
         self.extras.base = (highest > 0).then_some(highest);
         (self.found, self.encoder) = (Some((view.end.cursor(), highest)), Encoder::anew(highest));
@@ -203,12 +203,12 @@ impl State {
         let (session, log) = (&self.session, self.session.keys().log.clone());
         let (era, _) = session.known_head();
         let view = session.look().await?;
-        let (subject, actual) = (Subject::NONE, view.end.cursor());
+        let actual = view.end.cursor();
         match self.found.filter(|&found| found != (actual, view.end.highest_seq())) {
             Some((expected, _)) if self.replaces => {
-                return Err(Error::Conflict { subject, expected, actual }.into());
+                return Err(Error::conflict(expected, actual).into());
             }
-            Some(_) => return Err(Error::AlreadyExists { subject }.into()),
+            Some(_) => return Err(Error::AlreadyExists(Details::none()).into()),
             None => {}
         }
 

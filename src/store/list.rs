@@ -33,13 +33,14 @@ fn rank(item: &SessionInfo) -> Rank<'_> {
 /// Lists the sessions that pass every filter. It reads only the end of each log, and with a
 /// [`limit`](Self::limit), only of the sessions that the backend's index puts on or near the page.
 ///
-/// A session whose info is damaged is listed with an error, and passes no filter.
+/// A session whose info is damaged is listed with an error, and passes no filter. So is one whose
+/// log can't be read at all, though pages may pass over that one.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
 pub struct List {
     pub(super) store: Store,
     limit: usize,
-    after: Option<String>,
+    pub(super) after: Option<String>,
     criteria: Criteria,
 }
 
@@ -180,9 +181,13 @@ impl List {
         let passed =
             found.partition_point(|(item, _)| after.is_some_and(|after| rank(item) <= after));
 
+        let (page, rest) = found[passed..].split_at(self.limit.min(found.len() - passed));
+        let last = page.last().filter(|_| !rest.is_empty());
+        let next = last.map(|(last, _)| format!("{}_{}", last.last_active, last.id));
+
         // Documents may be large, so they are read for this page only.
-        let mut items: Vec<SessionInfo> = Vec::new();
-        for (item, folder) in &found[passed..] {
+        let mut items = Vec::new();
+        for (item, folder) in page {
             let mut item = SessionInfo::clone(item);
             if let Some(name) = &self.criteria.document {
                 match self.store.read_document(&folder.keys.document(name)).await {
@@ -192,13 +197,9 @@ impl List {
                     Err(error) => return Err(error),
                 }
             }
-            if items.len() == self.limit {
-                let next = items.last().map(|last| format!("{}_{}", last.last_active, last.id));
-                return Ok(Listing { items, next });
-            }
             items.push(item);
         }
-        Ok(Listing { items, next: None })
+        Ok(Listing { items, next })
     }
 }
 

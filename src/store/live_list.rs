@@ -45,11 +45,13 @@ impl List {
                     let fresh = self.describe(folders).await?;
                     let mut gone =
                         found.extract_if(.., |(_, folder)| changed.contains(&folder.name));
-                    // One that leaves or moves down may make room for a session that was never read.
+                    // One that leaves the page may make room for a session that was never read.
                     let makes_room = gone.any(|(old, _)| {
-                        !fresh
-                            .iter()
-                            .any(|(new, _)| new.id == old.id && new.last_active >= old.last_active)
+                        !fresh.iter().any(|(new, _)| {
+                            let has_risen =
+                                new.last_active > old.last_active && self.after.is_none();
+                            new.id == old.id && (has_risen || new.last_active == old.last_active)
+                        })
                     });
                     drop(gone);
                     found.extend(fresh);

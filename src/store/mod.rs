@@ -77,7 +77,7 @@ pub use trim::Trim;
 pub use update::{Update, Updated};
 
 use crate::backend::{Backend, Capability, Commit, Durability, Key, Slice, Span, Version};
-use crate::{Error, Result, SessionId};
+use crate::{Details, Error, Result, SessionId};
 
 /// All of any info or document that is within the limits. A longer one reads as cut short.
 const WHOLE_VALUE: Span = Span::Range(0..2 * crate::limits::LINE_BYTES as u64);
@@ -168,7 +168,7 @@ impl Store {
     }
 
     fn check_writable(&self) -> Result<()> {
-        if self.read_only { Err(Error::ReadOnly { subject: crate::Subject::NONE }) } else { Ok(()) }
+        if self.read_only { Err(Error::ReadOnly(Details::none())) } else { Ok(()) }
     }
 
     fn new_commit(&self) -> Commit {

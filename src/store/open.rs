@@ -5,7 +5,7 @@ use alloc::{boxed::Box, format, sync::Arc};
 use super::task::{Task, runnable};
 use super::{Store, layout};
 use crate::backend::{Backend, Commit, Durability, Write};
-use crate::{Error, Result, Subject, json};
+use crate::{Error, Result, json};
 
 pub(super) const FORMAT_VERSION: u64 = 1;
 
@@ -53,7 +53,7 @@ impl Open {
                         && self.must_exist
                         && store.folders().await?.is_empty()
                     {
-                        return Err(Error::NotFound { subject: Subject::NONE, what: "the store" });
+                        return Err(Error::not_found("the store"));
                     }
                     Ok(store)
                 }),

@@ -9,7 +9,7 @@ use super::{Receipt, Session};
 use crate::backend::{Commit, Landing, Turn, Version, Write};
 use crate::limits::RETRY_RECORDS;
 use crate::log::{RetryKey, Seek};
-use crate::{Cursor, Error, Result, Subject, Timestamp};
+use crate::{Cursor, Details, Error, Result, Timestamp};
 
 /// The keys in the last records of a log. A handle keeps them, and so reads each record once.
 #[derive(Debug, Default)]
@@ -70,7 +70,7 @@ impl RecentKeys {
         let recent = self.keyed.iter().rev().take_while(|keyed| is_recent(keyed, last));
         match recent.copied().find(|keyed| keyed.key.name == key.name) {
             Some(first) if first.key != key => {
-                Err(Error::KeyReused { subject: Subject::NONE, cursor: first.cursor })
+                Err(Error::KeyReused(Details::of_cursor(first.cursor)))
             }
             first => Ok(first.map(|Keyed { cursor, ts, .. }| Receipt::new(cursor, ts))),
         }

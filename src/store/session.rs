@@ -11,7 +11,8 @@ use super::{
     StoredAttachment, Tail, Task, Trim, Update, Upload,
 };
 use crate::backend::Capability;
-use crate::{Cursor, Error, Json, Result, SessionId, ToJson};
+use crate::json::Events;
+use crate::{Cursor, Error, Result, SessionId, ToJson};
 
 /// A handle on one session. Clones are cheap, and count as the same handle.
 ///
@@ -29,12 +30,13 @@ impl Session {
 
     /// Appends one event, creating the session if need be.
     pub fn append(&self, event: &(impl ToJson + ?Sized)) -> Append {
-        Append::new(self, event.to_json().map(|event| [event].into()))
+        let mut events = Events::with_room_for(1);
+        Append::new(self, event.add_to(&mut events).map(|()| events))
     }
 
     /// Appends events as a batch, which becomes visible whole or not at all.
     pub fn append_all(&self, events: impl IntoIterator<Item: ToJson>) -> Append {
-        Append::new(self, events.into_iter().map(|event| event.to_json()).collect())
+        Append::new(self, Events::of(events))
     }
 
     /// Appends one event from its JSON text, which will come back as it is.
@@ -44,7 +46,7 @@ impl Session {
 
     /// [`append_all`](Self::append_all), from JSON texts.
     pub fn append_all_raw(&self, events: impl IntoIterator<Item: AsRef<str>>) -> Append {
-        Append::new(self, events.into_iter().map(|json| Json::from_raw(json.as_ref())).collect())
+        Append::new(self, Events::of_raw(events))
     }
 
     /// Appends several batches in order, for the cost of one commit.

@@ -7,7 +7,7 @@ use super::Session;
 use super::source::{Attempt, Source, persist};
 use super::sweep::Lease;
 use crate::backend::{Commit, Durability, Key, Landing, Span, Turn, Version, Write};
-use crate::{Error, Result, Subject};
+use crate::{Error, Result};
 
 /// How many bytes wait in memory before they are staged.
 pub(super) const STAGE_BYTES: usize = 1 << 20;
@@ -110,7 +110,7 @@ impl Staging {
     async fn version(&self) -> Result<Option<Version>> {
         let version = self.session.store().version(&self.key).await?;
         let is_intact = version.map_or(0, |version| version.len) == self.staged;
-        if is_intact { Ok(version) } else { Err(Error::Deleted { subject: Subject::NONE }) }
+        if is_intact { Ok(version) } else { Err(Error::deleted()) }
     }
 
     /// Adds the bytes of `other`, which is finished.
@@ -118,7 +118,7 @@ impl Staging {
         for start in (0..other.staged).step_by(STAGE_BYTES) {
             let span = Span::Range(start..start + STAGE_BYTES as u64);
             let [piece] = self.session.store().read([(&other.key, span)]).await?;
-            let piece = piece.ok_or(Error::Deleted { subject: Subject::NONE })?;
+            let piece = piece.ok_or_else(Error::deleted)?;
             self.push(&piece.bytes, &mut None).await?;
         }
         self.push(&other.waiting, &mut None).await

@@ -2,7 +2,7 @@
 //!
 //! A session's log and its info each have one, and one of the two is when it was last active.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 
 use super::Store;
 use super::info::Info;
@@ -34,7 +34,7 @@ impl Store {
                 {
                     time
                 }
-                _ => alloc::boxed::Box::pin(self.log_time(commit, write)).await?,
+                _ => Box::pin(self.log_time(commit, write)).await?,
             };
             times.push((key.clone(), time.as_millis()));
         }

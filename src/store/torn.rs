@@ -1,6 +1,6 @@
 //! Setting a torn tail aside.
 
-use alloc::string::String;
+use alloc::{boxed::Box, string::String};
 
 use super::Session;
 use super::source::Attempt;
@@ -35,14 +35,14 @@ impl Session {
         let key = self.keys().torn(torn.start, self.store().backend.unique());
         let report = SetAside { bytes: torn.end - torn.start, path: key.as_str().into() };
         let mut staging = Staging::new(self);
-        let result = async {
+        let result = Box::pin(async {
             copy_torn_tail(view, key, &mut staging, &mut commit, turn).await?;
             // The caller's write stays last, since the result is its version.
             commit.writes.rotate_right(1);
             self.store().commit(commit, turn).await
-        }
+        })
         .await;
-        Ok((staging.discard_on_failure(result, turn).await?, Some(report)))
+        Ok((Box::pin(staging.discard_on_failure(result, turn)).await?, Some(report)))
     }
 }
 

@@ -12,6 +12,7 @@ use super::trim::CapWatch;
 use super::view::View;
 use super::{Batch, DocumentChange, Draft, InfoChange, Session, SetAside};
 use crate::backend::{Capability, Landing, Turn, Write};
+use crate::json::Events;
 use crate::log::Encoder;
 use crate::{Cursor, Error, Result, Timestamp, ToJson};
 
@@ -69,13 +70,13 @@ impl Update {
 
     /// Also appends this event.
     pub fn append(self, event: &(impl ToJson + ?Sized)) -> Self {
-        self.add(event.to_json().map(|event| Batch::new([event])))
+        let mut events = Events::with_room_for(1);
+        self.add(event.add_to(&mut events).map(|()| Batch::of(events)))
     }
 
     /// Also appends these events.
     pub fn append_all(self, events: impl IntoIterator<Item: ToJson>) -> Self {
-        let events: Result<Vec<_>> = events.into_iter().map(|event| event.to_json()).collect();
-        self.add(events.map(Batch::new))
+        self.add(Events::of(events).map(Batch::of))
     }
 
     /// Also appends this batch, which may have a time of its own.

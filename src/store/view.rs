@@ -8,7 +8,7 @@ use super::source::{Attempt, Source};
 use super::{Session, Store, WHOLE_VALUE};
 use crate::backend::{Slice, Span, Version};
 use crate::log::{End, Recovery, Seek};
-use crate::{Cursor, Error, Result, Subject, Timestamp};
+use crate::{Cursor, Error, Result, Timestamp};
 
 /// How much of its end is read on first looking at a log. A usual tail needs no second read.
 const FIRST_LOOK_BYTES: u64 = 32 << 10;
@@ -69,7 +69,7 @@ impl View {
     /// The info of a session that is to be copied. A log that has none gets a blank one.
     pub(super) fn sound_info(&self, session: &Session) -> Result<Info> {
         if !self.exists() {
-            Err(Error::NotFound { subject: Subject::NONE, what: "it" })
+            Err(Error::not_found("it"))
         } else if self.has_damaged_info() {
             Err(Error::unreadable(&session.keys().info))
         } else {

@@ -28,7 +28,7 @@ pub fn backend_at(location: impl AsRef<Path>) -> Result<Arc<dyn Backend>> {
             "redis" | "rediss" => lacking("redis"),
             "postgres" | "postgresql" => lacking("postgres"),
             _ => Error::invalid_argument(
-                "a store's URL starts with sqlite://, redis://, rediss:// or postgres://",
+                "a store's URL starts with sqlite://, redis://, rediss:// or postgres://; start a folder that looks like one with ./",
             ),
         }),
     }
@@ -36,13 +36,16 @@ pub fn backend_at(location: impl AsRef<Path>) -> Result<Arc<dyn Backend>> {
 
 /// Whatever looks like a URL counts as one, even mistyped, or a password could become the name of a folder.
 fn scheme_of(location: &str) -> Option<&str> {
-    let (scheme, rest) = location.split_once(':')?;
+    let is_path = location.starts_with(['/', '\\', '.']) || location.get(1..2) == Some(":");
+    let has_login = location.contains("password=")
+        || location.split_once(':').is_some_and(|(_, rest)| rest.contains('@'));
+    let Some((scheme, rest)) = location.split_once(':').filter(|_| !is_path) else {
+        return (has_login && !is_path).then_some("");
+    };
     let is_known = ["sqlite", "redis", "rediss", "postgres", "postgresql"]
         .iter()
         .any(|known| known.eq_ignore_ascii_case(scheme));
-    // One letter is a drive.
-    let is_url = scheme.len() > 1 && !scheme.contains(['/', '\\']) && location.contains("://");
-    (is_url || (is_known && !rest.is_empty())).then_some(scheme)
+    (has_login || location.contains("://") || (is_known && !rest.is_empty())).then_some(scheme)
 }
 
 #[cfg(test)]
@@ -51,10 +54,18 @@ mod tests {
 
     #[test]
     fn urls_are_told_from_folders() {
-        for folder in ["store", "C://store", r"C:\store", "./redis://x", "a:b", "redis:"] {
+        for folder in ["store", "C://store", r"C:\store", "./redis://x", "a:b", "redis:", "/a:b@c"]
+        {
             assert_eq!(scheme_of(folder), None, "{folder}");
         }
-        for url in ["sqlite:a.db", "Redis://h", "postgres:/u:secret@h", "jdbc:postgresql://h"] {
+        for url in [
+            "sqlite:a.db",
+            "Redis://h",
+            "postgres:/u:secret@h",
+            "jdbc:postgresql://h",
+            "user:secret@h/db",
+            "host=h password=secret",
+        ] {
             assert!(scheme_of(url).is_some(), "{url}");
         }
         let error = backend_at("postgress://user:secret@host/db").err().unwrap();

@@ -8,10 +8,10 @@ mod session;
 
 pub use self::export::Export;
 pub use self::import::{ArchiveImport, ImportOutcome, ImportedArchive, ImportedSession};
-use crate::{Error, Subject};
+use crate::{Details, Error};
 
 fn invalid(cause: &'static str) -> Error {
-    Error::InvalidArchive { subject: Subject::NONE, cause }
+    Error::InvalidArchive(Details::new(&cause))
 }
 
 /// For what no export writes. The next hash would refuse it too.

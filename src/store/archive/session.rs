@@ -15,7 +15,7 @@ use crate::store::source::{Attempt, persist};
 use crate::store::staging::Staging;
 use crate::store::view::View;
 use crate::store::{Document, Session};
-use crate::{Cursor, Error, Result, SessionId, Subject, json};
+use crate::{Cursor, Error, Result, SessionId, json};
 
 #[derive(Debug)]
 pub(super) struct IncomingSession {
@@ -224,7 +224,7 @@ impl IncomingSession {
         if (expected, self.found.highest_seq()) != (actual, view.end.highest_seq()) {
             // Another import of the same records may have come first.
             if self.replaces || !self.is_held(&mut view).await? {
-                return Err(Error::Conflict { subject: Subject::NONE, expected, actual }.into());
+                return Err(Error::conflict(expected, actual).into());
             }
             (self.found, self.plan) = (view.end, Plan::Ignore);
         }

@@ -8,7 +8,7 @@ use crate::hash::Hasher;
 use crate::store::source::persist;
 use crate::store::staging::STAGE_BYTES;
 use crate::store::{Feed, Session, Task};
-use crate::{Error, Result, Subject};
+use crate::{Error, Result};
 
 /// An attachment of a session. Its bytes are read when they are asked for, and checked against its
 /// hash: if they were altered, that fails with `Unreadable`.
@@ -83,7 +83,7 @@ impl Pieces {
         let [piece] = session.store().read([(&key, Span::Range(start..end))]).await?;
         let Some(piece) = piece else {
             let is_detached = session.load_attachments(Some(&note.hash)).await?.is_empty();
-            let gone = Error::NotFound { subject: Subject::NONE, what: "the attachment" };
+            let gone = Error::not_found("the attachment");
             return Err(if is_detached { gone } else { Error::unreadable(key) });
         };
         self.hasher.update(&piece.bytes);

@@ -7,7 +7,7 @@ use crate::log::Encoder;
 use crate::store::Session;
 use crate::store::extras::Extras;
 use crate::store::source::{Attempt, persist};
-use crate::{Cursor, Error, Result, Subject};
+use crate::{Cursor, Details, Error, Result};
 
 impl Session {
     pub(in crate::store) async fn begin_draft(&self) -> Result<Draft> {
@@ -21,10 +21,11 @@ impl Session {
     }
 
     async fn try_begin_draft(&self, id: u64, turn: &mut Option<Turn>) -> Attempt<Extent> {
-        let subject = Subject::NONE;
         match self.load_draft().await?.map(|draft| draft.state) {
-            Some(DraftStatus::Running) => return Err(Error::Busy { subject }.into()),
-            Some(DraftStatus::Interrupted) => return Err(Error::Interrupted { subject }.into()),
+            Some(DraftStatus::Running) => return Err(Error::Busy(Details::none()).into()),
+            Some(DraftStatus::Interrupted) => {
+                return Err(Error::Interrupted(Details::none()).into());
+            }
             None => {}
         }
         let (store, key, (era, _)) = (self.store(), self.keys().draft(), self.known_head());
@@ -65,6 +66,6 @@ impl Session {
     }
 
     async fn lock_draft(&self, id: u64) -> Result<Guard> {
-        self.store().backend.lock(id).await?.ok_or(Error::Busy { subject: Subject::NONE })
+        self.store().backend.lock(id).await?.ok_or_else(|| Error::Busy(Details::none()))
     }
 }

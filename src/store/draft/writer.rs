@@ -11,7 +11,7 @@ use crate::backend::{BoxFuture, Commit, Durability, Guard, Landing, Turn, Versio
 use crate::log::Encoder;
 use crate::store::source::{Attempt, Interrupt, persist};
 use crate::store::{Session, Task, Update, Updated};
-use crate::{Cursor, Error, Json, Result, Subject, ToJson};
+use crate::{Cursor, Details, Error, Json, Result, ToJson};
 
 /// The one writer of a session's draft. Clones are cheap, and count as the same writer.
 ///
@@ -51,7 +51,7 @@ struct Queue {
 }
 
 fn ended() -> Error {
-    Error::DraftEnded { subject: Subject::NONE }
+    Error::DraftEnded(Details::none())
 }
 
 impl Draft {

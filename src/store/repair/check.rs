@@ -11,7 +11,7 @@ use crate::store::source::{Attempt, persist};
 use crate::store::survey::is_of_one_session;
 use crate::store::view::View;
 use crate::store::{Feed, Session, Store, Task};
-use crate::{Damage, Error, Result, Subject};
+use crate::{Damage, Error, Result};
 
 /// What a check found in one session, or in one actor.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -119,7 +119,7 @@ impl Session {
         let (mut view, keys) = (self.look().await?, self.keys());
         let mut checkup = Checkup::of(&keys.folder, Some(self.id().as_str().into()));
         if !view.exists() {
-            return Err(Error::NotFound { subject: Subject::NONE, what: "it" }.into());
+            return Err(Error::not_found("it").into());
         }
         checkup.note(&keys.info, view.sound_info(self))?;
         check_log(&mut view, &mut checkup, runs).await?;

@@ -123,3 +123,49 @@ fn sqlite_is_one_private_file_that_reading_never_creates() {
         .unwrap();
     fails(logkeel::open(&place.url).wait(), "Unavailable", "not a database");
 }
+
+#[test]
+fn a_redis_user_who_lacks_a_command_writes_nothing() {
+    let server = Server::start(Kind::Redis, &[]);
+    server.execute("ACL SETUSER app on >pw ~logkeel:* &logkeel:* +@all -@dangerous +info -zadd");
+    let (_, address) = server.url.rsplit_once('@').unwrap();
+    let url = format!("redis://app:pw@{address}?appendfsync=always");
+    fails(append(&url, Durability::Strict), "Unavailable", "may not run ZADD");
+    server.execute("ACL SETUSER app +zadd");
+    assert_eq!(append(&url, Durability::Strict), Ok(1));
+}
+
+#[test]
+fn postgres_keeps_to_the_first_schema_of_the_search_path() {
+    let place = Place::new(Kind::Postgres);
+    append(&place.url, Durability::Strict).unwrap();
+    place.execute("CREATE SCHEMA tenant");
+    let url = format!("{}&options=-c%20search_path%3Dtenant,public", place.url);
+    assert_eq!(append(&url, Durability::Strict), Ok(1));
+}
+
+#[test]
+fn a_postgres_commit_that_waits_for_a_lock_fails_for_certain() {
+    let server = Server::start(Kind::Postgres, &["-c", "max_prepared_transactions=1"]);
+    let chat =
+        logkeel::open(format!("{}?timeout=4", server.url)).wait().unwrap().session("chat").unwrap();
+    chat.append(&0).wait().unwrap();
+    server.execute("BEGIN; LOCK logkeel_chunks IN SHARE MODE; PREPARE TRANSACTION 'holder'");
+    fails(chat.append(&1).wait(), "Unavailable", "lock timeout");
+    server.execute("ROLLBACK PREPARED 'holder'");
+    assert_eq!(chat.append(&2).wait().unwrap().seq, 2);
+}
+
+#[test]
+fn a_restored_sqlite_file_goes_back_to_wal() {
+    let place = Place::new(Kind::Sqlite);
+    append(&place.url, Durability::Strict).unwrap();
+    place.sqlite("PRAGMA journal_mode = DELETE");
+    append(&place.url, Durability::Strict).unwrap();
+    assert_eq!(place.sqlite("PRAGMA journal_mode"), "wal\n");
+    fails(
+        append(&format!("{}&prefix=sqlite", place.url), Durability::Strict),
+        "InvalidArgument",
+        "reserves",
+    );
+}

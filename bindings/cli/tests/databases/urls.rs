@@ -60,6 +60,8 @@ fn no_message_holds_the_password(kind: Kind) {
         url.replace('?', "9999?"),
         url.replace("127.0.0.1", "["),
         format!("{url}&password={SECRET}"),
+        format!("{url}&password=a&{SECRET}=b"),
+        url.split_once("://").unwrap().1.into(),
         format!("{url}&sslrootcert=missing"),
     ];
     for url in &wrong {

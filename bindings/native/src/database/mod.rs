@@ -124,7 +124,9 @@ impl<E: Engine> Backend for Database<E> {
                     Ok(Outcome::Conflict(Some(Turn::new(turn))))
                 }
                 Err(fault @ Fault::Dropped(_)) => {
-                    Ok(Outcome::Lost(change.into_commit(), self.pool.error(fault)))
+                    // It may have taken the turn, which the next try must not wait for.
+                    let lost = Commit { turn: Some(Turn::new(turn)), ..change.into_commit() };
+                    Ok(Outcome::Lost(lost, self.pool.error(fault)))
                 }
                 Err(fault) => Err(self.pool.error(fault)),
             }

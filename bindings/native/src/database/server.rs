@@ -19,10 +19,11 @@ pub(super) struct Address {
 
 impl Address {
     pub(super) fn parse(text: &str) -> Result<Self> {
-        const ESCAPING: &str =
-            "write / ? # and @ in a password or an option as %2F %3F %23 and %40";
+        const ESCAPING: &str = "write / ? # & and @ in a password as %2F %3F %23 %26 and %40";
         let mut url = Url::parse(text).map_err(|error| {
-            Error::invalid_argument(format!("the store's URL is not valid ({error}); {ESCAPING}"))
+            Error::invalid_argument(format!(
+                "the store's URL is not valid ({error}); name one host, or with none, pass host and user as options; {ESCAPING}"
+            ))
         })?;
         // Otherwise a part of the password was taken for the host or the path, which errors show.
         let is_clear = url.has_authority()

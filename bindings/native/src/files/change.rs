@@ -1,5 +1,7 @@
 //! Any commit but a plain append: staged, published as an intent, then carried out.
 
+use std::time::Duration;
+
 use logkeel_core::backend::{Commit, Key, Version, Write};
 use logkeel_core::{Error, Result};
 
@@ -10,14 +12,15 @@ use super::{Volume, generations, parent};
 
 impl<F: FileSystem> Volume<F> {
     /// Applies the writes, under their locks. This is always synced: what it replaces may be a strict write.
-    pub(super) fn change(&self, commit: &Commit) -> Result<Option<Version>> {
-        let intent = match self.prepare(commit) {
+    pub(super) fn change(&self, commit: &Commit, not_before: Duration) -> Result<Option<Version>> {
+        let intent = match self.prepare(commit, not_before) {
             Ok(intent) => intent,
             Err(error) => {
                 // The first error is the one to report, and the next change clears up again.
                 Intent::retire(&*self.fs).and_then(|()| self.prune(commit)).ok();
                 return match (&error, &commit.writes[..]) {
                     (Error::StorageFull { .. }, [Write::Remove(key)]) => {
+                        self.fs.wait_until(not_before);
                         self.remove_without_space(key)
                     }
                     _ => Err(error),
@@ -42,7 +45,7 @@ impl<F: FileSystem> Volume<F> {
     }
 
     /// Stages the writes and publishes their intent.
-    fn prepare(&self, commit: &Commit) -> Result<Intent> {
+    fn prepare(&self, commit: &Commit, not_before: Duration) -> Result<Intent> {
         let id = self.fs.unique();
         let (mut steps, mut ballast) = (Vec::new(), Vec::new());
         for (index, write) in commit.writes.iter().enumerate() {
@@ -82,7 +85,7 @@ impl<F: FileSystem> Volume<F> {
         // Only appends need more space from here on. Coming first, they can still be undone.
         steps.sort_by_key(|step| !is_append(commit, step));
         let intent = Intent { id, steps };
-        intent.publish(&*self.fs)?;
+        intent.publish(&*self.fs, not_before)?;
         for path in ballast {
             // The commit is made. If this fails, retiring the intent tries again.
             self.fs.remove(&path).ok();

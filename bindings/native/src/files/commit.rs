@@ -3,17 +3,27 @@
 use logkeel_core::backend::{Commit, Durability, Key, Landing, Outcome, Turn, Version, Write};
 use logkeel_core::{Error, Result};
 
+use super::burst::{OpenLog, WINDOW};
 use super::fs::{Access, File, FileSystem, IoResult};
 use super::intent::Intent;
 use super::locks::{Held, LockId};
+use super::read::Opened;
 use super::{Volume, generations};
 
 impl<F: FileSystem> Volume<F> {
     pub(super) fn apply_commit(&self, mut commit: Commit) -> Result<Outcome> {
         let turn = commit.turn.take().and_then(Turn::into_inner);
+        let is_relaxed = commit.durability == Durability::Relaxed;
+        let may_burst = is_relaxed && commit.checks.len() == 1 && turn.is_none();
         let mut held = turn.unwrap_or_else(|| self.locks.hold_none());
         let append = plain_append(&commit);
+        if let Some(append) = append.as_ref().filter(|_| may_burst)
+            && let Some(version) = self.append_in_burst(append, &mut held)?
+        {
+            return Ok(Outcome::Applied(Some(version)));
+        }
         self.lock_for(&commit, append.is_none(), &mut held)?;
+        let locked_at = self.fs.now();
 
         let mut log = None;
         for (key, expected) in &commit.checks {
@@ -28,10 +38,41 @@ impl<F: FileSystem> Volume<F> {
             log = log.or(opened.filter(|_| is_appended_to));
         }
         let version = match append.zip(log) {
-            Some((append, log)) => Some(self.append(&log.file, &append, commit.durability)?),
-            None => self.change(&commit)?,
+            Some((append, Opened { file, .. })) => {
+                let version = self.append(&file, &append, commit.durability)?;
+                if is_relaxed {
+                    self.bursts.keep(
+                        &self.fs,
+                        OpenLog { key: append.key.clone(), file, version, seen_at: locked_at },
+                    );
+                }
+                Some(version)
+            }
+            None => self.change(&commit, locked_at + WINDOW)?,
         };
         Ok(Outcome::Applied(version))
+    }
+
+    /// Appends to a log that is still open, unless anything is in doubt.
+    fn append_in_burst(
+        &self,
+        append: &PlainAppend<'_>,
+        held: &mut Held<F::File>,
+    ) -> Result<Option<Version>> {
+        let Some(mut log) = self.bursts.take(append.key) else { return Ok(None) };
+        let is_sure = log.version == append.before
+            && held.jump_queue(LockId::guarding(append.key))
+            && log.is_believed(self.fs.now())
+            && log.file.len().is_ok_and(|len| len == log.version.len);
+        if !is_sure {
+            // Through the gate this time, so that no other writer waits for longer than the window.
+            held.release();
+            return Ok(None);
+        }
+        log.version = self.append(&log.file, append, Durability::Relaxed)?;
+        let version = log.version;
+        self.bursts.keep(&self.fs, log);
+        Ok(Some(version))
     }
 
     /// Takes the locks of everything that `commit` touches, and leaves no unfinished intent on it.

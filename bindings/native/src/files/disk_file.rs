@@ -2,7 +2,7 @@
 
 use std::fs::TryLockError;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Seek, SeekFrom};
 #[cfg(unix)]
 use std::os::unix::fs::FileExt;
 #[cfg(windows)]
@@ -55,6 +55,10 @@ impl File for DiskFile {
         let birth = (metadata.dev(), metadata.ino(), metadata.created().ok());
         let identity = BuildHasherDefault::<DefaultHasher>::new().hash_one(birth);
         Ok(Stat { len: metadata.len(), identity })
+    }
+
+    fn len(&self) -> io::Result<u64> {
+        (&self.0).seek(SeekFrom::End(0))
     }
 
     fn read_at(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {

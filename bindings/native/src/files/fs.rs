@@ -1,6 +1,8 @@
 //! The few file operations that the backend is built from, so that tests can fail each one.
 
 use std::io::{self, ErrorKind};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use logkeel_core::Error;
 
@@ -23,6 +25,17 @@ pub(crate) trait FileSystem: Send + Sync + 'static {
     fn unique(&self) -> u64 {
         crate::system::unique()
     }
+    /// A time that never goes back, for the same reason.
+    fn now(&self) -> Duration {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed()
+    }
+    fn wait_until(&self, time: Duration) {
+        std::thread::sleep(time.saturating_sub(self.now()));
+    }
+    fn in_background(&self, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+        std::thread::Builder::new().name("logkeel-files".into()).spawn(work).map(drop)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +48,8 @@ pub(crate) enum Access {
 
 pub(crate) trait File: Send + Sync + 'static {
     fn stat(&self) -> io::Result<Stat>;
+    /// Its length alone, which is several times quicker to learn.
+    fn len(&self) -> io::Result<u64>;
     /// Reads `len` bytes, or fewer if the file ends first.
     fn read_at(&self, offset: u64, len: u64) -> io::Result<Vec<u8>>;
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()>;

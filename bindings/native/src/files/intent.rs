@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::time::Duration;
 
 use logkeel_core::backend::Key;
 use logkeel_core::{Error, Result};
@@ -118,7 +119,7 @@ impl Intent {
     }
 
     /// Commits the change, once its files are staged. If this fails, it is not committed.
-    pub(super) fn publish(&self, fs: &impl FileSystem) -> Result<()> {
+    pub(super) fn publish(&self, fs: &impl FileSystem, not_before: Duration) -> Result<()> {
         let mut bytes = serde_json::to_vec(self).expect("strings and numbers serialise");
         bytes.push(b'\n');
         let draft = stage(fs, "intent", &bytes)?;
@@ -127,6 +128,8 @@ impl Intent {
         let sourced =
             self.steps.iter().filter_map(|step| Some([step.source()?, parent(step.path())]));
         sync_folders(fs, sourced.flatten())?;
+        // Until then, a burst of appends would not look for it.
+        fs.wait_until(not_before);
         fs.rename(&draft, PATH).context("write", PATH)
     }
 

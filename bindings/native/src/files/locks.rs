@@ -82,6 +82,13 @@ impl<T: File> Held<T> {
         Ok(())
     }
 
+    /// Takes a lock that is open and free, ahead of any writer at its gate, and tells whether it did.
+    pub(super) fn jump_queue(&mut self, id: LockId) -> bool {
+        let lock = self.reuse(id).filter(|lock| lock.file.try_lock().unwrap_or(false));
+        self.locks.extend(lock);
+        self.has(id)
+    }
+
     fn reuse(&self, id: LockId) -> Option<Lock<T>> {
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         idle.iter().rposition(|lock| lock.id == id).map(|index| idle.remove(index))

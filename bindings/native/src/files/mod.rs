@@ -3,6 +3,7 @@
 //! Its calls block, and its futures are ready when first polled. So an operation never suspends
 //! while it holds a lock, and an awaited one is moved to a thread as a whole.
 
+mod burst;
 mod change;
 mod commit;
 pub(crate) mod disk;
@@ -30,6 +31,7 @@ use logkeel_core::backend::{
 };
 use logkeel_core::{Result, Timestamp};
 
+use self::burst::Bursts;
 use self::disk::Disk;
 use self::fs::FileSystem;
 use self::generations::Generations;
@@ -63,6 +65,7 @@ struct Volume<F: FileSystem> {
     fs: Arc<F>,
     locks: Locks<F::File>,
     generations: Generations<F::File>,
+    bursts: Bursts<F::File>,
     /// The ID of the last intent that a read made durable.
     synced_intent: AtomicU64,
 }
@@ -73,6 +76,7 @@ impl<F: FileSystem> Volume<F> {
             fs: Arc::new(fs),
             locks: Locks::new(),
             generations: Generations::new(),
+            bursts: Bursts::new(),
             synced_intent: AtomicU64::new(0),
         }
     }

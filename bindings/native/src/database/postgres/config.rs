@@ -11,16 +11,15 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::describe;
 use crate::database::options::valid;
 use crate::database::server::{Address, root_certificates};
 
 pub(super) fn parse(address: &mut Address) -> Result<(Config, MakeRustlsConnect)> {
-    let Address { url, options, name } = address;
+    let Address { url, options, .. } = address;
     let (mode, root_cert) = (options.take("sslmode"), root_certificates(options)?);
-    let invalid = |cause| Error::invalid_argument(format!("{name}: {cause}"));
     let parsed = format!("{url}?{}", options.rest()).parse::<Config>();
-    let mut config = parsed.map_err(|error| invalid(describe(&error)))?;
+    // Its error would repeat an unknown option, which may be the rest of a password.
+    let mut config = valid(parsed.ok(), "an option is unknown, or has a wrong value")?;
     if config.get_application_name().is_none() {
         config.application_name("logkeel");
     }
@@ -47,8 +46,7 @@ pub(super) fn parse(address: &mut Address) -> Result<(Config, MakeRustlsConnect)
     let tls = ClientConfig::builder_with_provider(Arc::new(
         rustls::crypto::aws_lc_rs::default_provider(),
     ));
-    let tls =
-        tls.with_safe_default_protocol_versions().map_err(|error| invalid(error.to_string()))?;
+    let tls = tls.with_safe_default_protocol_versions().map_err(Error::io)?;
     Ok((config, MakeRustlsConnect::new(tls.with_root_certificates(roots).with_no_client_auth())))
 }
 

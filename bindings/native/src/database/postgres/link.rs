@@ -1,6 +1,7 @@
 //! PostgreSQL's statements. They name the tables by the default prefix, which is swapped for the store's.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
 use futures_util::future::join;
 use logkeel_core::backend::{Key, Slice, Span};
@@ -47,12 +48,15 @@ impl Link {
         client: Client,
         connection: impl Future<Output: Send> + Send + 'static,
         prefix: String,
+        timeout: Duration,
     ) -> Answer<Self> {
         let mut task = JoinSet::new();
         // The client's calls report its failure.
         task.spawn(async { drop(connection.await) });
         let settings = client.query_typed_one(SETTINGS, &[]).await?;
-        client.batch_execute(SESSION).await?;
+        // A commit that waits for a lock then fails for certain, before we would have to give it up.
+        let patience = (timeout / 4).as_millis().max(1);
+        client.batch_execute(&format!("{SESSION}; SET lock_timeout = {patience}")).await?;
         Ok(Self {
             client,
             _task: task,
@@ -82,7 +86,7 @@ impl Link {
 
     async fn schema_version(&mut self) -> Answer<Option<i64>> {
         // Unlike `to_regclass`, this is never answered from a cache that predates a wait for a lock.
-        let table = "SELECT FROM pg_tables WHERE tablename = 'logkeel_schema' AND schemaname = ANY(current_schemas(false))";
+        let table = "SELECT FROM pg_tables WHERE tablename = 'logkeel_schema' AND schemaname = current_schema()";
         if self.query(table, &[]).await?.is_empty() {
             return Ok(None);
         }

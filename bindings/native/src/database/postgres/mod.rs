@@ -7,6 +7,7 @@ use std::convert::Infallible;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::try_join;
 use logkeel_core::backend::Backend;
@@ -25,13 +26,18 @@ pub(crate) fn backend(url: &str) -> Result<Arc<dyn Backend>> {
     let mut address = Address::parse(url)?;
     let (config, tls) = config::parse(&mut address)?;
     let Address { name, options, .. } = address;
-    Ok(Database::shared(Postgres { config, tls, prefix: options.prefix.clone() }, name, &options))
+    Ok(Database::shared(
+        Postgres { config, tls, prefix: options.prefix.clone(), timeout: options.timeout },
+        name,
+        &options,
+    ))
 }
 
 struct Postgres {
     config: Config,
     tls: MakeRustlsConnect,
     prefix: String,
+    timeout: Duration,
 }
 
 impl Engine for Postgres {
@@ -39,7 +45,7 @@ impl Engine for Postgres {
 
     async fn connect(&self) -> Answer<Link> {
         let (client, connection) = self.config.connect(self.tls.clone()).await?;
-        Link::start(client, connection, self.prefix.clone()).await
+        Link::start(client, connection, self.prefix.clone(), self.timeout).await
     }
 
     async fn listen(&self, listeners: &Listeners) -> Answer<Infallible> {

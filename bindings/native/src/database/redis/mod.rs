@@ -93,7 +93,8 @@ impl Engine for Redis {
         let config =
             AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
         let mut server = self.client.get_multiplexed_async_connection_with_config(&config).await?;
-        let settings = Settings::read(&mut server, self.is_said_to_sync).await?;
+        let settings =
+            Settings::read(&mut server, &self.names.prefix, self.is_said_to_sync).await?;
         Ok(Link { server, names: self.names.clone(), settings })
     }
 
@@ -151,7 +152,7 @@ impl Connection for Link {
     }
 
     async fn commit(&mut self, change: &Change) -> Answer<Verdict> {
-        self.settings.check(&mut self.server, change.is_strict()).await?;
+        self.settings.check(&mut self.server, &self.names.prefix, change.is_strict()).await?;
         let (names, turn) = (&self.names, change.turn);
         let adds = change.steps().any(|step| !matches!(step.action, Action::Remove));
         let mut script = COMMIT.arg(&names.prefix);

@@ -7,10 +7,21 @@ use redis::{InfoDict, cmd};
 use crate::database::engine::{Answer, Fault};
 use crate::database::server::not_durable;
 
+/// A command that is refused in the middle of a commit would leave half of it. Redis 7 can be asked.
+const FIRST_DENIED: &str = "
+    for _, call in ipairs({
+        {'SET', 0}, {'APPEND', 0}, {'DEL'}, {'GETRANGE', 0, 0}, {'HSET', 0, 0}, {'HDEL', 0},
+        {'ZADD', 0, 0}, {'ZREM', 0}, {'ZRANGEBYLEX', 0, 0},
+    }) do
+        if redis.acl_check_cmd and not redis.acl_check_cmd(call[1], ARGV[1] .. ':any', unpack(call, 2)) then
+            return call[1]
+        end
+    end";
+
 pub(super) struct Settings {
     pub(super) epoch: u64,
-    /// Whether it may drop keys for want of memory, which would tear holes in logs.
-    evicts: bool,
+    /// What keeps any commit from being safe.
+    hazard: Option<String>,
     /// What keeps an acknowledged write from being on disk.
     lack: Option<String>,
     /// The user's word for a setting that the server won't show.
@@ -20,6 +31,7 @@ pub(super) struct Settings {
 impl Settings {
     pub(super) async fn read(
         server: &mut MultiplexedConnection,
+        prefix: &str,
         is_said_to_sync: bool,
     ) -> Answer<Self> {
         let info: InfoDict = cmd("INFO").query_async(server).await?;
@@ -35,9 +47,20 @@ impl Settings {
         } else {
             Some("\"appendonly yes\" and \"appendfsync always\", but the server has \"appendonly no\"".into())
         };
+        let denied: Option<String> =
+            cmd("EVAL").arg((FIRST_DENIED, 0, prefix)).query_async(server).await?;
+        let hazard =
+            if stated("maxmemory") != "0" && stated("maxmemory_policy").starts_with("allkeys") {
+                Some(
+                    "the server evicts keys when it is full; set \"maxmemory-policy noeviction\""
+                        .into(),
+                )
+            } else {
+                denied.map(|command| format!("the user may not run {command} on the store's keys"))
+            };
         Ok(Self {
             epoch: crc32fast::hash(stated("run_id").as_bytes()).into(),
-            evicts: stated("maxmemory") != "0" && stated("maxmemory_policy").starts_with("allkeys"),
+            hazard,
             lack,
             is_said_to_sync,
         })
@@ -47,20 +70,19 @@ impl Settings {
     pub(super) async fn check(
         &mut self,
         server: &mut MultiplexedConnection,
+        prefix: &str,
         is_strict: bool,
     ) -> Answer<()> {
         if self.refusal(is_strict).is_some() {
             // The user may have acted on the last one.
-            *self = Self::read(server, self.is_said_to_sync).await?;
+            *self = Self::read(server, prefix, self.is_said_to_sync).await?;
         }
         self.refusal(is_strict).map_or(Ok(()), Err)
     }
 
     fn refusal(&self, is_strict: bool) -> Option<Fault> {
-        if self.evicts {
-            let cause =
-                "the server evicts keys when it is full; set \"maxmemory-policy noeviction\"";
-            return Some(Fault::Refused(Error::unavailable, cause.into()));
+        if let Some(hazard) = &self.hazard {
+            return Some(Fault::Refused(Error::unavailable, hazard.clone()));
         }
         self.lack.as_deref().filter(|_| is_strict).map(not_durable)
     }

@@ -40,6 +40,8 @@ pub(crate) fn backend(url: &str) -> Result<Arc<dyn Backend>> {
         options.rest().is_empty().then_some(()),
         "the options are prefix, timeout and connections",
     )?;
+    let is_reserved = options.prefix.split('_').next() == Some("sqlite");
+    valid((!is_reserved).then_some(()), "prefix can't be sqlite, which SQLite reserves")?;
     let name = format!("sqlite://{}", path.display());
     Ok(Database::shared(Sqlite { path, prefix: options.prefix.clone() }, name, &options))
 }
@@ -56,7 +58,7 @@ impl Engine for Sqlite {
     const BLOCKS: bool = true;
 
     async fn connect(&self) -> Answer<Handle> {
-        Ok(Handle { file: self.clone(), opened: None })
+        Ok(Handle { file: self.clone(), opened: None, has_written: false })
     }
 
     async fn listen(&self, listeners: &Listeners) -> Answer<Infallible> {
@@ -74,6 +76,7 @@ struct Handle {
     file: Sqlite,
     /// Not until the file exists, so that reading creates none.
     opened: Option<rusqlite::Connection>,
+    has_written: bool,
 }
 
 impl Handle {
@@ -102,12 +105,20 @@ impl Handle {
         if version.is_some() || !creates {
             return Ok(version);
         }
-        self.tables().database.execute_batch("PRAGMA journal_mode = WAL")?;
         self.write(true, |tables| Ok(tables.create_schema()?))
     }
 
     /// Runs `work` as the one writer, and commits unless it fails.
-    fn write<T>(&self, is_strict: bool, work: impl FnOnce(Tables<'_>) -> Answer<T>) -> Answer<T> {
+    fn write<T>(
+        &mut self,
+        is_strict: bool,
+        work: impl FnOnce(Tables<'_>) -> Answer<T>,
+    ) -> Answer<T> {
+        if !self.has_written {
+            // A file keeps this, but a backup of it may not.
+            self.tables().database.execute_batch("PRAGMA journal_mode = WAL")?;
+            self.has_written = true;
+        }
         let tables = self.tables();
         // It takes effect when it is compiled, so it can't be a prepared statement.
         tables.database.execute_batch(if is_strict {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use logkeel_core::backend::{Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span};
 use logkeel_core::{Result, Timestamp};
@@ -68,6 +69,7 @@ pub(super) struct Machine {
     /// Each locked file's handle and process.
     locks: Mutex<BTreeMap<NodeId, (u64, u64)>>,
     counter: AtomicU64,
+    micros: AtomicU64,
     sabotage: Option<Sabotage>,
     watches: Mutex<Vec<Hints>>,
 }
@@ -75,8 +77,15 @@ pub(super) struct Machine {
 impl Machine {
     /// Its clock and its random numbers start from `counter`.
     pub(super) fn new(disk: Disk, counter: u64, sabotage: Option<Sabotage>) -> Arc<Self> {
-        let (locks, watches) = Default::default();
-        Arc::new(Self { disk: Mutex::new(disk), locks, counter: counter.into(), sabotage, watches })
+        let (locks, watches, micros) = Default::default();
+        Arc::new(Self {
+            disk: Mutex::new(disk),
+            locks,
+            counter: counter.into(),
+            micros,
+            sabotage,
+            watches,
+        })
     }
 
     pub(super) fn disk(&self) -> MutexGuard<'_, Disk> {
@@ -227,6 +236,19 @@ impl FileSystem for Process {
     fn unique(&self) -> u64 {
         fastrand::Rng::with_seed(self.0.machine.count()).u64(..)
     }
+
+    /// Each look takes a tenth of a burst's window.
+    fn now(&self) -> Duration {
+        Duration::from_micros(self.0.machine.micros.fetch_add(100, Relaxed))
+    }
+
+    fn wait_until(&self, time: Duration) {
+        self.0.machine.micros.fetch_max(time.as_micros().try_into().unwrap(), Relaxed);
+    }
+
+    fn in_background(&self, _: impl FnOnce()) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 pub(super) struct Handle {
@@ -259,6 +281,10 @@ impl File for Handle {
     fn stat(&self) -> io::Result<Stat> {
         let identity = fastrand::Rng::with_seed(self.node as u64).u64(..);
         self.process.look(|disk| Ok(Stat { len: disk.bytes(self.node)?.len() as u64, identity }))
+    }
+
+    fn len(&self) -> io::Result<u64> {
+        Ok(self.stat()?.len)
     }
 
     fn read_at(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {

@@ -1,8 +1,9 @@
-//! The real disk, with a hook that can fail any call that changes it.
+//! The real disk, with a hook that can fail any call that changes it. Its clock moves only by waiting.
 
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use crate::files::disk::Disk;
 use crate::files::disk_file::DiskFile;
@@ -11,11 +12,11 @@ use crate::files::fs::{Access, File, FileSystem, Stat};
 type Hook = Box<dyn FnMut(&str, &str) -> io::Result<()> + Send>;
 
 #[derive(Clone)]
-pub(super) struct Faults(Arc<Mutex<Hook>>);
+pub(super) struct Faults(Arc<Mutex<Hook>>, Arc<Mutex<Duration>>);
 
 impl Faults {
     pub(super) fn none() -> Self {
-        Self(Arc::new(Mutex::new(Box::new(|_, _| Ok(())))))
+        Self(Arc::new(Mutex::new(Box::new(|_, _| Ok(())))), Arc::default())
     }
 
     /// From now on, `hook` sees the name and path of each call before it is made.
@@ -73,6 +74,14 @@ impl FileSystem for Faulty<Disk> {
         self.faults.check("check_permission", path).and_then(|()| self.inner.check_permission(path))
     }
 
+    fn now(&self) -> Duration {
+        *self.faults.1.lock().unwrap()
+    }
+
+    fn wait_until(&self, time: Duration) {
+        *self.faults.1.lock().unwrap() = time.max(self.now());
+    }
+
     fn sync_folder(&self, path: &str) -> io::Result<()> {
         self.faults.check("sync_folder", path).and_then(|()| self.inner.sync_folder(path))
     }
@@ -81,6 +90,10 @@ impl FileSystem for Faulty<Disk> {
 impl File for Faulty<DiskFile> {
     fn stat(&self) -> io::Result<Stat> {
         self.inner.stat()
+    }
+
+    fn len(&self) -> io::Result<u64> {
+        self.faults.check("len", &self.path).and_then(|()| self.inner.len())
     }
 
     fn read_at(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {

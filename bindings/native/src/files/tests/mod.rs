@@ -1,5 +1,6 @@
 //! What the backend does when a call fails, or its process dies at one.
 
+mod bursts;
 mod faulty;
 
 use std::io::{self, ErrorKind};
