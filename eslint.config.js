@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: [".tools", "target", "bindings/web/dist", "www/logkeel"] },
+  { ignores: [".tools", "target", "bindings/web/dist", "bindings/web/ts/wasm", "www/logkeel"] },
   js.configs.recommended,
   {
     files: ["bindings/web/{js,ts}/**/*.{js,ts}", "www/*.js", "scripts/*.js"],

@@ -10,6 +10,8 @@ WASM_TARGET=wasm32-unknown-unknown
 # The oldest Rust that builds the project, and the oldest for which conda-forge has the wasm target.
 RUST_VERSION=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 CONDA_RUST_VERSION=1.96.0
+# `bindings/web/ts/link.ts` follows this version's protocol.
+WASM_SPLIT_VERSION=0.2.4
 export PATH=$TOOLS/bin:$TOOLS/node/bin:$TOOLS/geckodriver/bin:$PWD/node_modules/.bin:$PATH
 export CARGO_TARGET_DIR=$PWD/target
 
@@ -104,6 +106,14 @@ need_wasm_bindgen() {
   rm -rf "${TOOLS:?}/build"
 }
 
+need_wasm_split() {
+  [ "$(cargo install --list --root "$TOOLS" | grep wasm_split)" = "wasm_split_cli_support v$WASM_SPLIT_VERSION:" ] && return
+  say "Building wasm-split $WASM_SPLIT_VERSION into .tools"
+  CARGO_TARGET_DIR=$TOOLS/build cargo install --quiet --debug --force --root "$TOOLS" --version $WASM_SPLIT_VERSION \
+    --features build-binary wasm_split_cli_support
+  rm -rf "${TOOLS:?}/build"
+}
+
 need_node() {
   { have npm && is_at_least "$(node --version)" v20.19; } || conda_install node nodejs ||
     stop "This needs Node.js 20.19 or later (https://nodejs.org)." "nvm install --lts"
@@ -117,6 +127,7 @@ need_node() {
 need_build_tools() {
   need_rust
   need_wasm_bindgen
+  need_wasm_split
   need_node
 }
 

@@ -50,6 +50,7 @@ pub mod limits;
 pub mod log;
 #[cfg(feature = "model")]
 pub mod model;
+mod sort;
 mod store;
 mod time;
 #[doc(hidden)]

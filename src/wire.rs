@@ -9,7 +9,7 @@ use core::ops::RangeInclusive;
 
 pub use crate::hash::Hasher;
 use crate::jsonl::{Entry, Skipped};
-use crate::{Checkup, Repaired};
+use crate::{Batch, Checkup, Repaired};
 use crate::{Cursor, Damage, Error, Imported, Listing, Page, Receipt, Record, Records, Result};
 use crate::{Document, Erased, Json, SessionInfo, SetAside, Timestamp, Updated};
 use crate::{
@@ -62,7 +62,7 @@ impl Wire for Object<'_> {
 fn write_array<T>(
     items: impl IntoIterator<Item = T>,
     out: &mut String,
-    write: impl Fn(T, &mut String),
+    mut write: impl FnMut(T, &mut String),
 ) {
     out.push('[');
     for (index, item) in items.into_iter().enumerate() {
@@ -74,15 +74,49 @@ fn write_array<T>(
     out.push(']');
 }
 
-fn write_record(cursor: Option<Cursor>, ts: Option<Timestamp>, event: &dyn Wire, out: &mut String) {
-    let seq = cursor.map(Cursor::seq);
-    Object(&[("seq", &seq), ("ts", &ts), ("cursor", &cursor), ("event", event)]).write(out);
+/// Opens a record's object, up to its event. It is spelt out, since a page has thousands.
+fn write_envelope(cursor: Option<Cursor>, ts: &str, out: &mut String) {
+    out.push_str("{\"seq\":");
+    cursor.map(Cursor::seq).write(out);
+    out.push_str(",\"ts\":");
+    out.push_str(ts);
+    out.push_str(",\"cursor\":");
+    cursor.write(out);
+    out.push_str(",\"event\":");
 }
 
-fn add_gap(record: &Record<'_>, out: &mut String) {
+fn end_record(record: &Record<'_>, out: &mut String) {
     if record.gap > 0 {
-        out.insert_str(out.len() - 1, &[",\"gap\":", &record.gap.to_wire()].concat());
+        out.push_str(",\"gap\":");
+        record.gap.write(out);
     }
+    out.push('}');
+}
+
+fn write_records(records: &Records, is_raw: bool, out: &mut String) {
+    // Neighbours mostly share their time.
+    let (mut time, mut time_text) = (None, String::new());
+    write_array(records, out, |record, out| {
+        if time.replace(record.ts) != Some(record.ts) {
+            time_text.clear();
+            Timestamp::write(record.ts, &mut time_text);
+        }
+        write_envelope(Some(record.cursor), &time_text, out);
+        if is_raw {
+            record.raw().write(out)
+        } else {
+            out.push_str(record.raw())
+        }
+        if record.turn {
+            out.push_str(",\"turn\":true");
+        }
+        end_record(&record, out);
+    });
+}
+
+/// A batch of these JSON texts.
+pub fn batch(texts: impl Iterator<Item = String>) -> Result<Batch> {
+    crate::json::Events::of_raw(texts).map(Batch::of)
 }
 
 /// Implements `Wire` for each type, as the given function of a value and the output.
@@ -111,18 +145,15 @@ wire! {
         out.push('"');
     };
     Record<'_>: |record, out| {
-        write_record(Some(record.cursor), Some(record.ts), &Verbatim(record.raw()), out);
-        add_gap(record, out);
+        write_envelope(Some(record.cursor), &record.ts.to_wire(), out);
+        out.push_str(record.raw());
+        end_record(record, out);
     };
-    Entry: |entry, out| write_record(entry.cursor, entry.ts, &Verbatim(&entry.raw), out);
-    WithRaw<'_, Records>: |&WithRaw(records, is_raw), out| write_array(records, out, |record, out| {
-        let (text, json) = (record.raw(), Verbatim(record.raw()));
-        write_record(Some(record.cursor), Some(record.ts), if is_raw { &text } else { &json }, out);
-        if record.turn {
-            out.insert_str(out.len() - 1, ",\"turn\":true");
-        }
-        add_gap(&record, out);
-    });
+    Entry: |entry, out| {
+        write_envelope(entry.cursor, &entry.ts.to_wire(), out);
+        out.extend([&entry.raw, "}"]);
+    };
+    WithRaw<'_, Records>: |&WithRaw(records, is_raw), out| write_records(records, is_raw, out);
     WithRaw<'_, Page>: |&WithRaw(page, is_raw), out| Object(&[
         ("records", &WithRaw(&page.records, is_raw)),
         ("cursor", &page.cursor),

@@ -207,11 +207,11 @@ async function footprint(workload) {
 
 /** A wasm memory never shrinks, so its size is its peak. This finds logkeel's, as it is made. */
 const memory = (() => {
-  const instantiate = WebAssembly.instantiateStreaming;
+  const instantiate = WebAssembly.instantiate;
   let found;
-  WebAssembly.instantiateStreaming = async (...args) => {
+  WebAssembly.instantiate = async (...args) => {
     const made = await instantiate(...args);
-    found ??= made.instance.exports.memory;
+    found ??= made.exports.memory;
     return made;
   };
   return () => found;

@@ -108,7 +108,8 @@ pub trait Backend: Shareable + 'static {
     /// A number that no other call, in any process, is likely to return.
     fn unique(&self) -> u64;
 
-    /// Runs a whole operation that was awaited. `.wait()` doesn't come through here.
+    /// Runs a whole operation that was awaited. `.wait()` doesn't come through here, nor does anything
+    /// in wasm, which has no other thread.
     ///
     /// A backend whose other methods block moves the operation to another thread. A backend that
     /// wraps another must pass this on.

@@ -184,7 +184,7 @@ pub(super) async fn lines_of_other_programs_join_the_chain(rig: &Rig) {
 pub(super) async fn a_newer_format_is_refused(rig: &Rig) {
     let chat = rig.chat().await;
     let covered = r#"{"seq":1,"ts":1,"event":"packed","_":"Z"#;
-    let line = format!("{covered}:{:08x}\"}}\n", crc32fast::hash(covered.as_bytes()));
+    let line = format!("{covered}:{:08x}\"}}\n", crate::log::crc(0, covered.as_bytes()));
     rig.add_to_log(&line).await;
     fails(chat.read().salvage().await, "NewerFormat");
     fails(chat.append(&1).await, "NewerFormat");

@@ -8,8 +8,8 @@ mod phrase;
 mod serialise;
 mod value;
 
-use alloc::borrow::Cow;
 use alloc::string::{String, ToString};
+use alloc::{borrow::Cow, format};
 
 use serde::de::IgnoredAny;
 
@@ -35,7 +35,11 @@ pub(crate) struct Compact<'a> {
 pub(crate) fn validate(text: &str) -> Result<()> {
     serde_json::from_str::<IgnoredAny>(text).map(drop).map_err(|error| {
         // "Line 1" of the event would be confused with the line of the file that it came from.
-        Error::invalid_event(error.to_string().replace(" at line 1 column ", " at column "))
+        let (message, column) = (error.to_string(), error.column());
+        match message.strip_suffix(&*format!(" at line 1 column {column}")) {
+            Some(cause) => Error::invalid_event(format_args!("{cause} at column {column}")),
+            None => Error::invalid_event(message),
+        }
     })
 }
 
@@ -133,8 +137,6 @@ pub(crate) fn integer(bytes: &[u8]) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
-    use alloc::format;
-
     use super::*;
 
     #[test]

@@ -5,7 +5,7 @@ use core::cmp::Ordering;
 
 use super::line::{self, Body, Foreign, SEQ_OPENING, Sealed};
 use super::lines::Line;
-use super::seal::{self, Content, Place, Role, Seal};
+use super::seal::{Content, Place, Role, Seal};
 use super::{Cursor, DamageKind, RetryKey};
 use crate::{Timestamp, json, limits};
 
@@ -207,7 +207,7 @@ impl Chain {
             return Err(DamageKind::Sequence { expected, found: seq });
         }
         let record = Good {
-            cursor: Cursor { seq, checksum: seed.map(|seed| seal::crc(seed, line.bytes)) },
+            cursor: Cursor { seq, checksum: seed.map(|seed| super::crc(seed, line.bytes)) },
             ts: foreign.ts.unwrap_or(self.ts),
             place: Place::ALONE,
             starts_turn: false,

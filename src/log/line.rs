@@ -61,7 +61,7 @@ impl<'a> Sealed<'a> {
 
     /// The chain checksum that these bytes would have after `seed`.
     pub(super) fn checksum_after(&self, seed: u32) -> u32 {
-        seal::crc(seed, &self.bytes[..self.seal.covered])
+        super::crc(seed, &self.bytes[..self.seal.covered])
     }
 
     pub(super) fn follows(&self, seed: u32) -> bool {
@@ -73,7 +73,7 @@ impl<'a> Sealed<'a> {
         let mut digits = itoa::Buffer::new();
         let rest = &self.bytes[self.after_seq..self.seal.covered];
         let parts = [SEQ_OPENING.as_bytes(), digits.format(seq).as_bytes(), rest];
-        parts.into_iter().fold(seed, seal::crc) == self.seal.checksum
+        parts.into_iter().fold(seed, super::crc) == self.seal.checksum
     }
 
     /// The cursor of the record before it, if it is the first line of a trimmed log.

@@ -28,6 +28,7 @@
 
 pub(crate) mod alone;
 mod chain;
+mod crc;
 mod cursor;
 mod cut;
 mod damage;
@@ -55,6 +56,7 @@ pub use recover::{End, Recovery};
 pub use search::{Search, Step};
 pub use seek::Seek;
 
+pub(crate) use crc::crc;
 pub(crate) use cut::{CountGaps, Cut, FindCut, Keep};
 pub(crate) use decode::first_line_len;
 pub(crate) use line::{Foreign, Sealed, continues};

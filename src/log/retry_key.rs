@@ -4,7 +4,8 @@ use alloc::vec::Vec;
 
 use sha2::{Digest, Sha256};
 
-use super::seal::{CHECKSUM_DIGITS, checksum_digits, crc, parse_checksum};
+use super::crc;
+use super::seal::{CHECKSUM_DIGITS, checksum_digits, parse_checksum};
 use crate::json::Events;
 
 /// Stands for a key of any length, and for the batch that it came with. So its last line alone tells

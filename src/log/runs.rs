@@ -9,7 +9,7 @@ use super::chain::Chain;
 use super::line::{Foreign, Sealed, is_sealed_under_another_name};
 use super::lines::Line;
 use super::position::Verdict;
-use super::seal::{self, Content, Seal};
+use super::seal::{Content, Seal};
 use super::{Cursor, DamageKind, Position, RetryKey};
 use crate::{Json, Timestamp, json};
 
@@ -173,7 +173,7 @@ impl Runs {
         if seed.is_some_and(|seed| is_sealed_under_another_name(line.bytes, seed)) {
             return None;
         }
-        self.previous = seed.map(|seed| (seq, seal::crc(seed, line.bytes)));
+        self.previous = seed.map(|seed| (seq, super::crc(seed, line.bytes)));
         Some((seq - 1, seq.into(), Trust::Unverified))
     }
 }

@@ -6,20 +6,13 @@
 
 use alloc::{string::String, vec::Vec};
 
-use super::{Cursor, RetryKey};
+use super::{Cursor, RetryKey, crc};
 use crate::{json, limits};
 
 pub(super) const OPENING: &str = ",\"_\":\"";
 pub(super) const CHECKSUM_DIGITS: usize = 8;
 /// The most bytes that a seal takes, in this version or a later one.
 pub(crate) const MAX_BYTES: usize = 256;
-
-/// CRC-32 of `bytes`, continuing from `seed`.
-pub(super) fn crc(seed: u32, bytes: &[u8]) -> u32 {
-    let mut hasher = crc32fast::Hasher::new_with_initial(seed);
-    hasher.update(bytes);
-    hasher.finalize()
-}
 
 /// Turns a chain checksum into the stored one, or back.
 fn fold(checksum: u32, place: &[u8]) -> u32 {

@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, vec::Vec};
 use core::time::Duration;
 
-use super::extras::Extras;
+use super::prepare::LogNote;
 use super::retry::RecentKeys;
 use super::source::{Attempt, Interrupt, persist};
 use super::task::{Task, runnable};
@@ -156,9 +156,9 @@ impl Writer<'_> {
 
         let log = session.keys().log.clone();
         let (mut commit, instance) = if let Some(view) = &view {
-            let extras =
-                Extras { is_activity: is_backdated && view.ttl().is_some(), ..Extras::default() };
-            let prepared = Box::pin(session.prepare(view, &extras, last, now)).await?;
+            let note =
+                LogNote { active: view.ttl().filter(|_| is_backdated).map(|_| now), base: None };
+            let prepared = Box::pin(session.prepare_log(view, note, now)).await?;
             (prepared.commit, prepared.instance)
         } else {
             (

@@ -14,7 +14,7 @@ use crate::{Error, Result, Timestamp, json};
 /// How many sessions share one call to the backend.
 const BATCH: usize = 64;
 
-/// Boxed, so that sorting moves little.
+/// Boxed, so that it is cheap to move.
 pub(super) type Found = (Box<SessionInfo>, Folder);
 
 #[derive(Debug)]

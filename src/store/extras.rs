@@ -1,12 +1,12 @@
 //! The part of a session's commit that is not its log: info, documents, attachments and ownership.
 
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::attachment::{Arriving, check_hash};
 use super::document::TakenAt;
-use super::info::Info;
 use super::layout::ActorKeys;
+use super::prepare::{LogNote, Prepared};
 use super::view::View;
 use super::{Document, DocumentChange, InfoChange, Session};
 use crate::backend::{Capability, Commit, Key, Write};
@@ -28,15 +28,6 @@ pub(super) struct Extras {
     pub(super) is_activity: bool,
     /// The last `seq` of the records that the commit replaces or trims.
     pub(super) base: Option<u64>,
-}
-
-/// A commit that lacks only its write to the log.
-pub(super) struct Prepared {
-    pub(super) commit: Commit,
-    /// The session's, if it is known.
-    pub(super) instance: Option<u64>,
-    /// The version that the documents get.
-    pub(super) revision: u64,
 }
 
 impl Extras {
@@ -78,26 +69,14 @@ impl Session {
         end: Cursor,
         now: Timestamp,
     ) -> Result<Prepared> {
-        let (store, keys) = (self.store(), self.keys());
-        let mut commit = store.new_commit();
-        commit.checks.push((keys.log.clone(), view.log.version));
-        commit.checks.push((keys.info.clone(), view.info_version));
-        let mut info = match (&view.info, view.info_version) {
-            (info, Some(_)) if extras.is_empty() => {
-                let (instance, revision) =
-                    info.as_ref().map(|info| (info.instance, info.revision())).unzip();
-                return Ok(Prepared { commit, instance, revision: revision.unwrap_or(0) });
-            }
-            (Some(info), _) => info.clone(),
-            (None, Some(_)) if extras.adopted.is_none() => {
-                return Err(Error::unreadable(&keys.info));
-            }
-            (None, _) => {
-                store.mark(&mut commit).await?;
-                Info::new(self.id(), store.backend.unique(), now)
-            }
-        };
-
+        let is_activity = extras.is_activity || !extras.documents.is_empty();
+        let note = LogNote { active: is_activity.then_some(now), base: extras.base };
+        if extras.info.is_empty() && extras.adopted.is_none() && !extras.has_objects() {
+            return self.prepare_log(view, note, now).await;
+        }
+        let (store, mut commit) = (self.store(), self.guarded_by(view));
+        let mut info =
+            self.info_to_change(view, extras.adopted.is_some(), now, &mut commit).await?;
         let (owner, mut revision) = (info.owner(), info.revision());
         let stamp = store.backend.now().later_than(info.time("stamp"));
         if extras.has_objects() {
@@ -110,14 +89,7 @@ impl Session {
             info.adopt(text);
         }
         info.set_number("revision", &revision.max(info.revision()));
-        if extras.is_activity || !extras.documents.is_empty() {
-            // A caller's old time must not make a session that is being written expire.
-            let active = if info.ttl().is_some() { now.max(store.backend.now()) } else { now };
-            info.set("lastActive", Some(&active.to_string()));
-        }
-        if let Some(base) = extras.base {
-            info.set_number("base", &base);
-        }
+        self.note_log(note, &mut info);
         if !extras.info.is_empty() {
             store.require(Capability::Info)?;
             extras.info.apply(&mut info)?;
@@ -133,9 +105,7 @@ impl Session {
                 bytes: Vec::new(),
             });
         }
-        let instance = Some(info.instance);
-        commit.writes.push(Write::Blob { key: keys.info.clone(), bytes: info.encode() });
-        Ok(Prepared { commit, instance, revision })
+        Ok(Prepared { revision, ..self.with_info(commit, info) })
     }
 
     /// Returns the version that documents have last got.

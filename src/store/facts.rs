@@ -6,6 +6,7 @@ use super::Agent;
 use super::layout::ActorKeys;
 use super::task::{Task, runnable};
 use crate::backend::Capability;
+use crate::sort::sorted;
 use crate::{Error, Json, Result, json};
 
 /// Reads the facts that pass every filter, highest priority first, then by ID.
@@ -77,7 +78,7 @@ impl Facts {
                 );
             }
         }
-        found.sort_unstable_by(|(a, a_id, a_fact), (b, b_id, b_fact)| {
+        let found = sorted(found, |(a, a_id, a_fact), (b, b_id, b_fact)| {
             b.total_cmp(a).then((a_id, a_fact.raw()).cmp(&(b_id, b_fact.raw())))
         });
         Ok(found.into_iter().take(self.limit).map(|(.., fact)| fact).collect())

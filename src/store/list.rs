@@ -9,6 +9,7 @@ use super::survey::{Folder, is_of_one_session};
 use super::task::{Task, runnable};
 use super::{SessionInfo, Store};
 use crate::backend::{Capability, Dated, Latest};
+use crate::sort::sorted;
 use crate::{Error, Result, Timestamp};
 
 /// The fewest sessions that are read at a time, so that a filter which few pass costs few calls.
@@ -105,7 +106,7 @@ impl List {
     }
 
     pub(super) async fn run(&self) -> Result<Listing> {
-        self.page(&mut self.survey().await?).await
+        self.page(&self.survey().await?).await
     }
 
     /// Sessions that meet the criteria: those of the page, the one after it, and perhaps more.
@@ -123,8 +124,8 @@ impl List {
         };
         let (mut found, mut seen) = (Vec::new(), Seen::new());
         loop {
-            let mut entries = self.store.backend.latest(&wanted).await?;
-            entries.sort_unstable_by_key(|entry| entry.time.map(Reverse));
+            let entries = self.store.backend.latest(&wanted).await?;
+            let entries = sorted(entries, |a, b| a.time.map(Reverse).cmp(&b.time.map(Reverse)));
             let (undated, dated) = entries.split_at(entries.partition_point(|e| e.time.is_none()));
             found.extend(self.date(undated, &mut seen).await?);
 
@@ -175,9 +176,9 @@ impl List {
         Ok(described.into_iter().filter_map(Described::into_found).collect())
     }
 
-    pub(super) async fn page(&self, found: &mut [Found]) -> Result<Listing> {
+    pub(super) async fn page(&self, found: &[Found]) -> Result<Listing> {
         let after = self.after.as_deref().map(parse_page_token).transpose()?;
-        found.sort_unstable_by(|(a, _), (b, _)| rank(a).cmp(&rank(b)));
+        let found = sorted(found.iter().collect(), |(a, _), (b, _)| rank(a).cmp(&rank(b)));
         let passed =
             found.partition_point(|(item, _)| after.is_some_and(|after| rank(item) <= after));
 

@@ -18,7 +18,7 @@ impl List {
                 let watch = self.store.watch(&sessions).await?;
                 let (mut found, mut told, mut ticks) = (self.survey().await?, None, 0);
                 loop {
-                    let listing = self.page(&mut found).await?;
+                    let listing = self.page(&found).await?;
                     if told.as_ref() != Some(&listing) {
                         told = Some(listing.clone());
                         out.send(listing).await;

@@ -26,6 +26,7 @@ mod live_list;
 mod open;
 mod page;
 mod prefix;
+mod prepare;
 mod read;
 mod repair;
 mod retry;

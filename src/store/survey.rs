@@ -6,6 +6,7 @@ use super::Store;
 use super::info::Info;
 use super::layout::{self, SessionKeys};
 use crate::backend::{Key, Version};
+use crate::sort::sorted;
 use crate::{Error, Result, SessionId};
 
 /// A folder that may hold a session.
@@ -56,9 +57,7 @@ impl Store {
 
     /// In order, so that an export is the same from every backend.
     async fn names_in(&self, folder: &Key) -> Result<Vec<String>> {
-        let mut names = self.backend.list(folder).await?;
-        names.sort_unstable();
-        Ok(names)
+        Ok(sorted(self.backend.list(folder).await?, Ord::cmp))
     }
 
     /// Reads a session's info alone. It fails with `Unreadable` if that is damaged.

@@ -51,6 +51,9 @@ impl<T: Shareable + 'static> IntoFuture for Task<T> {
     type IntoFuture = BoxFuture<'static, Result<T>>;
 
     fn into_future(self) -> Self::IntoFuture {
+        if cfg!(target_family = "wasm") {
+            return self.work;
+        }
         // `drive` is object-safe, so it can't carry a `T` back itself.
         let slot = Arc::new(Mutex::new(None));
         let filled = Arc::clone(&slot);

@@ -4,7 +4,7 @@ use alloc::boxed::Box;
 use core::time::Duration;
 
 use super::Session;
-use super::extras::Extras;
+use super::prepare::LogNote;
 use super::source::{Attempt, Interrupt, persist};
 use super::staging::{STAGE_BYTES, Staging};
 use super::task::{Task, runnable};
@@ -138,11 +138,8 @@ impl Session {
         staging.push(&cut.mark(&line).ok_or_else(|| Error::unreadable(&log))?, turn).await?;
         staging.push_range(&view.log, cut.end..len, turn).await?;
         staging.finish(turn).await?;
-        let extras = Extras { base: Some(cut.seq - 1), ..Extras::default() };
-        let mut commit = self
-            .prepare(view, &extras, view.end.cursor(), self.store().backend.now())
-            .await?
-            .commit;
+        let note = LogNote { active: None, base: Some(cut.seq - 1) };
+        let mut commit = self.prepare_log(view, note, self.store().backend.now()).await?.commit;
         staging.publish(log, &mut commit).await?;
         self.store().commit(commit, turn).await.map(drop)
     }

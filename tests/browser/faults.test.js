@@ -215,7 +215,7 @@ test("an old connection that won't give way gives Blocked, not a hang", async (t
 
 test("the import is harmless on a server, and a CSP needs only wasm-unsafe-eval", async (t) => {
   const { openStore } = await import("../../bindings/web/dist/index.js");
-  const wasm = readFileSync(fromRoot("bindings/web/dist/wasm/core_bg.wasm"));
+  const wasm = (file) => readFileSync(fromRoot(`bindings/web/dist/${file}`));
   await assert.rejects(openStore("test", { wasm }), { code: "Unavailable", message: /IndexedDB/ });
 
   const browser = await browserFor(t);
@@ -264,6 +264,12 @@ test("half an emoji in an event and a title travels to the command line", async 
 test("input past a limit is refused before the wasm grows, and the store goes on", async (t) => {
   const page = await (await browserFor(t)).blankPage();
   const { codes, seq, mebibytes } = await page.evaluate(async () => {
+    let memory;
+    WebAssembly.instantiate = async (module, imports) => {
+      const instance = new WebAssembly.Instance(module, imports);
+      memory ??= instance.exports.memory;
+      return instance;
+    };
     const chat = (await logkeel.openStore("test")).session("chat");
     const nested = (depth) => Array.from({ length: depth }).reduce((inner) => [inner], 0);
     const piece = new Uint8Array(1 << 20).fill(120);
@@ -278,7 +284,6 @@ test("input past a limit is refused before the wasm grows, and the store goes on
         chat.import(new ReadableStream({ pull: (stream) => stream.enqueue(piece) })),
       ),
     ];
-    const { memory } = await (await import("/logkeel/wasm/core.js")).default();
     return { codes, seq: (await chat.append(1)).seq, mebibytes: memory.buffer.byteLength >> 20 };
   });
   assert.deepEqual([new Set(codes), seq], [new Set(["LimitExceeded"]), 1]);

@@ -159,10 +159,10 @@ test("bad input gets a typed error and changes nothing", async (t) => {
 test("a module that won't load names its cause, and loading can be tried again", async () => {
   const page = await browser.blankPage();
   const codes = await page.evaluate(async () => {
-    const bytes = await (await fetch("/logkeel/wasm/core_bg.wasm")).arrayBuffer();
+    const bytes = await (await fetch("/logkeel/base.wasm")).arrayBuffer();
     const codes = [];
-    for (const wasm of ["/absent.wasm", "/blank", bytes])
-      codes.push(await codeOf(() => logkeel.openStore("x", { wasm })));
+    for (const source of ["/absent.wasm", "/blank", bytes])
+      codes.push(await codeOf(() => logkeel.openStore("x", { wasm: () => source })));
     return codes;
   });
   assert.deepEqual(codes, ["Unavailable", "Unavailable", "no error"]);

@@ -1,37 +1,42 @@
 import { answer, eventTexts, name, number, stringify, text } from "./boundary.js";
+import { call, type Held } from "./core.js";
+import { withPart } from "./load.js";
 import type { WriteQueue } from "./queue.js";
-import type { Actor, Agent, Erased, FactOptions } from "./types/actor.js";
-import type { CoreActor, CoreAgent } from "./wasm/core.js";
+import type { Actor, Agent, FactOptions } from "./types/actor.js";
 
 export class AgentHandle implements Agent {
-  readonly #core: CoreAgent;
+  readonly #agent: [Held<"store">, string];
   readonly #queue: WriteQueue;
   /** Its line in the queue. No session's ID holds a colon. */
   readonly #line: string;
 
-  constructor(name: string, core: CoreAgent, queue: WriteQueue) {
-    this.#core = core;
+  constructor(store: Held<"store">, name: string, queue: WriteQueue) {
+    this.#agent = [store, name];
     this.#queue = queue;
     this.#line = `agent:${name}`;
   }
 
   actor(name: string): Actor {
-    const core = this.#core.actor(text(name, "an actor's name", "InvalidArgument"));
+    const actor = [...this.#agent, text(name, "an actor's name", "InvalidArgument")] as const;
     return {
       facts: (options) => this.#facts(name, options),
       mergeFacts: async (facts) => {
         const texts = eventTexts(facts, false);
-        await this.#write(() => core.mergeFacts(texts));
+        await this.#write(() => call("mergeFacts", ...actor, texts));
       },
       deleteFact: (id) =>
-        this.#write(() => core.deleteFact(text(id, "a fact's id", "InvalidArgument"))),
-      relationship: () => this.#read(() => core.relationship()),
+        this.#write(() => call("deleteFact", ...actor, text(id, "a fact's id", "InvalidArgument"))),
+      relationship: () => this.#read(() => call("relationship", ...actor)),
       setRelationship: async (value) => {
         const json = stringify(value);
-        await this.#write(() => core.setRelationship(json));
+        await this.#write(() => call("setRelationship", ...actor, json));
       },
-      deleteRelationship: () => this.#write(() => core.deleteRelationship()),
-      erase: () => this.#erase(core),
+      deleteRelationship: () => this.#write(() => call("deleteRelationship", ...actor)),
+      // It may remove any session, so it keeps its place among the writes to all of them.
+      erase: () =>
+        answer(() =>
+          this.#queue.enqueueForAll(() => withPart("tools", () => call("erase", ...actor))),
+        ),
     };
   }
 
@@ -40,7 +45,7 @@ export class AgentHandle implements Agent {
   }
 
   relationships(): Promise<string[]> {
-    return this.#read(() => this.#core.relationships());
+    return this.#read(() => call("relationships", ...this.#agent));
   }
 
   #facts<F>(
@@ -48,7 +53,9 @@ export class AgentHandle implements Agent {
     { category, minConfidence, minSalience, limit }: FactOptions = {},
   ): Promise<F[]> {
     return this.#read(() =>
-      this.#core.facts(
+      call(
+        "facts",
+        ...this.#agent,
         actor,
         name(category, "category"),
         number(minConfidence, "minConfidence"),
@@ -58,17 +65,12 @@ export class AgentHandle implements Agent {
     );
   }
 
-  /** It may remove any session, so it keeps its place among the writes to all of them. */
-  #erase(actor: CoreActor): Promise<Erased> {
-    return answer(() => this.#queue.enqueueForAll(() => actor.erase()));
-  }
-
   async #read<T>(work: () => Promise<string>): Promise<T> {
     await this.#queue.settled(this.#line);
-    return answer(work);
+    return answer(() => withPart("tools", work));
   }
 
   #write<T>(work: () => Promise<string>): Promise<T> {
-    return answer(() => this.#queue.enqueue(this.#line, work));
+    return answer(() => this.#queue.enqueue(this.#line, () => withPart("tools", work)));
   }
 }

@@ -1,13 +1,8 @@
-import { call, isArray, name, refusal } from "./boundary.js";
+import { isArray, name, refusal } from "./boundary.js";
+import { call, type Held } from "./core.js";
 import { asBlob, chunksOf, fill } from "./intake.js";
+import { withPart } from "./load.js";
 import type { Attachment } from "./types/attachment.js";
-import {
-  checkSize,
-  CoreHasher,
-  type CoreSession,
-  type CoreUpdate,
-  type CoreUpload,
-} from "./wasm/core.js";
 
 /** The bytes behind each attachment. They are no member of it, so an event can hold it as it is. */
 const blobs = new WeakMap<Attachment, Blob>();
@@ -18,13 +13,11 @@ export async function prepare(
   session: string,
 ): Promise<Attachment> {
   const blob = asBlob(data, session);
-  call(() => {
-    checkSize(blob.size, true);
-  });
-  const hasher = new CoreHasher();
-  for await (const chunk of chunksOf(blob, session)) hasher.push(chunk);
+  call("checkSize", null, blob.size, true);
+  const hasher = await withPart("tools", () => call("hasher", null));
+  for await (const chunk of chunksOf(blob, session)) call("hash", hasher, chunk);
   const attachment = {
-    hash: hasher.finish(),
+    hash: call("hex", hasher),
     size: blob.size,
     type: name(type, "type") ?? blob.type,
   };
@@ -35,24 +28,25 @@ export async function prepare(
 /** Checks `attachments` now, and returns what later adds them to an update. */
 export function attacher(
   attachments: readonly Attachment[],
-  core: CoreSession,
+  core: Held<"session">,
   session: string,
-): (update: CoreUpdate) => Promise<CoreUpdate> {
+): (update: Held<"update">) => Promise<Held<"update">> {
   const refuse = (): never => {
     const problem = "attachments must be an array of what prepareAttachment gave";
     throw refusal("InvalidArgument", problem, session);
   };
   if (!isArray(attachments)) refuse();
   const files = attachments.map((one) => [blobs.get(one) ?? refuse(), one.type] as const);
+  // Preparing them has loaded their part.
   return async (update) => {
-    const uploads: [CoreUpload, string][] = [];
+    const uploads: [Held<"intake">, string][] = [];
     try {
       for (const [blob, type] of files)
-        uploads.push([await fill(core.upload(), blob, session), type]);
+        uploads.push([await fill(call("upload", core), blob, session), type]);
     } catch (error) {
-      await Promise.allSettled(uploads.map(([upload]) => upload.abort()));
+      await Promise.allSettled(uploads.map(([upload]) => call("abort", upload)));
       throw error;
     }
-    return uploads.reduce((update, [upload, type]) => update.attach(upload, type), update);
+    return uploads.reduce((update, [upload, type]) => call("attach", update, upload, type), update);
   };
 }

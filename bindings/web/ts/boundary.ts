@@ -1,32 +1,8 @@
 // What crosses into and out of the wasm. It takes only strings and numbers as they are, so anything
 // else that an untyped caller may pass is refused here.
 
-import { type ErrorCode, LogkeelError } from "./error.js";
-import { checkSize } from "./wasm/core.js";
-
-/** An error as the core writes it. */
-export interface WireError {
-  code: ErrorCode;
-  message: string;
-  session: string | null;
-}
-
-export function fromWire({ code, message, session }: WireError): LogkeelError {
-  return new LogkeelError(code, message, { session: session ?? undefined });
-}
-
-/** The core throws JSON text. Anything else was not thrown by it. */
-function translate(thrown: unknown): unknown {
-  return typeof thrown === "string" ? fromWire(JSON.parse(thrown) as WireError) : thrown;
-}
-
-export function call<T>(work: () => T): T {
-  try {
-    return work();
-  } catch (thrown) {
-    throw translate(thrown);
-  }
-}
+import { type ErrorCode, LogkeelError, translate } from "./error.js";
+import { call } from "./core.js";
 
 export async function callAsync<T>(work: () => Promise<T>): Promise<T> {
   try {
@@ -99,11 +75,7 @@ export function eventTexts(events: unknown, raw: boolean, session?: string): str
 
 /** The wasm would have to grow by three times a text's length just to refuse it, and never shrinks. */
 function withinLimit(json: string): string {
-  if (json.length > 1 << 20) {
-    call(() => {
-      checkSize(json.length, false);
-    });
-  }
+  if (json.length > 1 << 20) call("checkSize", null, json.length, false);
   return json;
 }
 

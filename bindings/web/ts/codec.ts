@@ -1,8 +1,8 @@
-import { bytes, call, cursor, eventTexts, number, text } from "./boundary.js";
-import { load } from "./load.js";
+import { bytes, cursor, eventTexts, number, text } from "./boundary.js";
+import { call, type Held } from "./core.js";
+import { load, withPart } from "./load.js";
 import type { Cursor, Damage, LogRecord } from "./types/log.js";
 import type { LoadOptions } from "./types/store.js";
-import * as core from "./wasm/core.js";
 
 /** The log format, as pure functions over bytes. Events go in and come out as their JSON text. */
 export interface Codec {
@@ -69,40 +69,39 @@ export interface Decoded {
 /** Loads the codec. It needs no IndexedDB. */
 export async function loadCodec(options: LoadOptions = {}): Promise<Codec> {
   await load(options);
-  return codec;
+  return withPart("tools", () => codec);
 }
 
-function wrapEncoder(encoder: core.CoreEncoder): Encoder {
+function wrapEncoder(encoder: Held<"encoder">): Encoder {
   return {
     push: (events, ts) =>
-      call(() => encoder.push(eventTexts(events, true), number(ts, "ts") ?? NaN)),
-    take: () => encoder.take(),
+      call("encode", encoder, eventTexts(events, true), number(ts, "ts") ?? NaN),
+    take: () => call("encoded", encoder),
   };
 }
 
 const codec: Codec = {
-  encoder: (after) => wrapEncoder(call(() => core.CoreEncoder.after(cursor(after)))),
+  encoder: (after) => wrapEncoder(call("encoder", null, cursor(after))),
   decoder() {
-    const decoder = new core.CoreDecoder();
+    const decoder = call("decoder", null);
     return {
-      push: (chunk) => JSON.parse(decoder.push(bytes(chunk))) as Decoded,
-      finish: () => JSON.parse(decoder.finish()) as Decoded,
+      push: (chunk) => JSON.parse(call("decode", decoder, bytes(chunk))) as Decoded,
+      finish: () => JSON.parse(call("decodeEnd", decoder)) as Decoded,
     };
   },
   decodeTail(tail, offset) {
-    const json = call(() => core.decodeTail(bytes(tail), offset));
+    const json = call("decodeTail", null, bytes(tail), number(offset, "offset") ?? NaN);
     const window = JSON.parse(json) as Decoded & { truncated: boolean; unterminated: number };
     return { ...window, unterminated: tail.slice(tail.length - window.unterminated) };
   },
   recover: (log) => ({
-    ...(JSON.parse(core.recover(bytes(log))) as { cursor: Cursor; committed: number }),
-    encoder: wrapEncoder(call(() => core.CoreEncoder.continuing(log))),
+    ...(JSON.parse(call("recover", null, bytes(log))) as { cursor: Cursor; committed: number }),
+    encoder: wrapEncoder(call("encoderAtEnd", null, bytes(log))),
   }),
-  seek: (log, after) => Number(call(() => core.seek(bytes(log), cursor(after) ?? ""))),
+  seek: (log, after) => Number(call("seek", null, bytes(log), cursor(after) ?? "")),
   validateSessionId(id) {
-    call(() => {
-      core.validateSessionId(text(id, "a session ID", "InvalidId"));
-    });
+    call("validateSessionId", null, text(id, "a session ID", "InvalidId"));
   },
-  sessionIdFromText: (value) => core.sessionIdFromText(text(value, "the text", "InvalidArgument")),
+  sessionIdFromText: (value) =>
+    call("sessionIdFromText", null, text(value, "the text", "InvalidArgument")),
 };

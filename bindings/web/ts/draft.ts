@@ -1,42 +1,40 @@
-import { answer, call, eventTexts } from "./boundary.js";
+import { answer, eventTexts } from "./boundary.js";
+import { call, type Held } from "./core.js";
 import type { Draft, DraftChange, DraftState } from "./types/draft.js";
 import type { Cursor } from "./types/log.js";
 import type { Update, Updated } from "./types/session.js";
 import { commit, type Context, withEvents } from "./update.js";
-import type { CoreDraft } from "./wasm/core.js";
 
 export type WireDraft<C> = DraftState<C> & { skipped: number };
 
 export class DraftHandle<E, C> implements Draft<E, C> {
   readonly after: Cursor;
-  readonly #core: CoreDraft;
+  readonly #core: Held<"draft">;
   readonly #context: Context;
   /** It starts a flush only if it is awaited, so one that isn't can't be an unhandled rejection. */
   readonly #stored: PromiseLike<void> = { then: (...handlers) => this.flush().then(...handlers) };
 
-  constructor(core: CoreDraft, context: Context) {
+  constructor(core: Held<"draft">, context: Context) {
     this.#core = core;
     this.#context = context;
-    this.after = core.after();
+    this.after = call("after", core);
     context.queue.drafts.add(this);
   }
 
   write(chunk: C): PromiseLike<void> {
     const { isRaw, id } = this.#context;
-    call(() => {
-      for (const json of eventTexts([chunk], isRaw, id)) this.#core.write(json);
-    });
+    for (const json of eventTexts([chunk], isRaw, id)) call("write", this.#core, json);
     return this.#stored;
   }
 
   async flush(): Promise<void> {
-    await answer(() => this.#core.flush());
+    await answer(() => call("flush", this.#core));
   }
 
   async commit(events: readonly E[], change?: Omit<Update<E>, "events">): Promise<Updated> {
     const updated = await commit(
       this.#context,
-      () => this.#core.commit(),
+      (args) => call("endDraft", this.#core, args),
       withEvents(events, change),
     );
     this.#context.queue.drafts.delete(this);
@@ -44,11 +42,11 @@ export class DraftHandle<E, C> implements Draft<E, C> {
   }
 
   discard(): Promise<void> {
-    return this.#end(() => this.#core.discard());
+    return this.#end(() => call("discard", this.#core));
   }
 
   release(): Promise<void> {
-    return this.#end(() => this.#core.release());
+    return this.#end(() => call("release", this.#core));
   }
 
   async #end(ending: () => Promise<string>): Promise<void> {

@@ -50,3 +50,19 @@ export class LogkeelError extends Error {
     this.session = options?.session;
   }
 }
+
+/** An error as the core writes it. */
+export interface WireError {
+  code: ErrorCode;
+  message: string;
+  session: string | null;
+}
+
+export function fromWire({ code, message, session }: WireError): LogkeelError {
+  return new LogkeelError(code, message, { session: session ?? undefined });
+}
+
+/** The core throws JSON text. Anything else was not thrown by it. */
+export function translate(thrown: unknown): unknown {
+  return typeof thrown === "string" ? fromWire(JSON.parse(thrown) as WireError) : thrown;
+}

@@ -1,18 +1,21 @@
 // The core's feeds, as async iterators and streams.
 
-import { call, callAsync } from "./boundary.js";
-import type { CoreFeed } from "./wasm/core.js";
+import { callAsync } from "./boundary.js";
+import { call, type Held } from "./core.js";
+import { giveWay } from "./pace.js";
+
+export type Opener = () => Held<"feed"> | Promise<Held<"feed">>;
 
 /**
  * The items of a feed, which starts once `ready` has resolved. It ends quietly when a signal aborts,
  * even in the middle of a wait.
  */
 export async function* itemsOf<T>(
-  open: () => CoreFeed,
+  open: Opener,
   ready: () => Promise<void>,
   signals: readonly (AbortSignal | undefined)[] = [],
 ): AsyncGenerator<T, void> {
-  let feed: CoreFeed | undefined = call(open);
+  let feed: Held<"feed"> | undefined = await open();
   const close = () => {
     feed?.free();
     feed = undefined;
@@ -21,9 +24,10 @@ export async function* itemsOf<T>(
     for (const signal of signals) signal?.addEventListener("abort", close);
     await ready();
     while (!signals.some((signal) => signal?.aborted)) {
-      const item = await callAsync(async () => feed?.next());
+      const item = await callAsync(async () => feed && call("next", feed));
       if (item === undefined) return;
       yield (typeof item === "string" ? JSON.parse(item) : item) as T;
+      await giveWay();
     }
   } finally {
     for (const signal of signals) signal?.removeEventListener("abort", close);

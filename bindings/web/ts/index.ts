@@ -12,6 +12,7 @@
 
 export { type Codec, type Decoded, type Decoder, type Encoder, loadCodec } from "./codec.js";
 export { type ErrorCode, LogkeelError } from "./error.js";
+export { preload } from "./load.js";
 export { openStore } from "./store.js";
 export type * from "./types/actor.js";
 export type * from "./types/archive.js";

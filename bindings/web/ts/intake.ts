@@ -1,32 +1,29 @@
 // Reading a caller's file into the core, a chunk at a time.
 
 import { bytes, messageOf, refusal } from "./boundary.js";
+import { call, type Held } from "./core.js";
+import { giveWay } from "./pace.js";
 import type { ByteSource } from "./types/log.js";
 
-/** The most that crosses into the wasm at once, whose memory never shrinks. */
-const CHUNK_BYTES = 1 << 20;
+/** The most that crosses into the wasm at once, so that working through it stalls no page. */
+const CHUNK_BYTES = 256 << 10;
 
-/** An import or an upload. Each push uses it up, and resolves to the next. */
-interface Intake<T> {
-  push(chunk: Uint8Array): Promise<T>;
-  abort(): Promise<string>;
-}
-
-/** Gives `intake` all of `file`, or aborts it if that can't be read. */
-export async function fill<T extends Intake<T>>(
-  intake: T,
+/** Gives an import or an upload all of `file`, or aborts it if that can't be read. */
+export async function fill(
+  intake: Held<"intake">,
   file: ByteSource,
   session?: string,
-): Promise<T> {
+): Promise<Held<"intake">> {
   const chunks = chunksOf(file, session);
   try {
     for (;;) {
       const next = await chunks.next().catch(async (error: unknown) => {
-        await intake.abort();
+        await call("abort", intake);
         throw error;
       });
       if (next.done) return intake;
-      intake = await intake.push(next.value);
+      intake = await call("push", intake, next.value);
+      await giveWay();
     }
   } finally {
     await chunks.return();

@@ -1,23 +1,98 @@
+// Fetching the wasm. It happens inside a call, since service workers forbid top-level await.
+
 import { messageOf, refusal } from "./boundary.js";
-import type { LoadOptions } from "./types/store.js";
-import init from "./wasm/core.js";
+import { share } from "./link.js";
+import type { LoadOptions, WasmFile } from "./types/store.js";
+import init, { link } from "./wasm/core.js";
 
-let loading: Promise<unknown> | undefined;
+/** What a page fetches only if it is used. `ts/core.ts` says which operations each has. */
+export type Part = "editing" | "tools";
 
-/** Loads the wasm once. It happens inside a call, since service workers forbid top-level await. */
+/** Spelt out, so that a bundler finds each. */
+const BESIDE_THIS: Record<WasmFile, () => URL> = {
+  "base.wasm": () => new URL("./base.wasm", import.meta.url),
+  "common.wasm": () => new URL("./common.wasm", import.meta.url),
+  "editing.wasm": () => new URL("./editing.wasm", import.meta.url),
+  "tools.wasm": () => new URL("./tools.wasm", import.meta.url),
+};
+
+let locate: LoadOptions["wasm"];
+const loading = new Map<string, Promise<unknown>>();
+
+/** Runs `work` until it has succeeded once. */
+function once<T>(name: string, work: () => Promise<T>): Promise<T> {
+  const result =
+    (loading.get(name) as Promise<T> | undefined) ??
+    work().catch((error: unknown) => {
+      loading.delete(name);
+      throw error;
+    });
+  loading.set(name, result);
+  return result;
+}
+
+async function compile(file: WasmFile): Promise<WebAssembly.Module> {
+  const source = await (locate ? locate(file) : BESIDE_THIS[file]());
+  if (source instanceof WebAssembly.Module) return source;
+  if (typeof source !== "string" && !(source instanceof URL)) return WebAssembly.compile(source);
+  const response = await fetch(source);
+  if (!response.ok) throw new Error(`${response.url} gave status ${response.status}`);
+  // Streaming is quicker, and lets the browser keep the compiled code.
+  return response.headers.get("content-type") === "application/wasm"
+    ? WebAssembly.compileStreaming(response)
+    : WebAssembly.compile(await response.arrayBuffer());
+}
+
+function loadFile<T>(
+  file: WasmFile,
+  start: (module: WebAssembly.Module) => Promise<T>,
+): Promise<T> {
+  return once(file, () =>
+    compile(file)
+      .then(start)
+      .catch((cause: unknown) => {
+        const advice = "the `wasm` option can say where it is; a CSP must allow 'wasm-unsafe-eval'";
+        throw refusal(
+          "Unavailable",
+          `can't load ${file} (${messageOf(cause)}); ${advice}`,
+          undefined,
+          cause,
+        );
+      }),
+  );
+}
+
+function loadBase(): Promise<WebAssembly.Imports> {
+  return loadFile("base.wasm", async (module) => share(await init({ module_or_path: module })));
+}
+
 export async function load({ wasm }: LoadOptions): Promise<void> {
-  loading ??= init(wasm === undefined ? undefined : { module_or_path: wasm });
-  try {
-    await loading;
-  } catch (cause) {
-    loading = undefined;
-    const advice =
-      "pass its URL or bytes as the `wasm` option; a CSP must allow 'wasm-unsafe-eval'";
-    throw refusal(
-      "Unavailable",
-      `can't load the WebAssembly module (${messageOf(cause)}); ${advice}`,
-      undefined,
-      cause,
-    );
-  }
+  if (wasm !== undefined && typeof wasm !== "function")
+    throw refusal("InvalidArgument", "wasm must be a function of a file's name");
+  locate = wasm ?? (loading.size > 0 ? locate : undefined);
+  await loadBase();
+}
+
+/** Runs `work` once a part is loaded. */
+export async function withPart<T>(part: Part, work: () => T | Promise<T>): Promise<T> {
+  await once(part, async () => {
+    const instantiate = async (module: WebAssembly.Module) =>
+      WebAssembly.instantiate(module, await loadBase());
+    await Promise.all([
+      loadFile("common.wasm", instantiate),
+      loadFile(`${part}.wasm`, instantiate),
+    ]);
+    await link(part === "tools");
+  });
+  return work();
+}
+
+/**
+ * Fetches all of the wasm now. Otherwise drafts, documents, updates and the live list fetch a small part on first
+ * use, and attachments, forks, search, archives, repair and actors a larger one. So call this if
+ * the page must go on working offline, or after its files are replaced.
+ */
+export async function preload(options: LoadOptions = {}): Promise<void> {
+  await load(options);
+  await Promise.all([withPart("editing", () => undefined), withPart("tools", () => undefined)]);
 }

@@ -1,17 +1,17 @@
 // Keeps a store's writes to each session in call order, and lets waiting appends share a commit.
 
-import { callAsync, fromWire, type WireError } from "./boundary.js";
+import { callAsync } from "./boundary.js";
+import { type AppendArgs, call, type Held } from "./core.js";
+import { fromWire, type WireError } from "./error.js";
 import type { Receipt } from "./types/log.js";
-import type { CoreAppends, CoreSession } from "./wasm/core.js";
 
 /** The most text that joins one commit, so that a flood of appends is stored as it goes. */
 const GROUP_CHARS = 4 << 20;
 
 interface Group {
-  readonly session: CoreSession;
-  readonly appends: CoreAppends;
+  readonly session: Held<"session">;
+  readonly appends: AppendArgs[];
   readonly results: Promise<(Receipt | { error: WireError })[]>;
-  count: number;
   chars: number;
 }
 
@@ -75,21 +75,12 @@ export class WriteQueue {
   }
 
   /** Queues one append, with no timer: it joins the next commit, or else starts one. */
-  async append(
-    id: string,
-    session: CoreSession,
-    texts: string[],
-    expect?: string,
-    ts?: number,
-    turn = false,
-    key?: string,
-  ): Promise<Receipt> {
+  async append(id: string, session: Held<"session">, append: AppendArgs): Promise<Receipt> {
     const open = this.#lines.get(id)?.open;
     const group =
       open?.session === session && open.chars < GROUP_CHARS ? open : this.#openGroup(id, session);
-    group.appends.add(texts, expect, ts, turn, key);
-    group.chars += texts.reduce((chars, text) => chars + text.length, 0);
-    const index = group.count++;
+    const index = group.appends.push(append) - 1;
+    for (const text of append[0]) group.chars += text.length;
 
     const result = (await group.results)[index];
     if (result === undefined) throw new Error("the core gave no result for an append");
@@ -97,15 +88,13 @@ export class WriteQueue {
     return result;
   }
 
-  #openGroup(id: string, session: CoreSession): Group {
+  #openGroup(id: string, session: Held<"session">): Group {
     const results = this.enqueue(id, async () => {
       const line = this.#lines.get(id);
       if (line?.open === group) line.open = undefined;
-      // If its only append was refused, no one is waiting for this.
-      if (group.count === 0) return [];
-      return JSON.parse(await group.appends.commit()) as Awaited<Group["results"]>;
+      return JSON.parse(await call("append", session, group.appends)) as Awaited<Group["results"]>;
     });
-    const group: Group = { session, appends: session.appends(), results, count: 0, chars: 0 };
+    const group: Group = { session, appends: [], results, chars: 0 };
     const line = this.#lines.get(id);
     if (line) line.open = group;
     return group;

@@ -1,8 +1,10 @@
 import { prepare } from "./attachment.js";
 import { answer, callAsync, cursor, eventTexts, name, number, text } from "./boundary.js";
+import { call } from "./core.js";
 import { accumulated, DraftHandle, fromWire, type WireDraft } from "./draft.js";
-import { itemsOf, stoppable } from "./feed.js";
+import { itemsOf, type Opener, stoppable } from "./feed.js";
 import { fill } from "./intake.js";
+import { type Part, withPart } from "./load.js";
 import type { Attachment, AttachmentInfo } from "./types/attachment.js";
 import type { Draft, DraftChange, DraftState } from "./types/draft.js";
 import type { Hit, SessionDocument, SessionInfo } from "./types/info.js";
@@ -23,7 +25,6 @@ import type {
 import type { Checkup, Repaired, RepairOptions } from "./types/repair.js";
 import type { ForkOptions, Session, TrimOptions, Update, Updated } from "./types/session.js";
 import { commit, type Context, infoText, withEvents } from "./update.js";
-import type { CoreFeed } from "./wasm/core.js";
 
 export class SessionHandle<E, C> implements Session<E, C> {
   readonly id: string;
@@ -42,22 +43,21 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return this.appendAll([event], options);
   }
 
-  appendAll(events: readonly E[], options: AppendOptions = {}): Promise<Receipt> {
+  appendAll(events: readonly E[], options?: AppendOptions): Promise<Receipt> {
     // All of this runs before the call returns, so the caller may change the events afterwards.
     return callAsync(() => {
       const { id, core, queue, isRaw } = this.#context;
-      const { expect, ts, turn = false, key, attachments } = options;
-      if (attachments) return this.update(withEvents(events, options)).then(receiptOf);
+      if (options?.attachments) return this.update(withEvents(events, options)).then(receiptOf);
       const texts = eventTexts(events, isRaw, id);
-      return queue.append(
-        id,
-        core,
+      if (!options) return queue.append(id, core, [texts]);
+      const { expect, ts, turn = false, key } = options;
+      return queue.append(id, core, [
         texts,
         cursor(expect),
         number(ts, "ts"),
         turn,
         name(key, "a retry key"),
-      );
+      ]);
     });
   }
 
@@ -77,13 +77,14 @@ export class SessionHandle<E, C> implements Session<E, C> {
   stream({ after, limit, salvage = false }: ReadOptions = {}): AsyncIterableIterator<Page<E>> {
     const { core, isRaw } = this.#context;
     return this.#items(() =>
-      core.read(cursor(after), number(limit, "limit"), salvage, false, isRaw),
+      call("read", core, cursor(after), number(limit, "limit"), salvage, false, isRaw),
     );
   }
 
   follow({ after, limit, signal }: FollowOptions = {}): AsyncIterableIterator<LogRecord<E>> {
     const { core, isRaw, queue } = this.#context;
-    const open = () => core.read(cursor(after), number(limit, "limit"), false, true, isRaw);
+    const open = () =>
+      call("read", core, cursor(after), number(limit, "limit"), false, true, isRaw);
     return stoppable((stop) =>
       recordsOf(this.#items<Page<E>>(open, signal, stop, queue.closing), signal),
     );
@@ -92,7 +93,9 @@ export class SessionHandle<E, C> implements Session<E, C> {
   tail({ before, limit, bytes, turns, salvage = false }: TailOptions = {}): Promise<Page<E>> {
     const { core, isRaw } = this.#context;
     return this.#ask(() =>
-      core.tail(
+      call(
+        "tail",
+        core,
         cursor(before),
         number(limit, "limit"),
         number(bytes, "bytes"),
@@ -104,22 +107,29 @@ export class SessionHandle<E, C> implements Session<E, C> {
   }
 
   search(phrase: string, { signal }: Abortable = {}): AsyncIterableIterator<Hit> {
-    return this.#items(
-      () => this.#context.core.search(text(phrase, "the text", "InvalidArgument")),
-      signal,
-    );
+    const open = () =>
+      call("search", this.#context.core, text(phrase, "the text", "InvalidArgument"));
+    return this.#items(() => withPart("tools", open), signal);
   }
 
   update(change: Update<E>): Promise<Updated> {
-    return commit(this.#context, () => this.#context.core.update(), change);
+    return commit(this.#context, (args) => call("update", this.#context.core, args), change);
   }
 
   replace(events: readonly E[], change?: Omit<Update<E>, "events">): Promise<Updated> {
-    return commit(this.#context, () => this.#context.core.replace(), withEvents(events, change));
+    return commit(
+      this.#context,
+      (args) => call("replace", this.#context.core, args),
+      withEvents(events, change),
+    );
   }
 
   rewind(to: Cursor | number, change: Update<E> = {}): Promise<Updated> {
-    return commit(this.#context, () => this.#context.core.rewind(cursor(to) ?? ""), change);
+    return commit(
+      this.#context,
+      (args) => call("rewind", this.#context.core, cursor(to) ?? "", args),
+      change,
+    );
   }
 
   fork(id: string, { at, info = {} }: ForkOptions = {}): Promise<Session<E, C>> {
@@ -127,8 +137,8 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return callAsync(async () => {
       const args = [text(id, "a session ID", "InvalidId"), cursor(at), infoText(info, id)] as const;
       // It reads one session and writes another, so it comes after the writes to both.
-      const [before, forking] = [queue.settled(id), () => core.fork(...args)];
-      const forked = this.#write(() => before.then(forking));
+      const before = queue.settled(id);
+      const forked = this.#write("tools", () => before.then(() => call("fork", core, ...args)));
       const fork = await queue.enqueue(id, () => forked);
       return new SessionHandle<E, C>({ ...this.#context, id, core: fork });
     });
@@ -136,31 +146,32 @@ export class SessionHandle<E, C> implements Session<E, C> {
 
   trim({ records, bytes, age }: TrimOptions): Promise<number> {
     const { core } = this.#context;
-    return answer(() =>
-      this.#write(() =>
-        core.trim(number(records, "records"), number(bytes, "bytes"), number(age, "age")),
-      ),
-    );
+    const trim = () =>
+      call("trim", core, number(records, "records"), number(bytes, "bytes"), number(age, "age"));
+    return answer(() => this.#write("editing", trim));
   }
 
   async startDraft(): Promise<Draft<E, C>> {
-    return new DraftHandle(await this.#write(() => this.#context.core.startDraft()), this.#context);
+    const core = await this.#write("editing", () => call("startDraft", this.#context.core));
+    return new DraftHandle(core, this.#context);
   }
 
   async resumeDraft(): Promise<Draft<E, C> | null> {
-    const core = await this.#write(() => this.#context.core.resumeDraft());
+    const core = await this.#write("editing", () => call("resumeDraft", this.#context.core));
     return core ? new DraftHandle(core, this.#context) : null;
   }
 
   async draft(): Promise<DraftState<C> | null> {
     const { core, isRaw } = this.#context;
-    const draft = await this.#ask<WireDraft<C> | null>(() => core.draft(isRaw));
+    const draft = await this.#askPart<WireDraft<C> | null>("editing", () =>
+      call("draft", core, isRaw),
+    );
     return draft && fromWire(draft);
   }
 
   followDraft({ signal }: Abortable = {}): AsyncIterableIterator<DraftChange<C> | null> {
     const { core, isRaw, queue } = this.#context;
-    const open = () => core.followDraft(isRaw);
+    const open = () => withPart("editing", () => call("followDraft", core, isRaw));
     return stoppable((stop) =>
       accumulated(this.#items<WireDraft<C> | null>(open, signal, stop, queue.closing)),
     );
@@ -174,67 +185,70 @@ export class SessionHandle<E, C> implements Session<E, C> {
   }
 
   async attachment(hash: string): Promise<Blob | null> {
-    const { core } = this.#context;
+    const find = () =>
+      call("attachment", this.#context.core, text(hash, "a hash", "InvalidArgument"));
     await this.#settled();
-    const stored = await callAsync(() => core.attachment(text(hash, "a hash", "InvalidArgument")));
+    const stored = await callAsync(() => withPart("tools", find));
     if (!stored) return null;
     // A Blob for each piece, which the browser may keep out of memory.
     const pieces: Blob[] = [];
-    for await (const piece of this.#items<BlobPart>(() => stored.stream()))
+    for await (const piece of this.#items<BlobPart>(() => call("stream", stored)))
       pieces.push(new Blob([piece]));
-    return new Blob(pieces, { type: stored.mediaType() });
+    return new Blob(pieces, { type: call("mediaType", stored) });
   }
 
   attachments(): Promise<AttachmentInfo[]> {
-    return this.#ask(() => this.#context.core.attachments());
+    return this.#askPart("tools", () => call("attachments", this.#context.core));
   }
 
   info(): Promise<SessionInfo | null> {
-    return this.#ask(() => this.#context.core.info());
+    return this.#ask(() => call("info", this.#context.core));
   }
 
-  async document<T>(name: string): Promise<SessionDocument<T> | null> {
-    const [document = null] = await this.#documents<T>(
-      text(name, "a document's name", "InvalidArgument"),
+  document<T>(name: string): Promise<SessionDocument<T> | null> {
+    const { core, isRaw } = this.#context;
+    return this.#askPart("editing", () =>
+      call("document", core, text(name, "a document's name", "InvalidArgument"), isRaw),
     );
-    return document;
   }
 
   documents(): Promise<SessionDocument[]> {
-    return this.#documents();
-  }
-
-  #documents<T>(name?: string): Promise<SessionDocument<T>[]> {
-    return this.#ask(() => this.#context.core.documents(name, this.#context.isRaw));
+    return this.#askPart("editing", () =>
+      call("documents", this.#context.core, this.#context.isRaw),
+    );
   }
 
   import(
     file: ByteSource,
     { replace = false, skipBadLines = false }: ImportLinesOptions = {},
   ): Promise<Imported> {
-    const start = () => this.#context.core.startImport(replace, skipBadLines);
-    return answer(() => this.#write(async () => (await fill(start(), file, this.id)).finish()));
+    const start = () => call("importLines", this.#context.core, replace, skipBadLines);
+    return answer(() =>
+      this.#write("tools", async () => call("finish", await fill(start(), file, this.id))),
+    );
   }
 
   check(): Promise<Checkup> {
-    return this.#ask(() => this.#context.core.check());
+    return this.#askPart("tools", () => call("check", this.#context.core));
   }
 
   repair({ dryRun = false, accept = [] }: RepairOptions = {}): Promise<Repaired> {
-    const { core } = this.#context;
-    return answer(() => this.#write(() => core.repair(dryRun, Float64Array.from(accept))));
+    const repair = () => call("repair", this.#context.core, dryRun, Array.from(accept, Number));
+    return answer(() => this.#write("tools", repair));
   }
 
   delete(): Promise<boolean> {
-    return answer(() => this.#write(() => this.#context.core.delete()));
+    const { core, queue } = this.#context;
+    return answer(() => queue.enqueue(this.id, () => call("delete", core)));
   }
 
   #settled(): Promise<void> {
     return this.#context.queue.settled(this.id);
   }
 
-  #write<T>(write: () => Promise<T>): Promise<T> {
-    return this.#context.queue.enqueue(this.id, write);
+  /** It keeps its place in the queue while its part is fetched. */
+  #write<T>(part: Part, write: () => Promise<T>): Promise<T> {
+    return this.#context.queue.enqueue(this.id, () => withPart(part, write));
   }
 
   /** Reads after the writes made so far. */
@@ -243,10 +257,11 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return answer(read);
   }
 
-  #items<T>(
-    open: () => CoreFeed,
-    ...signals: (AbortSignal | undefined)[]
-  ): AsyncGenerator<T, void> {
+  #askPart<T>(part: Part, read: () => Promise<string>): Promise<T> {
+    return this.#ask(() => withPart(part, read));
+  }
+
+  #items<T>(open: Opener, ...signals: (AbortSignal | undefined)[]): AsyncGenerator<T, void> {
     return itemsOf(open, () => this.#settled(), signals);
   }
 }

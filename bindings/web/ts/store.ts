@@ -1,20 +1,10 @@
 import { AgentHandle } from "./actor.js";
-import {
-  answer,
-  call,
-  callAsync,
-  cursor,
-  fromWire,
-  isArray,
-  name,
-  number,
-  refusal,
-  text,
-  type WireError,
-} from "./boundary.js";
-import { itemsOf, stoppable, streamOf } from "./feed.js";
+import { answer, callAsync, cursor, isArray, name, number, refusal, text } from "./boundary.js";
+import { call, type Held, type ListArgs } from "./core.js";
+import { fromWire, type WireError } from "./error.js";
+import { itemsOf, type Opener, stoppable, streamOf } from "./feed.js";
 import { fill } from "./intake.js";
-import { load } from "./load.js";
+import { load, withPart } from "./load.js";
 import { WriteQueue } from "./queue.js";
 import { SessionHandle } from "./session.js";
 import { persist, storageUse } from "./storage.js";
@@ -25,7 +15,6 @@ import type { Abortable, ByteSource } from "./types/log.js";
 import type { Checkup } from "./types/repair.js";
 import type { Session } from "./types/session.js";
 import type { Capability, StorageUse, Store, StoreOptions } from "./types/store.js";
-import { type CoreFeed, type CoreList, CoreStore } from "./wasm/core.js";
 
 /** Opens the store of this name in the current origin, in the IndexedDB database `logkeel:<name>`. */
 export async function openStore<E = unknown, C = unknown>(
@@ -37,7 +26,11 @@ export async function openStore<E = unknown, C = unknown>(
     text(value, what, "InvalidArgument");
   await load(options);
   return new StoreHandle(
-    await callAsync(() => CoreStore.open(name, backend, durability, readOnly)),
+    await callAsync(() =>
+      backend === "indexeddb"
+        ? call("open", null, name, durability, readOnly)
+        : withPart("tools", () => call("openOther", null, backend, durability, readOnly)),
+    ),
   );
 }
 
@@ -59,34 +52,53 @@ async function* listingsOf<T>(
   for await (const listing of listings) yield listingOf(listing);
 }
 
+function listArgs(options: ListOptions): ListArgs {
+  const { limit, after, withDocument, agent, actor, team, tags = [] } = options;
+  if (!Array.isArray(tags)) throw refusal("InvalidArgument", "tags must be an array");
+  return [
+    number(limit, "limit"),
+    name(after, "after"),
+    name(withDocument, "withDocument"),
+    name(agent, "agent"),
+    name(actor, "actor"),
+    name(team, "team"),
+    Array.from(tags, (tag) => text(tag, "a tag", "InvalidArgument")),
+    number(options.createdAfter, "createdAfter"),
+    number(options.createdBefore, "createdBefore"),
+  ];
+}
+
 class StoreHandle<E, C> implements Store<E, C> {
-  readonly #core: CoreStore;
+  readonly #core: Held<"store">;
   readonly #queue = new WriteQueue();
 
-  constructor(core: CoreStore) {
+  constructor(core: Held<"store">) {
     this.#core = core;
   }
 
   session(id: string): Session<E, C> {
-    const core = call(() => this.#core.session(text(id, "a session ID", "InvalidId")));
+    const core = call("session", this.#core, text(id, "a session ID", "InvalidId"));
     return new SessionHandle({ id, core, queue: this.#queue, isRaw: false });
   }
 
   agent(name: string): Agent {
     return new AgentHandle(
-      name,
-      this.#core.agent(text(name, "an agent's name", "InvalidArgument")),
+      this.#core,
+      text(name, "an agent's name", "InvalidArgument"),
       this.#queue,
     );
   }
 
   async list<T>(options: ListOptions = {}): Promise<Listing<T>> {
     await this.#queue.allSettled();
-    return listingOf(await answer<WireListing<T>>(() => this.#list(options).read()));
+    return listingOf(
+      await answer<WireListing<T>>(() => call("list", this.#core, ...listArgs(options))),
+    );
   }
 
   followList<T>(options: ListOptions & Abortable = {}): AsyncIterableIterator<Listing<T>> {
-    const open = () => this.#list(options).follow();
+    const open = () =>
+      withPart("editing", () => call("followList", this.#core, ...listArgs(options)));
     return stoppable((stop) =>
       listingsOf(this.#items<WireListing<T>>(open, options.signal, stop, this.#queue.closing)),
     );
@@ -95,25 +107,15 @@ class StoreHandle<E, C> implements Store<E, C> {
   search(phrase: string, options: SessionFilter & Abortable = {}): AsyncIterableIterator<Hit> {
     // A stray `limit` would count sessions, and pass for one of hits.
     const open = () =>
-      this.#list({ ...options, limit: undefined }).search(
-        text(phrase, "the text", "InvalidArgument"),
+      withPart("tools", () =>
+        call(
+          "searchAll",
+          this.#core,
+          text(phrase, "the text", "InvalidArgument"),
+          ...listArgs({ ...options, limit: undefined }),
+        ),
       );
     return this.#items(open, options.signal);
-  }
-
-  #list(options: ListOptions): CoreList {
-    const { limit, after, withDocument, agent, actor, team, tags = [] } = options;
-    if (!Array.isArray(tags)) throw refusal("InvalidArgument", "tags must be an array");
-    return this.#core
-      .list(number(limit, "limit"), name(after, "after"), name(withDocument, "withDocument"))
-      .filter(
-        name(agent, "agent"),
-        name(actor, "actor"),
-        name(team, "team"),
-        tags.map((tag) => text(tag, "a tag", "InvalidArgument")),
-        number(options.createdAfter, "createdAfter"),
-        number(options.createdBefore, "createdBefore"),
-      );
   }
 
   export({ sessions, secrets = false }: ExportOptions = {}): ReadableStream<
@@ -122,11 +124,13 @@ class StoreHandle<E, C> implements Store<E, C> {
     const open = () => {
       if (sessions !== undefined && !isArray(sessions))
         throw refusal("InvalidArgument", "sessions must be an array");
-      const chosen = sessions?.map((one) => (typeof one === "string" ? { id: one } : { ...one }));
-      return this.#core.export(
-        chosen?.map(({ id }) => text(id, "a session ID", "InvalidId")),
-        chosen?.map((one) => ("after" in one ? cursor(one.after) : undefined) ?? "0") ?? [],
-        secrets,
+      const chosen = Array.from(sessions ?? []).flatMap((one) => {
+        const { id, after }: { id: unknown; after?: unknown } =
+          typeof one === "string" ? { id: one } : { ...one };
+        return [text(id, "a session ID", "InvalidId"), cursor(after) ?? "0"];
+      });
+      return withPart("tools", () =>
+        call("export", this.#core, secrets, sessions !== undefined, chosen),
       );
     };
     // Not the writes made later: one of them may be waiting for this stream.
@@ -138,21 +142,21 @@ class StoreHandle<E, C> implements Store<E, C> {
     archive: ByteSource,
     { replace = false, id }: ImportOptions = {},
   ): Promise<ImportedArchive> {
-    const start = () => this.#core.startImport(replace, name(id, "id"));
+    const start = () => call("importArchive", this.#core, replace, name(id, "id"));
     // It doesn't hold back later writes: its stream may be waiting for one, or be this store's export.
     return answer(async () => {
       await this.#queue.allSettled();
-      return (await fill(start(), archive)).finish();
+      return call("finish", await fill(await withPart("tools", start), archive));
     });
   }
 
   async removeExpired(): Promise<number> {
     await this.#queue.allSettled();
-    return answer(() => this.#core.removeExpired());
+    return answer(() => withPart("tools", () => call("removeExpired", this.#core)));
   }
 
   check({ signal }: Abortable = {}): AsyncIterableIterator<Checkup> {
-    return this.#items(() => this.#core.check(), signal);
+    return this.#items(() => withPart("tools", () => call("checkAll", this.#core)), signal);
   }
 
   storage(): Promise<StorageUse> {
@@ -164,21 +168,18 @@ class StoreHandle<E, C> implements Store<E, C> {
   }
 
   supports(capability: Capability): boolean {
-    return this.#core.supports(text(capability, "a capability", "InvalidArgument"));
+    return call("supports", this.#core, text(capability, "a capability", "InvalidArgument"));
   }
 
   async close(): Promise<void> {
     try {
       await this.#queue.close();
     } finally {
-      this.#core.close();
+      call("close", this.#core);
     }
   }
 
-  #items<T>(
-    open: () => CoreFeed,
-    ...signals: (AbortSignal | undefined)[]
-  ): AsyncGenerator<T, void> {
+  #items<T>(open: Opener, ...signals: (AbortSignal | undefined)[]): AsyncGenerator<T, void> {
     return itemsOf(open, () => this.#queue.allSettled(), signals);
   }
 }

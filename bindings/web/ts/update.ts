@@ -2,15 +2,16 @@
 
 import { attacher } from "./attachment.js";
 import { answer, cursor, eventTexts, name, number, refusal, stringify, text } from "./boundary.js";
+import { call, type DocumentArgs, type Held, type UpdateArgs } from "./core.js";
+import { withPart } from "./load.js";
 import type { WriteQueue } from "./queue.js";
 import type { InfoChange } from "./types/info.js";
 import type { DocumentChange, Update, Updated } from "./types/session.js";
-import type { CoreSession, CoreUpdate } from "./wasm/core.js";
 
 /** What a session's handle and its draft's writer both work with. */
 export interface Context {
   readonly id: string;
-  readonly core: CoreSession;
+  readonly core: Held<"session">;
   readonly queue: WriteQueue;
   /** Whether events, chunks and documents are JSON text. */
   readonly isRaw: boolean;
@@ -19,23 +20,27 @@ export interface Context {
 /** Queues the update that `start` begins. `change` is read before this returns. */
 export function commit(
   context: Context,
-  start: () => CoreUpdate,
+  start: (args: UpdateArgs) => Held<"update">,
   change: Update,
 ): Promise<Updated> {
   const { id, core, queue, isRaw } = context;
   return answer(() => {
     const { events = [], turn = false, key, info, documents = {}, expect, ts } = change;
     const { attachments = [], detach = [] } = change;
-    const texts = eventTexts(events, isRaw, id);
     const attach = attacher(attachments, core, id);
-
-    let update = start().conditions(cursor(expect), number(ts, "ts"));
-    update = update.events(texts, turn, name(key, "a retry key"));
-    if (info) update = update.info(infoText(info, id));
-    for (const [name, document] of Object.entries(documents))
-      update = withDocument(context, update, name, document);
-    for (const hash of detach) update = update.detach(text(hash, "a hash", "InvalidArgument", id));
-    return queue.enqueue(id, async () => (await attach(update)).commit());
+    const args: UpdateArgs = [
+      cursor(expect),
+      number(ts, "ts"),
+      eventTexts(events, isRaw, id),
+      name(key, "a retry key"),
+      turn,
+      info ? infoText(info, id) : undefined,
+      Object.entries(documents).map(([name, document]) => documentArgs(context, name, document)),
+      Array.from(detach, (hash) => text(hash, "a hash", "InvalidArgument", id)),
+    ];
+    return queue.enqueue(id, () =>
+      withPart("editing", async () => call("commit", await attach(start(args)))),
+    );
   });
 }
 
@@ -51,12 +56,7 @@ export function infoText(info: InfoChange, session: string): string {
   return stringify(info, session);
 }
 
-function withDocument(
-  { id, isRaw }: Context,
-  update: CoreUpdate,
-  name: string,
-  change: DocumentChange,
-): CoreUpdate {
+function documentArgs({ id, isRaw }: Context, name: string, change: DocumentChange): DocumentArgs {
   // Spread, so that a change that is no object at all is refused below.
   const { value, at, remove, ifVersion } = { ...change } as Partial<
     Record<"value" | "at" | "remove" | "ifVersion", unknown>
@@ -64,10 +64,10 @@ function withDocument(
   if ((remove === true) === (value !== undefined))
     throw refusal("InvalidArgument", "a document's change is { value } or { remove: true }", id);
   const [json] = remove === true ? [] : eventTexts([value], isRaw, id);
-  return update.document(
+  return [
     text(name, "a document's name", "InvalidArgument"),
     json,
     number(ifVersion, "ifVersion"),
     cursor(at),
-  );
+  ];
 }

@@ -159,7 +159,11 @@ impl ArchiveImport {
 
     /// Takes the archive's next bytes, which may be cut anywhere.
     pub fn push(self, chunk: impl Into<Vec<u8>>) -> Task<Self> {
-        let chunk = chunk.into();
+        self.step(chunk.into())
+    }
+
+    /// Not generic, or each crate that calls it would compile the whole import again.
+    fn step(self, chunk: Vec<u8>) -> Task<Self> {
         self.run(|mut state| {
             Box::pin(async move { state.take(Some(&chunk)).await.map(|()| Self(state)) })
         })

@@ -95,8 +95,11 @@ impl Upload {
     }
 
     /// Takes the next bytes.
-    pub fn push(mut self, bytes: impl Into<Vec<u8>>) -> Task<Self> {
-        let bytes = bytes.into();
+    pub fn push(self, bytes: impl Into<Vec<u8>>) -> Task<Self> {
+        self.step(bytes.into())
+    }
+
+    fn step(mut self, bytes: Vec<u8>) -> Task<Self> {
         self.session.clone().task(|_| {
             Box::pin(async move {
                 let result = self.take(&bytes).await;

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 use core::ops::ControlFlow;
 
 use crate::backend::{Key, Span, Version};
-use crate::log::{Encoder, Lines, Position};
+use crate::log::{Encoder, Lines, Position, crc};
 use crate::store::Store;
 use crate::{Cursor, Json, Result, Timestamp, json};
 
@@ -61,10 +61,8 @@ impl Store {
             };
             if resumed.take_if(|known| !slice.version.extends(known.version)).is_none() {
                 // A draft whose header is lost still needs an ID, or nothing could discard it.
-                let header = Header {
-                    id: crc32fast::hash(key.as_str().as_bytes()).into(),
-                    after: Cursor::START,
-                };
+                let header =
+                    Header { id: crc(0, key.as_str().as_bytes()).into(), after: Cursor::START };
                 let blank =
                     Extent { header, version: slice.version, last: Cursor::START, sound_len: 0 };
                 let from = Extent { version: slice.version, ..resumed.unwrap_or(blank) };

@@ -5,7 +5,7 @@ use super::{Draft, DraftStatus};
 use crate::backend::{Capability, Guard, Landing, Turn, Write};
 use crate::log::Encoder;
 use crate::store::Session;
-use crate::store::extras::Extras;
+use crate::store::prepare::LogNote;
 use crate::store::source::{Attempt, persist};
 use crate::{Cursor, Details, Error, Result};
 
@@ -31,8 +31,8 @@ impl Session {
         let (store, key, (era, _)) = (self.store(), self.keys().draft(), self.known_head());
         let (view, now) = (self.look().await?, store.backend.now());
         let header = Header { id, after: view.end.cursor() };
-        let extras = Extras { is_activity: view.ttl().is_some(), ..Extras::default() };
-        let mut prepared = self.prepare(&view, &extras, header.after, now).await?;
+        let note = LogNote { active: view.ttl().map(|_| now), base: None };
+        let mut prepared = self.prepare_log(&view, note, now).await?;
         let mut encoder = Encoder::after(Cursor::START)?;
         header.encode(&mut encoder, now)?;
         prepared.commit.checks.push((key.clone(), None));

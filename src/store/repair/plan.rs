@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 
 use crate::log::{Run, Runs, Trust};
+use crate::sort::sorted;
 use crate::store::view::View;
 
 pub(super) struct Plan {
@@ -19,13 +20,10 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(
-        Runs { intact, mut others, .. }: Runs,
-        view: &View,
-        has_damage: bool,
-    ) -> Self {
+    pub(super) fn new(Runs { intact, others, .. }: Runs, view: &View, has_damage: bool) -> Self {
         // A line that nothing vouches for gives way to any other with its number.
-        others.sort_by_key(|run| (run.first, matches!(run.trust, Trust::Unverified)));
+        let rank = |run: &Run| (run.first, matches!(run.trust, Trust::Unverified));
+        let others = sorted(others, |a, b| rank(a).cmp(&rank(b)));
         let lowest = others.first().map_or(u64::MAX, |run| run.before);
         let base = intact.as_ref().map_or(view.base().min(lowest), |run| run.before);
         let mut last = intact.as_ref().map_or(base, |run| run.last.seq);

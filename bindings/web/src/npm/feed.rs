@@ -9,47 +9,42 @@ use std::task::{Context, Poll, Waker};
 use js_sys::Promise;
 use logkeel_core::wire::Wire;
 use logkeel_core::{Feed, Result};
-use wasm_bindgen::prelude::*;
+use wasm_bindgen::JsValue;
 
-use super::promise;
+use super::{handle, promise};
 
 type PollNext = Box<dyn FnMut(&mut Context<'_>) -> Poll<Result<JsValue>>>;
 
 /// Freeing it ends the feed, and a call that is waiting gives `undefined`.
-#[wasm_bindgen]
-pub struct CoreFeed(Rc<RefCell<Option<Open>>>);
+pub(super) struct Items(Rc<RefCell<Option<Open>>>);
 
 struct Open {
     poll_next: PollNext,
     waiting: Option<Waker>,
 }
 
-impl CoreFeed {
-    pub(super) fn new<T: 'static>(
-        mut feed: Feed<T>,
-        convert: impl Fn(T) -> JsValue + 'static,
-    ) -> Self {
-        let poll_next = Box::new(move |context: &mut Context<'_>| {
-            let next = Pin::new(&mut feed.try_next()).poll(context);
-            next.map_ok(|item| item.map_or(JsValue::UNDEFINED, &convert))
-        });
-        Self(Rc::new(RefCell::new(Some(Open { poll_next, waiting: None }))))
-    }
-
-    pub(super) fn of_wire(feed: Feed<impl Wire + 'static>) -> Self {
-        Self::new(feed, |item| item.to_wire().into())
-    }
-
-    pub(super) fn of_bytes(feed: Feed<Vec<u8>>) -> Self {
-        Self::new(feed, |bytes| js_sys::Uint8Array::from(&bytes[..]).into())
-    }
+pub(super) fn converted<T: 'static>(
+    mut feed: Feed<T>,
+    convert: impl Fn(T) -> JsValue + 'static,
+) -> JsValue {
+    let poll_next = Box::new(move |context: &mut Context<'_>| {
+        let next = Pin::new(&mut feed.try_next()).poll(context);
+        next.map_ok(|item| item.map_or(JsValue::UNDEFINED, &convert))
+    });
+    handle(Items(Rc::new(RefCell::new(Some(Open { poll_next, waiting: None })))))
 }
 
-#[wasm_bindgen]
-impl CoreFeed {
+pub(super) fn of_wire(feed: Feed<impl Wire + 'static>) -> JsValue {
+    converted(feed, |item| item.to_wire().into())
+}
+
+pub(super) fn of_bytes(feed: Feed<Vec<u8>>) -> JsValue {
+    converted(feed, |bytes| js_sys::Uint8Array::from(&bytes[..]).into())
+}
+
+impl Items {
     /// Resolves to the next item, or to `undefined` at the end.
-    #[wasm_bindgen(unchecked_return_type = "Promise<unknown>")]
-    pub fn next(&self) -> Promise {
+    pub(super) fn next(&self) -> Promise {
         let shared = self.0.clone();
         promise(poll_fn(move |context| match &mut *shared.borrow_mut() {
             Some(open) => {
@@ -61,7 +56,7 @@ impl CoreFeed {
     }
 }
 
-impl Drop for CoreFeed {
+impl Drop for Items {
     fn drop(&mut self) {
         if let Some(waiting) = self.0.take().and_then(|open| open.waiting) {
             waiting.wake();

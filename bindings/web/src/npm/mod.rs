@@ -1,4 +1,8 @@
-//! What the npm package's TypeScript calls. None of it is public there.
+//! What the npm package's TypeScript calls. None of it is public there, and `ts/core.ts` has its types.
+//!
+//! The wasm is split in three parts, of which a page fetches those that it uses. An export would keep
+//! its code in the first. So there is one, which takes an operation's name and asks each part that is
+//! loaded.
 //!
 //! Results and errors cross as one JSON text each, so that a page of records costs one crossing and
 //! one `JSON.parse`.
@@ -8,79 +12,120 @@
     missing_debug_implementations,
     reason = "wasm-bindgen exports only what is `pub`"
 )]
-#![expect(
-    clippy::needless_pass_by_value,
-    reason = "wasm-bindgen can't lend optional or listed strings"
-)]
 
 mod actor;
+mod args;
+mod base;
 mod codec;
-mod draft;
+mod editing;
 mod feed;
-mod intake;
-mod session;
-mod store;
-mod update;
+mod tools;
 
-use js_sys::Promise;
+use std::any::Any;
+use std::cell::{RefCell, RefMut};
+
+use js_sys::{Array, Promise};
 use logkeel_core::backend::BoxFuture;
 use logkeel_core::wire::Wire;
-use logkeel_core::{Cursor, Error, Json, Result, Timestamp};
-use wasm_bindgen::JsValue;
+use logkeel_core::{Error, Result};
+use wasm_bindgen::prelude::*;
+use wasm_split_helpers::wasm_split;
 
-/// An error on its way to JavaScript, as JSON text.
-pub struct Thrown(Error);
+use self::args::Args;
 
-impl From<Error> for Thrown {
-    fn from(error: Error) -> Self {
-        Self(error)
+/// Runs an operation, or gives `None` if it has none of that name.
+type Part = fn(&str, &Handle, &mut Args) -> Result<Option<JsValue>>;
+
+/// It is a quarter of the size of the standard one.
+#[global_allocator]
+static ALLOCATOR: rlsf::GlobalTlsf = rlsf::GlobalTlsf::new();
+
+thread_local! {
+    static PARTS: RefCell<Vec<Part>> = RefCell::new([base::call as Part].into());
+}
+
+#[wasm_split(editing)]
+fn editing_part() -> Part {
+    editing::call
+}
+
+#[wasm_split(tools)]
+fn tools_part() -> Part {
+    tools::call
+}
+
+/// Takes up a part whose files have been instantiated.
+#[wasm_bindgen(unchecked_return_type = "Promise<void>")]
+pub fn link(is_tools: bool) -> Promise {
+    promise(async move {
+        let part = if is_tools { tools_part().await } else { editing_part().await };
+        PARTS.with_borrow_mut(|parts| parts.push(part));
+        Ok(JsValue::UNDEFINED)
+    })
+}
+
+/// Any value that JavaScript holds on to.
+#[wasm_bindgen]
+pub struct Handle(RefCell<Box<dyn Any>>);
+
+#[wasm_bindgen]
+impl Handle {
+    /// One that holds nothing, for the operations that need nothing.
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self(RefCell::new(Box::new(())))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "unknown")]
+    pub fn call(&self, name: &str, args: Array) -> Result<JsValue, JsValue> {
+        let mut args = Args::new(args);
+        let ask = |part: &Part| part(name, self, &mut args).transpose();
+        let result = PARTS.with_borrow(|parts| parts.iter().find_map(ask));
+        result.expect("a part is loaded before it is called").map_err(|error| thrown(&error))
     }
 }
 
-impl From<Thrown> for JsValue {
-    fn from(thrown: Thrown) -> Self {
-        thrown.0.to_wire().into()
+impl Handle {
+    fn get<T: 'static>(&self) -> RefMut<'_, T> {
+        RefMut::map(self.0.borrow_mut(), |held| held.downcast_mut().expect("its type was checked"))
     }
+
+    /// Uses the handle up.
+    fn take<T: 'static>(&self) -> T {
+        *self.0.replace(Box::new(())).downcast().expect("its type was checked")
+    }
+}
+
+fn handle(value: impl Any) -> JsValue {
+    Handle(RefCell::new(Box::new(value))).into()
+}
+
+fn thrown(error: &Error) -> JsValue {
+    error.to_wire().into()
 }
 
 fn promise(work: impl Future<Output = Result<JsValue>> + 'static) -> Promise {
     // Boxed, so that the rest is compiled once.
     fn start(work: BoxFuture<'static, Result<JsValue>>) -> Promise {
         wasm_bindgen_futures::future_to_promise(async {
-            work.await.map_err(|error| Thrown(error).into())
+            work.await.map_err(|error| thrown(&error))
         })
     }
     start(Box::pin(work))
 }
 
+/// The promise of an operation's result, converted.
+fn later<T: 'static>(
+    operation: impl IntoFuture<IntoFuture = BoxFuture<'static, Result<T>>>,
+    convert: impl FnOnce(T) -> JsValue + 'static,
+) -> JsValue {
+    let work = operation.into_future();
+    promise(async { work.await.map(convert) }).into()
+}
+
 /// The promise of an operation's result, as JSON text.
-fn answer<T: Wire>(operation: impl IntoFuture<Output = Result<T>> + 'static) -> Promise {
-    promise(async { Ok(operation.await?.to_wire().into()) })
-}
-
-fn time(seconds: Option<f64>) -> Result<Option<Timestamp>> {
-    seconds.map(Timestamp::from_secs_f64).transpose()
-}
-
-fn cursor(text: Option<String>) -> Result<Option<Cursor>> {
-    text.as_deref().map(str::parse).transpose()
-}
-
-fn events(texts: &[String]) -> Result<Vec<Json>> {
-    texts.iter().map(|text| Json::from_raw(text)).collect()
-}
-
-/// Checks an option that counts something. `Infinity` is as good as any large number.
-#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "checked first")]
-fn count(name: &str, value: Option<f64>) -> Result<Option<u64>> {
-    match value {
-        Some(value) if value.is_nan() || value < 0.0 || value.fract() > 0.0 => {
-            Err(Error::invalid_argument(format!("{name} must be a whole number, 0 or more")))
-        }
-        _ => Ok(value.map(|value| value as u64)),
-    }
-}
-
-fn limit(name: &str, value: Option<f64>) -> Result<Option<usize>> {
-    Ok(count(name, value)?.map(|limit| limit.try_into().unwrap_or(usize::MAX)))
+fn answer<T: Wire + 'static>(
+    operation: impl IntoFuture<IntoFuture = BoxFuture<'static, Result<T>>>,
+) -> JsValue {
+    later(operation, |value| value.to_wire().into())
 }

@@ -5,10 +5,16 @@ import type { Abortable, ByteSource } from "./log.js";
 import type { Checkup } from "./repair.js";
 import type { Session } from "./session.js";
 
-/** Where to get the WebAssembly module. */
+/** The files of the wasm. Only the first is needed to open, append, read, follow and list. */
+export type WasmFile = "base.wasm" | "common.wasm" | "editing.wasm" | "tools.wasm";
+
+/** A file's URL, bytes or compiled form. */
+export type WasmSource = string | URL | BufferSource | WebAssembly.Module;
+
+/** Where to get the wasm. */
 export interface LoadOptions {
-  /** Its URL, bytes or compiled form. By default it is fetched from beside this package's code. */
-  wasm?: string | URL | BufferSource | WebAssembly.Module | undefined;
+  /** Gives each file when it is needed. By default they are fetched from beside this package's code. */
+  wasm?: ((file: WasmFile) => WasmSource | Promise<WasmSource>) | undefined;
 }
 
 /** Options of `openStore`. */

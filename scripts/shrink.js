@@ -1,0 +1,57 @@
+// Makes wasm files small: node scripts/shrink.js INPUT OUTPUT [INPUT OUTPUT…]
+
+import { readFileSync, writeFileSync } from "node:fs";
+import binaryen from "binaryen";
+
+/** Where a panic starts. Nothing prints its message in a page, so it may as well trap at once. */
+const PANICS =
+  /panicking|_fail(ed)?\b|_fail(ed)?17h|handle_alloc_error|capacity_overflow|raw_vec.*handle_error/;
+const {
+  BulkMemory,
+  BulkMemoryOpt,
+  Multivalue,
+  MutableGlobals,
+  NontrappingFPToInt,
+  ReferenceTypes,
+  SignExt,
+  SIMD128,
+} = binaryen.Features;
+
+binaryen.setOptimizeLevel(2);
+binaryen.setShrinkLevel(2);
+// The stack comes first in memory, so a low address is one that it has overflowed to.
+binaryen.setLowMemoryUnused(true);
+
+const paths = process.argv.slice(2);
+while (paths.length > 0) {
+  const [input = "", output = ""] = paths.splice(0, 2);
+  const module = binaryen.readBinary(readFileSync(input));
+  module.setFeatures(
+    BulkMemory |
+      BulkMemoryOpt |
+      Multivalue |
+      MutableGlobals |
+      NontrappingFPToInt |
+      ReferenceTypes |
+      SignExt |
+      SIMD128,
+  );
+  for (let index = 0; index < module.getNumFunctions(); index++) {
+    const reference = module.getFunctionByIndex(index);
+    const { name, body } = binaryen.getFunctionInfo(reference);
+    if (body && PANICS.test(name)) binaryen.Function.setBody(reference, module.unreachable());
+  }
+  module.runPasses([
+    "strip-debug",
+    "strip-producers",
+    "strip-target-features",
+    "flatten",
+    "rereloop",
+  ]);
+  module.optimize();
+  module.optimize();
+  module.runPasses(["reorder-functions-by-name"]);
+  if (!module.validate()) throw new Error(`${output} is not valid`);
+  writeFileSync(output, module.emitBinary());
+  module.dispose();
+}

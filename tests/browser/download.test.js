@@ -1,0 +1,113 @@
+// What a page fetches, and when.
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { browserFor, fromRoot } from "./browser.js";
+
+const gzipped = (files) =>
+  files.reduce(
+    (sum, file) =>
+      sum + gzipSync(readFileSync(fromRoot(`bindings/web/dist/${file}`)), { level: 9 }).length,
+    0,
+  );
+
+test("each use fetches its own part, within its budget", async (t) => {
+  const [browser, fetched] = [await browserFor(t), []];
+  browser.context.on("request", (request) =>
+    fetched.push(...(request.url().match(/(?<=\/logkeel\/).*/) ?? [])),
+  );
+  const page = await browser.blankPage();
+  const within = async (budget, files, use) => {
+    await page.evaluate(use);
+    assert.deepEqual(fetched.toSorted(), files.toSorted());
+    assert.ok(gzipped(fetched) <= budget, `${fetched} take ${gzipped(fetched)} bytes`);
+    t.diagnostic(`${gzipped(fetched)} bytes gzipped: ${fetched}`);
+  };
+
+  const base = ["index.js", "base.wasm"];
+  await within(120_000, base, async () => {
+    window.store = await logkeel.openStore("test");
+    window.chat = store.session("Chat");
+    await chat.appendAll([1, 2], { key: "k", expect: 0, turn: true });
+    await Promise.all([
+      chat.read(),
+      chat.tail({ turns: 1 }),
+      chat.info(),
+      store.list({ limit: 1 }),
+    ]);
+    await chat.follow({ limit: 1 }).next();
+    await chat.delete();
+  });
+  await within(165_000, [...base, "common.wasm", "editing.wasm"], async () => {
+    await (
+      await chat.startDraft()
+    ).commit([3], { info: { title: "t" }, documents: { d: { value: 1 } } });
+    await Promise.all([chat.draft(), chat.document("d"), store.followList().next()]);
+    await Promise.all([chat.rewind(0), chat.trim({ records: 1 })]);
+  });
+  const all = readdirSync(fromRoot("bindings/web/dist")).filter((file) =>
+    /\.(js|wasm)$/.test(file),
+  );
+  await within(290_000, all, () => store.search("t").next());
+});
+
+test("writes keep their order while a part is fetched, and one that failed is fetched again", async (t) => {
+  const page = await (await browserFor(t)).blankPage();
+  const seen = await page.evaluate(async () => {
+    let isOnline = false;
+    const wasm = async (file) => {
+      await new Promise((resolve) => setTimeout(resolve, 50));
+      return isOnline || file !== "editing.wasm" ? `/logkeel/${file}` : "/absent";
+    };
+    const chat = (await logkeel.openStore("test", { wasm })).session("chat");
+    const offline = await Promise.all([
+      codeOf(() => chat.update({ events: [0] })),
+      codeOf(() => chat.append(1)),
+    ]);
+    isOnline = true;
+    await Promise.all([
+      chat.update({ events: [2] }),
+      chat.append(3),
+      chat.fork("fork"),
+      chat.append(4),
+    ]);
+    return [offline, (await chat.read()).records.map(({ event }) => event)];
+  });
+  assert.deepEqual(seen, [
+    ["Unavailable", "no error"],
+    [1, 2, 3, 4],
+  ]);
+});
+
+test("after a preload, everything works offline", async (t) => {
+  const browser = await browserFor(t);
+  const page = await browser.blankPage();
+  await page.evaluate(() => logkeel.preload());
+  await browser.context.setOffline(true);
+  const archive = await page.evaluate(async () => {
+    const store = await logkeel.openStore("test");
+    await (await store.session("chat").startDraft()).commit(["answer"]);
+    return new Response(store.export()).text();
+  });
+  assert.match(archive, /"answer"/);
+});
+
+test("a long read lets the page run, even from memory", async (t) => {
+  const page = await (await browserFor(t)).blankPage();
+  const tasks = await page.evaluate(async () => {
+    const chat = (await logkeel.openStore("test", { backend: "memory" })).session("chat");
+    await chat.appendAll(Array(2000).fill("x".repeat(1000)));
+    // A clock by which every step is long, so that the count doesn't depend on the machine.
+    let [now, tasks] = [0, 0];
+    performance.now = () => (now += 20);
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => port2.postMessage(tasks++);
+    port2.postMessage(0);
+    await chat.read();
+    port1.close();
+    return tasks;
+  });
+  assert.ok(tasks >= 3, `${tasks} tasks ran`);
+});
