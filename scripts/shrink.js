@@ -17,6 +17,11 @@ const {
   SIMD128,
 } = binaryen.Features;
 
+// Its types leave this out.
+const { setBody } = /** @type {{ Function: { setBody: (func: number, body: number) => void } }} */ (
+  /** @type {unknown} */ (binaryen)
+).Function;
+
 binaryen.setOptimizeLevel(2);
 binaryen.setShrinkLevel(2);
 // The stack comes first in memory, so a low address is one that it has overflowed to.
@@ -39,7 +44,7 @@ while (paths.length > 0) {
   for (let index = 0; index < module.getNumFunctions(); index++) {
     const reference = module.getFunctionByIndex(index);
     const { name, body } = binaryen.getFunctionInfo(reference);
-    if (body && PANICS.test(name)) binaryen.Function.setBody(reference, module.unreachable());
+    if (body && PANICS.test(name)) setBody(reference, module.unreachable());
   }
   module.runPasses([
     "strip-debug",

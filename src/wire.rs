@@ -103,9 +103,9 @@ fn write_records(records: &Records, is_raw: bool, out: &mut String) {
         }
         write_envelope(Some(record.cursor), &time_text, out);
         if is_raw {
-            record.raw().write(out)
+            record.raw().write(out);
         } else {
-            out.push_str(record.raw())
+            out.push_str(record.raw());
         }
         if record.turn {
             out.push_str(",\"turn\":true");

@@ -64,7 +64,7 @@ fn refuse_names_the_capability_that_it_lacks() {
     assert!(!Capability::ALL.iter().any(|&capability| store.supports(capability)));
     for (needed, result) in everything(&store) {
         assert!(
-            matches!(result, Err(Error::Unsupported(details)) if details.capability() == Some(needed)),
+            matches!(&result, Err(Error::Unsupported(details)) if details.capability() == Some(needed)),
             "{needed:?}: {result:?}"
         );
     }

@@ -40,15 +40,18 @@ fn each_record(root: &Path, mut visit: impl FnMut(Record<'_>) -> Result) -> Resu
     Ok(())
 }
 
-fn keep<T>(value: T) {
+/// Has the compiler believe that a value is used.
+#[expect(clippy::unnecessary_wraps, reason = "it ends visitors that can fail")]
+fn keep<T>(value: T) -> Result {
     drop(black_box(value));
+    Ok(())
 }
 
 fn scan(contender: &str, path: &Path) -> Result {
     if contender == "logkeel" {
-        each_record(path, |record| Ok(keep((record.seq, record.raw()))))
+        each_record(path, |record| keep((record.seq, record.raw())))
     } else {
-        Sqlite::open(path)?.each(ALL, |text| Ok(keep(text)))
+        Sqlite::open(path)?.each(ALL, |text| keep(text))
     }
 }
 
@@ -79,11 +82,11 @@ pub(crate) fn run<E: Event>(workload: &Workload<E>, folder: &Path) -> Result {
     let read_lines = || -> Result {
         for line in BufReader::new(File::open(&plain)?).lines() {
             let Line::<E> { seq, ts, event } = serde_json::from_str(&line?)?;
-            keep((seq, ts, event));
+            keep((seq, ts, event))?;
         }
         Ok(())
     };
-    let parse = |text: &str| -> Result { Ok(keep(serde_json::from_str::<E>(text)?)) };
+    let parse = |text: &str| -> Result { keep(serde_json::from_str::<E>(text)?) };
     compare(
         name,
         ROWS[0],
@@ -101,9 +104,7 @@ pub(crate) fn run<E: Event>(workload: &Workload<E>, folder: &Path) -> Result {
         &mut [
             ("logkeel", &mut || {
                 timed(|| {
-                    each_record(&root, |record| {
-                        Ok(keep((record.seq, record.ts, record.event::<E>()?)))
-                    })
+                    each_record(&root, |record| keep((record.seq, record.ts, record.event::<E>()?)))
                 })
             }),
             ("SQLite", &mut || timed(|| Sqlite::open(&database)?.each(ALL, parse))),
@@ -119,7 +120,7 @@ pub(crate) fn run<E: Event>(workload: &Workload<E>, folder: &Path) -> Result {
         count,
         &mut [
             ("logkeel", &mut || {
-                mean(&|| Ok(keep(open(&root)?.tail().limit(10).wait()?.records.events::<E>()?)))
+                mean(&|| keep(open(&root)?.tail().limit(10).wait()?.records.events::<E>()?))
             }),
             ("SQLite", &mut || mean(&|| Sqlite::open(&database)?.each(LAST, parse))),
             ("JSON Lines", &mut || timed(read_lines)),

@@ -167,7 +167,7 @@ pub(super) async fn one_of_several_racing_expects_wins(rig: &Rig) {
 
 /// The busy writer never has to read, so without turns it would win every race.
 pub(super) async fn a_busy_writer_starves_no_other(rig: &Rig) {
-    // Below 1,000, where a handle pauses to look at its cap.
+    // Below 1,000, where a handle may pause to look at its cap.
     const PATIENCE: u64 = 800;
     let writers = [rig.chat().await, rig.chat().await];
     writers[0].append_all_raw(numbered(1..=100, 100)).await.unwrap();

@@ -189,6 +189,7 @@ macro_rules! conformance_cases {
             a_lost_append_is_settled_across_a_restart
 
             cost_does_not_grow_with_the_log
+            each_operation_keeps_to_its_calls_and_bytes
         }
     };
 }

@@ -56,6 +56,13 @@ impl Rig {
         self.probe.traffic.swap(0, Relaxed)
     }
 
+    /// Asserts the most calls and bytes that stores have needed since the last time.
+    #[track_caller]
+    pub(super) fn assert_cost(&self, operation: &str, calls: usize, bytes: usize) {
+        let cost = (self.probe.calls.swap(0, Relaxed), self.take_traffic());
+        assert!(cost.0 <= calls && cost.1 <= bytes, "{operation} took {cost:?} calls and bytes");
+    }
+
     /// Makes a store's next commit fail. With `OutcomeUnknown`, it is applied first.
     pub(super) fn fail_next_commit(&self, error: Error) {
         *self.probe.fault.lock() = Some(Fault::Failure(error));

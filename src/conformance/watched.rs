@@ -16,6 +16,8 @@ use crate::{Capability, Error, Result, Timestamp};
 #[derive(Default)]
 pub(super) struct Probe {
     pub(super) traffic: AtomicUsize,
+    /// Reads, listings and commits.
+    pub(super) calls: AtomicUsize,
     /// What becomes of the next commit.
     pub(super) fault: Mutex<Option<Fault>>,
 }
@@ -25,7 +27,7 @@ pub(super) enum Fault {
     Loss { is_applied: bool, other: BoxFuture<'static, ()> },
 }
 
-/// Counts bytes, and gives way before each call so that writers interleave even in memory.
+/// Counts calls and bytes, and gives way before each call so that writers interleave even in memory.
 pub(super) struct Watched {
     inner: Arc<dyn Backend>,
     probe: Arc<Probe>,
@@ -57,6 +59,7 @@ async fn give_way() {
 impl Backend for Watched {
     fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>> {
         Box::pin(async move {
+            self.probe.calls.fetch_add(1, Relaxed);
             give_way().await;
             let slices = self.inner.read(reads).await?;
             self.probe
@@ -67,10 +70,12 @@ impl Backend for Watched {
     }
 
     fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
+        self.probe.calls.fetch_add(1, Relaxed);
         self.inner.list(folder)
     }
 
     fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        self.probe.calls.fetch_add(1, Relaxed);
         self.inner.latest(wanted)
     }
 
@@ -79,6 +84,7 @@ impl Backend for Watched {
     }
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
+        self.probe.calls.fetch_add(1, Relaxed);
         for write in &commit.writes {
             if let Write::Log { bytes, .. } | Write::Blob { bytes, .. } = write {
                 self.probe.traffic.fetch_add(bytes.len(), Relaxed);

@@ -118,7 +118,16 @@ fn string_end(bytes: &[u8], mut at: usize) -> usize {
 
 /// Reads the unsigned integer that `bytes` start with, and returns what follows it.
 pub(crate) fn integer_prefix(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    const ONES: u64 = u64::MAX / 0xff;
     let (mut value, mut count) = (0_u64, 0);
+    // Every line has a time of ten digits. Eight of them take three multiplications.
+    if let Some(word) = bytes.first_chunk().map(|&word| u64::from_le_bytes(word) ^ (0x30 * ONES))
+        && (word | word.wrapping_add(6 * ONES)) & (0xf0 * ONES) == 0
+    {
+        let pairs = (word * 10 + (word >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+        (value, count) = ((fours & 0xffff) * 10_000 + (fours >> 32), 8);
+    }
     while let Some(digit @ 0..=9) = bytes.get(count).map(|byte| byte.wrapping_sub(b'0')) {
         // Nineteen digits can't overflow.
         value = if count < 19 {
@@ -153,6 +162,24 @@ mod tests {
         }
         for text in ["{}", r#"{"a":"seq"}"#, r#"{"a":{"ts":1},"seqs":["_","_"],"":1,"t":2}"#] {
             assert!(flattens(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn integers_of_every_length_are_read() {
+        for len in 0..=21 {
+            for digits in
+                ["184467440737095516150", "999999999999999999999", "908172635445362718090"]
+            {
+                for after in ["", ":0000000", "/0000000", ".5,\"ts\":1"] {
+                    let expected =
+                        digits[..len].parse().ok().map(|value| (value, after.as_bytes()));
+                    assert_eq!(
+                        integer_prefix([&digits[..len], after].concat().as_bytes()),
+                        expected
+                    );
+                }
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::line::{NESTED_OPENING, SEQ_OPENING, TS_OPENING};
-use super::seal::{self, Content, Place, Role};
+use super::seal::{Content, Place, Role, Unsigned};
 use super::{Cursor, RetryKey};
 use crate::{Error, Json, Result, Timestamp, limits};
 
@@ -11,7 +11,7 @@ use crate::{Error, Json, Result, Timestamp, limits};
 /// end of a log anyone must look.
 const LARGE_BATCH_BYTES: usize = 64 << 10;
 /// Room for the envelope of a usual line.
-const ENVELOPE_BYTES: usize = 64;
+const ENVELOPE_BYTES: usize = 80;
 
 /// Turns events into the next lines of a log.
 ///
@@ -103,7 +103,8 @@ impl Encoder {
             return Err(Error::over_limit(limits::SEQ, "records in a session"));
         }
         self.out.reserve(events.clone().map(|(text, _)| text.len() + ENVELOPE_BYTES).sum());
-        let (batch_start, (time, time_len)) = (self.out.len(), ts.digits());
+        let (batch_start, mut opening) = (self.out.len(), Opening::new(self.seq + 1, ts));
+        let mut unsigned = None;
         for (index, event) in (0..).zip(events) {
             let role = if index + 1 < count {
                 Role::More
@@ -115,19 +116,29 @@ impl Encoder {
             };
             self.next.key = key.filter(|_| role != Role::More);
             self.ts = ts;
-            self.write_line(event, &time[..time_len], Place { index, role });
+            if index > 0 {
+                opening.advance();
+            }
+            let line = self.write_line(&opening, event, Place { index, role });
+            // One line behind, since reading bytes that were only just written stalls the processor.
+            self.sign(unsigned.replace(line));
         }
+        self.sign(unsigned);
         Ok(self.cursor())
     }
 
-    fn write_line(&mut self, (text, can_flatten): (&[u8], bool), time: &[u8], place: Place) {
+    fn write_line(
+        &mut self,
+        opening: &Opening,
+        (text, can_flatten): (&[u8], bool),
+        place: Place,
+    ) -> Unsigned {
         let out = &mut self.out;
         let start = out.len();
         self.seq += 1;
-        out.extend_from_slice(SEQ_OPENING.as_bytes());
-        out.extend_from_slice(itoa::Buffer::new().format(self.seq).as_bytes());
-        out.extend_from_slice(TS_OPENING.as_bytes());
-        out.extend_from_slice(time);
+        // A copy of a fixed size is inlined.
+        out.extend_from_slice(&opening.text);
+        out.truncate(start + opening.len);
         if !can_flatten {
             out.extend_from_slice(NESTED_OPENING.as_bytes());
             out.extend_from_slice(text);
@@ -138,7 +149,13 @@ impl Encoder {
             out.extend_from_slice(members);
         }
         let content = Content { is_nested: !can_flatten, ..core::mem::take(&mut self.next) };
-        self.checksum = seal::write(out, start, self.checksum, content, self.origin.take(), place);
+        Unsigned::write(out, start, content, self.origin.take(), place)
+    }
+
+    fn sign(&mut self, line: Option<Unsigned>) {
+        if let Some(line) = line {
+            self.checksum = line.sign(&mut self.out, self.checksum);
+        }
     }
 
     /// The cursor that the next record will follow.
@@ -158,5 +175,40 @@ impl Encoder {
     pub fn take(&mut self) -> Vec<u8> {
         self.barrier = None;
         core::mem::take(&mut self.out)
+    }
+}
+
+/// The start of a line, up to the end of its time. In a batch, mostly one digit changes.
+struct Opening {
+    seq: u64,
+    ts: Timestamp,
+    text: [u8; 56],
+    len: usize,
+    /// Where the last digit of `seq` is.
+    units: usize,
+}
+
+impl Opening {
+    fn new(seq: u64, ts: Timestamp) -> Self {
+        let (mut digits, (time, time_len)) = (itoa::Buffer::new(), ts.digits());
+        let digits = digits.format(seq).as_bytes();
+        let (mut text, mut len) = ([0; _], 0);
+        for part in [SEQ_OPENING.as_bytes(), digits, TS_OPENING.as_bytes(), &time[..time_len]] {
+            text[len..len + part.len()].copy_from_slice(part);
+            len += part.len();
+        }
+        Self { seq, ts, text, len, units: SEQ_OPENING.len() + digits.len() - 1 }
+    }
+
+    fn advance(&mut self) {
+        self.seq += 1;
+        for digit in self.text[SEQ_OPENING.len()..=self.units].iter_mut().rev() {
+            if *digit < b'9' {
+                *digit += 1;
+                return;
+            }
+            *digit = b'0';
+        }
+        *self = Self::new(self.seq, self.ts);
     }
 }

@@ -111,7 +111,7 @@ impl Place {
                 Role::Last => b'=',
                 Role::Vouching => b'!',
             });
-            out.extend_from_slice(itoa::Buffer::new().format(self.index).as_bytes());
+            out.extend(itoa::Buffer::new().format(self.index).bytes());
         }
     }
 }
@@ -167,8 +167,7 @@ fn split_origin(place: &[u8]) -> (Option<u32>, &[u8]) {
 pub(super) fn with_origin(line: &[u8], origin: u32) -> Option<Vec<u8>> {
     let seal = Seal::parse(line)?;
     let (content, place) = seal.marks?;
-    let mut end = Vec::new();
-    write_end(&mut end, seal.checksum, content, Some(origin), place);
+    let end = line_end(seal.checksum, content, Some(origin), place);
     Some([&line[..seal.covered], &end].concat())
 }
 
@@ -177,54 +176,83 @@ pub(super) fn with_origin(line: &[u8], origin: u32) -> Option<Vec<u8>> {
 pub(crate) fn end_after(bytes: &[u8], last: Cursor) -> (usize, Vec<u8>) {
     let seal =
         Seal::parse(bytes.trim_ascii_end()).filter(|seal| Some(seal.checksum) == last.checksum);
-    let mut end = Vec::new();
     if let Some(Seal { marks: Some((content, place)), checksum, origin, covered, .. }) = seal
         && place.role == Role::More
     {
         let role = if place.index == 0 { Role::Last } else { Role::Vouching };
-        write_end(&mut end, checksum, content, origin, Place { role, ..place });
-        return (covered, end);
+        return (covered, line_end(checksum, content, origin, Place { role, ..place }));
     }
-    end.extend((!bytes.ends_with(b"\n")).then_some(b'\n'));
-    (bytes.len(), end)
+    (bytes.len(), Vec::from_iter((!bytes.ends_with(b"\n")).then_some(b'\n')))
 }
 
-/// Ends the line that starts at `line_start` in `out`, and returns its chain checksum.
-pub(super) fn write(
-    out: &mut Vec<u8>,
-    line_start: usize,
-    seed: u32,
-    content: Content,
-    origin: Option<u32>,
-    place: Place,
-) -> u32 {
-    out.extend_from_slice(OPENING.as_bytes());
-    content.write(out);
-    let checksum = crc(seed, &out[line_start..]);
-    write_end(out, checksum, content, origin, place);
-    checksum
+/// A line that lacks only the digits of its checksum.
+#[derive(Clone, Copy)]
+pub(super) struct Unsigned {
+    start: usize,
+    /// Where the part that the chain covers ends, and its place starts.
+    covered: usize,
+    place_end: usize,
+    digits: usize,
 }
 
-/// Writes the part of a line that the chain doesn't cover.
-fn write_end(
-    out: &mut Vec<u8>,
-    checksum: u32,
-    content: Content,
-    origin: Option<u32>,
-    place: Place,
-) {
-    let covered = out.len();
-    if let Some(origin) = origin {
-        out.push(b'^');
-        out.extend_from_slice(&checksum_digits(origin));
+impl Unsigned {
+    /// Ends the line that starts at `start` in `out`.
+    #[inline]
+    pub(super) fn write(
+        out: &mut Vec<u8>,
+        start: usize,
+        content: Content,
+        origin: Option<u32>,
+        place: Place,
+    ) -> Self {
+        out.extend_from_slice(OPENING.as_bytes());
+        content.write(out);
+        Self::write_place(out, start, content, origin, place)
     }
-    place.write(out);
-    let stored = fold(checksum, &out[covered..]);
-    if content != Content::default() || out.len() > covered {
-        out.push(b':');
+
+    #[inline]
+    fn write_place(
+        out: &mut Vec<u8>,
+        start: usize,
+        content: Content,
+        origin: Option<u32>,
+        place: Place,
+    ) -> Self {
+        let covered = out.len();
+        if let Some(origin) = origin {
+            out.push(b'^');
+            out.extend_from_slice(&checksum_digits(origin));
+        }
+        place.write(out);
+        let place_end = out.len();
+        if place_end > covered || content != Content::default() {
+            out.push(b':');
+        }
+        let digits = out.len();
+        out.extend_from_slice(b"00000000\"}\n");
+        Self { start, covered, place_end, digits }
     }
-    out.extend_from_slice(&checksum_digits(stored));
-    out.extend_from_slice(b"\"}\n");
+
+    /// Fills in the checksum, and returns the chain's.
+    #[inline]
+    pub(super) fn sign(self, out: &mut [u8], seed: u32) -> u32 {
+        let checksum = crc(seed, &out[self.start..self.covered]);
+        self.fill(out, checksum);
+        checksum
+    }
+
+    #[inline]
+    fn fill(self, out: &mut [u8], checksum: u32) {
+        let stored = fold(checksum, &out[self.covered..self.place_end]);
+        out[self.digits..][..CHECKSUM_DIGITS].copy_from_slice(&checksum_digits(stored));
+    }
+}
+
+/// The part of a line that the chain doesn't cover.
+fn line_end(checksum: u32, content: Content, origin: Option<u32>, place: Place) -> Vec<u8> {
+    let mut end = Vec::new();
+    Unsigned::write_place(&mut end, 0, content, origin, place).fill(&mut end, checksum);
+    end
 }
 
 pub(super) fn checksum_digits(checksum: u32) -> [u8; CHECKSUM_DIGITS] {

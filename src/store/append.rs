@@ -115,7 +115,7 @@ impl Writer<'_> {
         // Such a record wouldn't keep a session with a TTL from expiring, so its info must.
         let is_backdated = now.since_epoch().saturating_sub(last_time.since_epoch()) > CLOCK_SLACK;
         let (era, known) = session.known_head();
-        let known = known.filter(|(_, end)| !is_backdated && self.may_trust(end));
+        let known = known.filter(|(_, end)| !is_backdated && self.may_trust(end, now));
         self.has_tried_known_head = true;
         // What the usual append has no need of is boxed, to keep its future small.
         let (view, version, end) = if let Some((version, end)) = known {
@@ -192,10 +192,10 @@ impl Writer<'_> {
     }
 
     /// Whether the remembered `end` of the log will do.
-    fn may_trust(&self, end: &End) -> bool {
+    fn may_trust(&self, end: &End, now: Timestamp) -> bool {
         !self.has_tried_known_head
             && end.torn().is_empty()
-            && end.cursor().seq < self.session.cap_watch().look_at
+            && !self.session.cap_watch().is_due(end.cursor().seq, now)
             && self.keys.as_ref().is_none_or(|keys| keys.reaches(end.cursor()))
     }
 

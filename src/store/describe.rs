@@ -115,7 +115,9 @@ impl Store {
 
         for Described { folder, item, time } in batch {
             let view = match View::of_slices(self, &folder.keys, [next(), next()], None).await {
-                Err(Interrupt::Changed) => persist!(View::of(self, &folder.keys, None).await)?,
+                Err(Interrupt::Changed) => {
+                    persist!(View::of(self, &folder.keys, FIRST_READ, None).await)?
+                }
                 Err(Interrupt::Failed(error)) => return Err(error),
                 Ok(view) => view,
             };

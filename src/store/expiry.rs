@@ -7,6 +7,7 @@ use super::survey::is_of_one_session;
 use super::view::View;
 use crate::Result;
 use crate::backend::{Capability, Turn, Write};
+use crate::log::FIRST_READ;
 
 impl Store {
     pub(super) async fn expire(&self) -> Result<u64> {
@@ -31,7 +32,7 @@ impl Store {
         if self.read_info(keys).await?.is_none_or(|(_, info)| info.ttl().is_none()) {
             return Ok(false);
         }
-        let view = View::of(self, keys, None).await?;
+        let view = View::of(self, keys, FIRST_READ, None).await?;
         let idle =
             self.backend.now().since_epoch().saturating_sub(view.last_active().since_epoch());
         if view.ttl().is_none_or(|ttl| idle <= ttl) {

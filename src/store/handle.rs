@@ -10,7 +10,7 @@ use super::retry::RecentKeys;
 use super::source::Attempt;
 use super::sweep::Lease;
 use super::trim::CapWatch;
-use super::view::View;
+use super::view::{FIRST_LOOK_BYTES, View};
 use super::{Session, Store, Task};
 use crate::backend::{BoxFuture, Version};
 use crate::log::{Encoder, End};
@@ -99,9 +99,14 @@ impl Session {
     }
 
     /// Reads the session's present state, and fails if it is not the session this handle has seen.
-    pub(super) async fn look(&self) -> Attempt<View> {
+    pub(super) fn look(&self) -> impl Future<Output = Attempt<View>> {
+        self.look_at_last(FIRST_LOOK_BYTES)
+    }
+
+    /// The same, for a caller who expects to want this many of the log's last bytes.
+    pub(super) async fn look_at_last(&self, bytes: u64) -> Attempt<View> {
         let known = *self.0.memory.lock();
-        let view = View::of(self.store(), self.keys(), known.head).await?;
+        let view = View::of(self.store(), self.keys(), bytes, known.head).await?;
         let instance = view.info.as_ref().map(|info| info.instance);
         let is_another = known.instance.zip(instance).is_some_and(|(old, new)| old != new);
         // The two reads may straddle a deletion, so the log's absence counts by itself.

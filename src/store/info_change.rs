@@ -102,7 +102,7 @@ impl InfoChange {
     /// Sets how many records the log is [trimmed](crate::op::Trim) to as it grows; 0 is no cap.
     ///
     /// An append trims first once the log is over the cap by more than a quarter. Other handles that
-    /// are appending notice a new cap within 1,000 records.
+    /// are appending notice a new cap within 1,000 records, or a tenth of a second if that is later.
     pub fn cap(self, records: impl Into<Option<u64>>) -> Self {
         self.set_json("cap", &records.into())
     }

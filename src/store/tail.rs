@@ -6,13 +6,16 @@ use super::Session;
 use super::page::{Page, Stretch};
 use super::source::{Attempt, persist};
 use super::task::{Task, runnable};
-use super::view::View;
+use super::view::{FIRST_LOOK_BYTES, View};
 use crate::jsonl::{Bounds, TailBounds};
-use crate::log::{Bound, Seek};
+use crate::log::{Bound, FIRST_READ, Seek};
 use crate::{Cursor, Error};
 
 /// How much of the log a tail by turns reads first. It takes four times as much until it has them.
 const FIRST_WINDOW: u64 = 16 << 10;
+/// Enough for a message, on average. Reading too much costs less than a second round trip.
+const AMPLE_RECORD_BYTES: u64 = 1200;
+const LARGEST_FIRST_LOOK: u64 = 128 << 10;
 
 /// Reads the last records, oldest first. With several bounds set, the tightest one applies.
 #[derive(Debug)]
@@ -71,7 +74,14 @@ impl Tail {
     async fn attempt(&self) -> Attempt<Page> {
         let bounds = self.bounds.resolve()?;
         self.session.store().require(crate::Capability::Events)?;
-        let mut view = self.session.look().await?;
+        let is_of_last_records = self.before.is_none() && bounds.turns.is_none();
+        let expected = (bounds.limit as u64).saturating_mul(AMPLE_RECORD_BYTES).min(bounds.bytes);
+        let first_look = if is_of_last_records {
+            expected.clamp(FIRST_READ, LARGEST_FIRST_LOOK)
+        } else {
+            FIRST_LOOK_BYTES
+        };
+        let mut view = self.session.look_at_last(first_look).await?;
         let (end, last_seq) = self.find_end(&mut view).await?;
         let mut after = Cursor::from(last_seq.saturating_sub(bounds.limit as u64));
         let mut span = bounds.turns.map_or(bounds.bytes, |_| bounds.bytes.min(FIRST_WINDOW));

@@ -17,8 +17,10 @@ const EVERYTHING: Keep =
     Keep { records: u64::MAX, bytes: u64::MAX, since: Timestamp::from_millis(0) };
 /// Staging gives up the turn, so a trim that has lost a race holds this much in memory instead.
 const IN_MEMORY_ON_RETRY: usize = 64 << 20;
-/// How many records a handle appends before it looks whether someone has changed the cap.
+/// A handle looks whether someone has changed the cap once it has appended this many records,
 const RECORDS_BETWEEN_LOOKS: u64 = 1000;
+/// unless its last look was this recent. A look costs as much as a dozen quick appends.
+const TIME_BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 
 /// Removes the oldest records until every bound holds, and counts them.
 ///
@@ -81,12 +83,25 @@ impl Trim {
 
 runnable!(Trim => u64);
 
-/// When a handle must next attend to its session's cap, as the `seq` of the last record.
+/// When a handle must next attend to its session's cap.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct CapWatch {
-    pub(super) look_at: u64,
+    /// The `seq` of the last record, and the time, at its last look.
+    looked: (u64, Timestamp),
+    /// The `seq` at which the cap that it saw calls for a trim.
+    over_at: u64,
     /// Later than the cap says if the last turn alone is over it, so that appends stay cheap.
     trim_at: u64,
+}
+
+impl CapWatch {
+    pub(super) fn is_due(self, seq: u64, now: Timestamp) -> bool {
+        let (then, time) = self.looked;
+        // A clock that stands still or goes back must not put it off for ever.
+        let is_recent = now.since_epoch().abs_diff(time.since_epoch()) < TIME_BETWEEN_LOOKS;
+        seq >= self.over_at
+            || seq >= then + RECORDS_BETWEEN_LOOKS * if is_recent { 1000 } else { 1 }
+    }
 }
 
 impl Session {
@@ -108,7 +123,8 @@ impl Session {
             }
             watch.trim_at = seq + (seq - base) / 4 + 1;
         }
-        watch.look_at = over_at.max(watch.trim_at).min(seq + RECORDS_BETWEEN_LOOKS);
+        watch.over_at = over_at.max(watch.trim_at);
+        watch.looked = (seq, self.store().backend.now());
         self.set_cap_watch(watch);
         Ok(())
     }

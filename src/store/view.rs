@@ -10,8 +10,8 @@ use crate::backend::{Slice, Span, Version};
 use crate::log::{End, Recovery, Seek};
 use crate::{Cursor, Error, Result, Timestamp};
 
-/// How much of its end is read on first looking at a log. A usual tail needs no second read.
-const FIRST_LOOK_BYTES: u64 = 32 << 10;
+/// How much of its end is read on first looking at a log. A follower seldom needs a second read.
+pub(super) const FIRST_LOOK_BYTES: u64 = 32 << 10;
 
 pub(super) struct View {
     pub(super) log: Source,
@@ -26,10 +26,11 @@ impl View {
     pub(super) async fn of(
         store: &Store,
         keys: &SessionKeys,
+        last_bytes: u64,
         known: Option<(Version, End)>,
     ) -> Attempt<Self> {
         // The info is created no later than the log, so reading it second never misses it.
-        let reads = [(&keys.log, Span::Last(FIRST_LOOK_BYTES)), (&keys.info, WHOLE_VALUE)];
+        let reads = [(&keys.log, Span::Last(last_bytes)), (&keys.info, WHOLE_VALUE)];
         Self::of_slices(store, keys, store.read(reads).await?, known).await
     }
 

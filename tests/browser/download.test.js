@@ -91,7 +91,7 @@ test("after a preload, everything works offline", async (t) => {
     await (await store.session("chat").startDraft()).commit(["answer"]);
     return new Response(store.export()).text();
   });
-  assert.match(archive, /"answer"/);
+  assert.match(archive, /answer/);
 });
 
 test("a long read lets the page run, even from memory", async (t) => {

@@ -19,6 +19,7 @@ const TURN_MS = 1000;
 const OPEN_MS = 10_000;
 /** How long to wait before each new try, after a connection is lost. */
 const RETRY_MS = [0, 50, 250, 1000];
+const REMEMBERED_HEADS = 256;
 const NO_BYTES = new Uint8Array();
 
 /**
@@ -32,6 +33,8 @@ const NO_BYTES = new Uint8Array();
  *
  * @typedef {{ generation: number, length: number }} Version
  * @typedef {{ heads: IDBObjectStore, chunks: IDBObjectStore }} Stores
+ * @typedef {[id: number, first: number, last: number]} Chunks
+ * @typedef {(length: number) => [number, number]} Span
  * @typedef {{ release: () => void }} Turn
  */
 
@@ -43,7 +46,7 @@ export function unique() {
 
 /** The parts of objects that one transaction should read. */
 export class Reads {
-  /** @type {{ key: string, span: (length: number) => [number, number] }[]} */
+  /** @type {{ key: string, span: Span }[]} */
   items = [];
 
   /** @param {string} key @param {number} start @param {number} end */
@@ -120,6 +123,8 @@ export class Database {
   #name;
   /** @type {Promise<IDBDatabase> | undefined} */
   #opening;
+  /** @type {Map<string, Head>} Of objects whose chunks were read. They are only ever a guess. */
+  #lastHeads = new Map();
 
   /** @param {string} name */
   constructor(name) {
@@ -129,15 +134,35 @@ export class Database {
   /** @param {Reads} reads */
   read(reads) {
     return this.#look((stores) =>
-      Promise.all(
-        reads.items.map(async ({ key, span }) => {
-          const head = await getHead(stores, key);
-          if (!head) return undefined;
-          const bytes = await readBytes(stores, head, ...span(head.length));
-          return { bytes, generation: head.generation, length: head.length };
-        }),
-      ),
+      Promise.all(reads.items.map(({ key, span }) => this.#readOne(stores, key, span))),
     );
+  }
+
+  /** @param {Stores} stores @param {string} key @param {Span} span */
+  async #readOne(stores, key, span) {
+    // Asking for the chunks that the last head would need saves a round trip, if they are the ones.
+    const last = this.#lastHeads.get(key);
+    const guess = last && chunksWithin(last, ...span(last.length));
+    const [head, guessed] = await Promise.all([
+      getHead(stores, key),
+      guess && getChunks(stores, guess),
+    ]);
+    if (!head) return undefined;
+
+    const [start, end] = span(head.length);
+    const needed = chunksWithin(head, start, end);
+    if (needed) {
+      if (this.#lastHeads.size >= REMEMBERED_HEADS) this.#lastHeads.clear();
+      this.#lastHeads.set(key, head);
+    }
+    const bytes = await readBytes(
+      stores,
+      head,
+      start,
+      end,
+      String(guess) === String(needed) ? guessed : undefined,
+    );
+    return { bytes, generation: head.generation, length: head.length };
   }
 
   /** @param {string} folder */
@@ -155,10 +180,25 @@ export class Database {
    */
   latest(until, count) {
     return this.#look(async ({ heads }) => {
-      const request = heads.index(TIMES).openKeyCursor(IDBKeyRange.upperBound(until), "prev");
+      const [index, query] = [heads.index(TIMES), IDBKeyRange.upperBound(until)];
+      if ("getAllRecords" in index) {
+        const newer = /** @type {{ getAllRecords(options: object): IDBRequest<IDBCursor[]> }} */ (
+          index
+        );
+        const records = await result(
+          newer.getAllRecords({ query, count: Math.min(count, 2 ** 31), direction: "prev" }),
+        );
+        return records.flatMap(({ primaryKey, key }) => [primaryKey, key]);
+      }
+      // A cursor with values reads ahead, and one of keys doesn't.
+      const request = index.openCursor(query, "prev");
       const found = [];
-      for (let at; found.length < 2 * count && (at = await result(request)); at.continue())
+      while (found.length < 2 * count) {
+        const at = await result(request);
+        if (!at) break;
         found.push(at.primaryKey, at.key);
+        at.continue();
+      }
       return found;
     });
   }
@@ -202,8 +242,8 @@ export class Database {
   }
 
   /**
-   * Runs `work`, which may await nothing but requests, and succeeds on `complete` alone: a
-   * transaction can still abort after every request has succeeded.
+   * Runs `work`, which may await nothing but requests, and if it writes, succeeds on `complete`
+   * alone: a transaction can still abort after every request has succeeded.
    * @template T
    * @param {IDBTransactionMode} mode
    * @param {boolean} strict
@@ -235,9 +275,10 @@ export class Database {
       };
       working
         .then(
-          // Saves waiting for the results of the last writes before committing.
-          () => {
+          (value) => {
+            // Saves waiting for the results of the last writes before committing.
             if (mode === "readwrite") transaction.commit();
+            else resolve(value);
           },
           (/** @type {unknown} */ error) => {
             thrown = error;
@@ -413,24 +454,39 @@ async function write(stores, key, head, keep, bytes) {
 }
 
 /**
+ * The chunks that hold a range of bytes, unless the head's tail holds it all.
+ * @param {Head} head @param {number} start @param {number} end
+ * @returns {Chunks | undefined}
+ */
+function chunksWithin({ id, length, tail }, start, end) {
+  const chunkedEnd = Math.min(end, length - tail.length);
+  return start < chunkedEnd ? [id, chunkIndex(start), chunkIndex(chunkedEnd - 1)] : undefined;
+}
+
+/** @param {Stores} stores @param {Chunks} chunks @returns {Promise<Uint8Array[]>} */
+function getChunks(stores, [id, first, last]) {
+  /** @type {IDBRequest<Uint8Array[]>} */
+  const request = stores.chunks.getAll(IDBKeyRange.bound([id, first], [id, last]));
+  return result(request);
+}
+
+/**
  * @param {Stores} stores @param {Head} head @param {number} start @param {number} end
+ * @param {Uint8Array[]} [fetched] The chunks that it needs, if they have been read.
  * @returns {Promise<Uint8Array>}
  */
-async function readBytes(stores, head, start, end) {
-  const chunked = head.length - head.tail.length;
-  if (start >= chunked || start === end) return head.tail.subarray(start - chunked, end - chunked);
-  const [first, last] = [chunkIndex(start), chunkIndex(Math.min(end, chunked) - 1)];
-  /** @type {Uint8Array[]} */
-  const chunks = await result(
-    stores.chunks.getAll(IDBKeyRange.bound([head.id, first], [head.id, last])),
-  );
+async function readBytes(stores, head, start, end, fetched) {
+  const [needed, chunked] = [chunksWithin(head, start, end), head.length - head.tail.length];
+  if (!needed) return head.tail.subarray(start - chunked, end - chunked);
+  const [[, first, last], chunks] = [needed, fetched ?? (await getChunks(stores, needed))];
   if (chunks.length !== last - first + 1)
     throw new DOMException("a chunk is missing", "NotReadableError");
-  const offset = first * CHUNK_BYTES;
-  return concat(end > chunked ? [...chunks, head.tail] : chunks).subarray(
-    start - offset,
-    end - offset,
-  );
+  let offset = first * CHUNK_BYTES;
+  const wanted = (end > chunked ? [...chunks, head.tail] : chunks).map((part) => {
+    offset += part.length;
+    return part.subarray(Math.max(0, start - offset + part.length), end - offset + part.length);
+  });
+  return concat(wanted);
 }
 
 /** @param {Stores} stores @param {Head | undefined} head @param {number} from The first index to go. */

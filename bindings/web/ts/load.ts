@@ -32,7 +32,7 @@ function once<T>(name: string, work: () => Promise<T>): Promise<T> {
 }
 
 async function compile(file: WasmFile): Promise<WebAssembly.Module> {
-  const source = await (locate ? locate(file) : BESIDE_THIS[file]());
+  const source = await Promise.resolve(locate ? locate(file) : BESIDE_THIS[file]());
   if (source instanceof WebAssembly.Module) return source;
   if (typeof source !== "string" && !(source instanceof URL)) return WebAssembly.compile(source);
   const response = await fetch(source);

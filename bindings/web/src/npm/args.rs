@@ -62,7 +62,7 @@ impl Args {
     }
 
     pub(super) fn handle(&mut self) -> Handle {
-        Handle::try_from_js_value(self.next()).ok().expect("its type was checked")
+        Handle::try_from_js_value_ref(&self.next()).expect("its type was checked")
     }
 
     pub(super) fn number(&mut self) -> Option<f64> {

@@ -89,7 +89,7 @@ fn append(session: &Session, args: &mut Args) -> JsValue {
         match batch(&mut appends.list()) {
             Ok(batch) => batches.push(batch),
             Err(error) => {
-                refusals.push((batches.len() + refusals.len(), error.in_session(session.id())))
+                refusals.push((batches.len() + refusals.len(), error.in_session(session.id())));
             }
         }
     }

@@ -20,7 +20,10 @@ fn burst() -> (TempDir, Session, Session) {
         (tempdir().unwrap(), Faults::none(), Arc::new(AtomicUsize::new(0)));
     let [bursting, other] = [(); 2].map(|()| chat(root.path(), &faults, Durability::Relaxed));
     let counted = shortcuts.clone();
-    faults.set(move |call, _| Ok(drop(counted.fetch_add((call == "len").into(), Relaxed))));
+    faults.set(move |call, _| {
+        counted.fetch_add((call == "len").into(), Relaxed);
+        Ok(())
+    });
     for event in ["a", "b", "c", "d"] {
         append(&bursting, event).unwrap();
     }
