@@ -1,4 +1,4 @@
-// Makes wasm files small: node scripts/shrink.js INPUT OUTPUT [INPUT OUTPUT…]
+// Makes wasm files small: node scripts/shrink.js BUILD INPUT OUTPUT [INPUT OUTPUT…]
 
 import { readFileSync, writeFileSync } from "node:fs";
 import binaryen from "binaryen";
@@ -27,7 +27,7 @@ binaryen.setShrinkLevel(2);
 // The stack comes first in memory, so a low address is one that it has overflowed to.
 binaryen.setLowMemoryUnused(true);
 
-const paths = process.argv.slice(2);
+const [build, ...paths] = process.argv.slice(2);
 while (paths.length > 0) {
   const [input = "", output = ""] = paths.splice(0, 2);
   const module = binaryen.readBinary(readFileSync(input));
@@ -56,6 +56,7 @@ while (paths.length > 0) {
   module.optimize();
   module.optimize();
   module.runPasses(["reorder-functions-by-name"]);
+  module.addCustomSection("logkeel", new TextEncoder().encode(build));
   if (!module.validate()) throw new Error(`${output} is not valid`);
   writeFileSync(output, module.emitBinary());
   module.dispose();

@@ -26,6 +26,12 @@ impl Watch {
         self.depth += 1;
         self.needs_scan |= self.depth > limits::EVENT_DEPTH;
     }
+
+    /// A `Serialize` that promises no elements, and then gives some, closes its bracket twice.
+    fn leave(&mut self) {
+        self.needs_scan |= self.depth == 0;
+        self.depth = self.depth.saturating_sub(1);
+    }
 }
 
 impl Formatter for &mut Watch {
@@ -35,7 +41,7 @@ impl Formatter for &mut Watch {
     }
 
     fn end_array<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.depth -= 1;
+        self.leave();
         CompactFormatter.end_array(out)
     }
 
@@ -45,7 +51,7 @@ impl Formatter for &mut Watch {
     }
 
     fn end_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.depth -= 1;
+        self.leave();
         CompactFormatter.end_object(out)
     }
 
@@ -106,6 +112,7 @@ impl Events {
 mod tests {
     use alloc::{collections::BTreeMap, vec::Vec};
 
+    use serde::ser::SerializeSeq;
     use serde_json::{Value, json, value::RawValue};
 
     use super::*;
@@ -129,6 +136,22 @@ mod tests {
             let [s, e, q] = core::hint::black_box(['s', 'e', 'q']);
             serializer.collect_str(&format_args!("{s}{e}{q}"))
         }
+    }
+
+    struct Miscounted;
+
+    impl Serialize for Miscounted {
+        fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let mut elements = serializer.serialize_seq(Some(0))?;
+            elements.serialize_element(&1)?;
+            elements.end()
+        }
+    }
+
+    #[test]
+    fn a_serialiser_that_writes_broken_json_is_refused() {
+        assert!(Events::of([&Miscounted]).is_err());
+        assert!(Events::of([&[Miscounted]]).is_err());
     }
 
     #[test]

@@ -47,10 +47,8 @@ test("each use fetches its own part, within its budget", async (t) => {
     await Promise.all([chat.draft(), chat.document("d"), store.followList().next()]);
     await Promise.all([chat.rewind(0), chat.trim({ records: 1 })]);
   });
-  const all = readdirSync(fromRoot("bindings/web/dist")).filter((file) =>
-    /\.(js|wasm)$/.test(file),
-  );
-  await within(290_000, all, () => store.search("t").next());
+  const wasm = readdirSync(fromRoot("bindings/web/dist")).filter((file) => file.endsWith(".wasm"));
+  await within(290_000, ["index.js", ...wasm], () => store.search("t").next());
 });
 
 test("writes keep their order while a part is fetched, and one that failed is fetched again", async (t) => {
@@ -79,6 +77,36 @@ test("writes keep their order while a part is fetched, and one that failed is fe
     ["Unavailable", "no error"],
     [1, 2, 3, 4],
   ]);
+});
+
+test("a part of another build is refused, and nothing is lost", async (t) => {
+  const browser = await browserFor(t);
+  const part = readFileSync(fromRoot("bindings/web/dist/editing.wasm"));
+  part[part.lastIndexOf("logkeel") + "logkeel".length] ^= 1;
+  browser.serve("/logkeel/editing.wasm", part);
+  const page = await browser.blankPage();
+  const [message, seq] = await page.evaluate(async () => {
+    const chat = (await logkeel.openStore("test")).session("chat");
+    return [await chat.update({ events: [1] }).catch(String), (await chat.append(1)).seq];
+  });
+  assert.match(message, /editing.wasm \(it is of another version\)/);
+  assert.equal(seq, 1);
+});
+
+test("a part that never comes holds back neither a stopped feed nor later writes", async (t) => {
+  const page = await (await browserFor(t)).blankPage();
+  await page.route("**/editing.wasm", () => undefined);
+  const seen = await page.evaluate(async () => {
+    const store = await logkeel.openStore("test");
+    const deadline = new AbortController();
+    AbortSignal.timeout = () => deadline.signal;
+    const [lists, chat] = [store.followList(), store.session("chat")];
+    const writes = [codeOf(() => chat.update({ events: [0] })), codeOf(() => chat.append(1))];
+    const [next] = await Promise.all([lists.next(), lists.return()]);
+    deadline.abort();
+    return [next.done, ...(await Promise.all(writes))];
+  });
+  assert.deepEqual(seen, [true, "Unavailable", "no error"]);
 });
 
 test("after a preload, everything works offline", async (t) => {

@@ -58,6 +58,7 @@ interface Base {
   close(store: Store): undefined;
   supports(store: Store, capability: string): boolean;
   session(store: Store, id: string): Session;
+  sessionIdFromText(none: null, text: string): string;
   list(store: Store, ...list: ListArgs): Answer;
   append(session: Session, appends: AppendArgs[]): Answer;
   read(
@@ -152,7 +153,6 @@ interface Tools {
   erase(...args: Actor): Answer;
 
   validateSessionId(none: null, id: string): undefined;
-  sessionIdFromText(none: null, text: string): string;
   decodeTail(none: null, tail: Uint8Array, offset: Maybe<number>): string;
   recover(none: null, log: Uint8Array): string;
   seek(none: null, log: Uint8Array, after: string): string;

@@ -15,15 +15,21 @@ export async function* itemsOf<T>(
   ready: () => Promise<void>,
   signals: readonly (AbortSignal | undefined)[] = [],
 ): AsyncGenerator<T, void> {
-  let feed: Held<"feed"> | undefined = await open();
+  const isAborted = () => signals.some((signal) => signal?.aborted);
+  let feed: Held<"feed"> | undefined;
+  let stopWaiting: (nothing: undefined) => void;
+  const stopped = new Promise<undefined>((resolve) => (stopWaiting = resolve));
   const close = () => {
     feed?.free();
     feed = undefined;
+    stopWaiting(undefined);
   };
   try {
     for (const signal of signals) signal?.addEventListener("abort", close);
-    await ready();
-    while (!signals.some((signal) => signal?.aborted)) {
+    if (isAborted()) close();
+    feed = await Promise.race([open(), stopped]);
+    await Promise.race([ready(), stopped]);
+    while (!isAborted()) {
       const item = await callAsync(async () => feed && call("next", feed));
       if (item === undefined) return;
       yield (typeof item === "string" ? JSON.parse(item) : item) as T;

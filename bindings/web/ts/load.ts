@@ -1,20 +1,23 @@
 // Fetching the wasm. It happens inside a call, since service workers forbid top-level await.
 
 import { messageOf, refusal } from "./boundary.js";
+import { packaged } from "./files.js";
 import { share } from "./link.js";
-import type { LoadOptions, WasmFile } from "./types/store.js";
+import type { LoadOptions, WasmFile, WasmSource } from "./types/store.js";
 import init, { link } from "./wasm/core.js";
 
 /** What a page fetches only if it is used. `ts/core.ts` says which operations each has. */
 export type Part = "editing" | "tools";
 
-/** Spelt out, so that a bundler finds each. */
-const BESIDE_THIS: Record<WasmFile, () => URL> = {
-  "base.wasm": () => new URL("./base.wasm", import.meta.url),
-  "common.wasm": () => new URL("./common.wasm", import.meta.url),
-  "editing.wasm": () => new URL("./editing.wasm", import.meta.url),
-  "tools.wasm": () => new URL("./tools.wasm", import.meta.url),
-};
+/** What `scripts/bundle.js` puts here, and `scripts/shrink.js` in each wasm file. */
+declare const BUILD: string;
+
+/** A part that never comes would hold back its session's writes for ever. */
+const PATIENCE_MS = 60_000;
+
+interface NodeGlobals {
+  process?: { getBuiltinModule?(name: string): { readFile(url: URL): Promise<BufferSource> } };
+}
 
 let locate: LoadOptions["wasm"];
 const loading = new Map<string, Promise<unknown>>();
@@ -31,11 +34,14 @@ function once<T>(name: string, work: () => Promise<T>): Promise<T> {
   return result;
 }
 
-async function compile(file: WasmFile): Promise<WebAssembly.Module> {
-  const source = await Promise.resolve(locate ? locate(file) : BESIDE_THIS[file]());
+async function compile(source: WasmSource): Promise<WebAssembly.Module> {
   if (source instanceof WebAssembly.Module) return source;
   if (typeof source !== "string" && !(source instanceof URL)) return WebAssembly.compile(source);
-  const response = await fetch(source);
+  // Node can't fetch a file, and an import of its module would trouble bundlers.
+  const files = (globalThis as NodeGlobals).process?.getBuiltinModule?.("node:fs/promises");
+  if (files && String(source).startsWith("file:"))
+    return WebAssembly.compile(await files.readFile(new URL(source)));
+  const response = await fetch(source, { signal: AbortSignal.timeout(PATIENCE_MS) });
   if (!response.ok) throw new Error(`${response.url} gave status ${response.status}`);
   // Streaming is quicker, and lets the browser keep the compiled code.
   return response.headers.get("content-type") === "application/wasm"
@@ -43,12 +49,20 @@ async function compile(file: WasmFile): Promise<WebAssembly.Module> {
     : WebAssembly.compile(await response.arrayBuffer());
 }
 
+/** The files share a memory and a table, so one of another build would run the wrong code. */
+async function moduleOf(file: WasmFile): Promise<WebAssembly.Module> {
+  const module = await compile(await (locate ?? packaged)(file));
+  const [build] = WebAssembly.Module.customSections(module, "logkeel");
+  if (new TextDecoder().decode(build) !== BUILD) throw new Error("it is of another version");
+  return module;
+}
+
 function loadFile<T>(
   file: WasmFile,
   start: (module: WebAssembly.Module) => Promise<T>,
 ): Promise<T> {
   return once(file, () =>
-    compile(file)
+    moduleOf(file)
       .then(start)
       .catch((cause: unknown) => {
         const advice = "the `wasm` option can say where it is; a CSP must allow 'wasm-unsafe-eval'";

@@ -16,14 +16,27 @@ import type { Checkup } from "./types/repair.js";
 import type { Session } from "./types/session.js";
 import type { Capability, StorageUse, Store, StoreOptions } from "./types/store.js";
 
-/** Opens the store of this name in the current origin, in the IndexedDB database `logkeel:<name>`. */
-export async function openStore<E = unknown, C = unknown>(
+/**
+ * Opens the store of this name in the current origin, in the IndexedDB database `logkeel:<name>`.
+ *
+ * Where there is no IndexedDB, as on a server, it rejects with `Unavailable`. That reaches only those
+ * who await it, so a module that is also rendered on a server may call this at its top level.
+ */
+export function openStore<E = unknown, C = unknown>(
   name: string,
   options: StoreOptions = {},
 ): Promise<Store<E, C>> {
+  const opening = open<E, C>(name, options);
+  if (!("indexedDB" in globalThis)) opening.catch(() => undefined);
+  return opening;
+}
+
+async function open<E, C>(name: string, options: StoreOptions): Promise<Store<E, C>> {
   const { backend = "indexeddb", durability = "strict", readOnly = false } = options;
   for (const [what, value] of Object.entries({ name, backend, durability }))
     text(value, what, "InvalidArgument");
+  if (backend === "indexeddb" && !("indexedDB" in globalThis))
+    throw refusal("Unavailable", 'there is no IndexedDB here; in a test, use { backend: "memory" }');
   await load(options);
   return new StoreHandle(
     await callAsync(() =>
@@ -79,6 +92,10 @@ class StoreHandle<E, C> implements Store<E, C> {
   session(id: string): Session<E, C> {
     const core = call("session", this.#core, text(id, "a session ID", "InvalidId"));
     return new SessionHandle({ id, core, queue: this.#queue, isRaw: false });
+  }
+
+  sessionFromText(key: string): Session<E, C> {
+    return this.session(call("sessionIdFromText", null, text(key, "the text", "InvalidArgument")));
   }
 
   agent(name: string): Agent {

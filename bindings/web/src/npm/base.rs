@@ -3,7 +3,7 @@
 use logkeel_core::limits::{ATTACHMENT_BYTES, EVENT_BYTES};
 use logkeel_core::op::{List, Open, Read, Tail};
 use logkeel_core::wire::{self, Wire, WithRaw};
-use logkeel_core::{Batch, Capability, Durability, Error, Result, Session, Store};
+use logkeel_core::{Batch, Capability, Durability, Error, Result, Session, SessionId, Store};
 use wasm_bindgen::JsValue;
 
 use super::args::{Args, Options};
@@ -42,6 +42,7 @@ pub(super) fn call(name: &str, this: &Handle, args: &mut Args) -> Result<Option<
         "info" => answer(session().info()),
         "delete" => answer(session().delete()),
         "session" => handle(this.get::<Opened>().store.session(args.text())?),
+        "sessionIdFromText" => SessionId::from_text(&args.text()).as_str().into(),
         "list" => answer(list(this, args)?),
         "supports" => {
             let (store, name) = (&this.get::<Opened>().store, args.text());

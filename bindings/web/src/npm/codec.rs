@@ -12,7 +12,6 @@ use super::{Handle, handle};
 pub(super) fn call(name: &str, this: &Handle, args: &mut Args) -> Result<Option<JsValue>> {
     Ok(Some(match name {
         "validateSessionId" => SessionId::new(&args.text()).map(|_| JsValue::UNDEFINED)?,
-        "sessionIdFromText" => SessionId::from_text(&args.text()).as_str().into(),
         "decodeTail" => {
             decode_tail(&args.bytes(), args.count("offset")?.unwrap_or_default()).into()
         }

@@ -38,6 +38,11 @@ export interface Store<E = unknown, C = unknown> {
    * of `A-Z a-z 0-9 _ -`.
    */
   session(id: string): Session<E, C>;
+  /**
+   * A handle on the session of any text, such as an address or another program's ID. Different texts
+   * give different sessions, and so a text that is an ID doesn't give the session of that ID.
+   */
+  sessionFromText(text: string): Session<E, C>;
   /** Lists the sessions, most recently active first. */
   list<T = unknown>(options?: ListOptions): Promise<Listing<T>>;
   /** Gives the list, and again whenever it differs. A consumer that is slow gets only the latest. */

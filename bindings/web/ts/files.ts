@@ -1,0 +1,14 @@
+import type { WasmFile, WasmSource } from "./types/store.js";
+
+/** Spelt out, so that a bundler finds each. */
+const BESIDE_THIS: Record<WasmFile, () => URL> = {
+  "base.wasm": () => new URL("./base.wasm", import.meta.url),
+  "common.wasm": () => new URL("./common.wasm", import.meta.url),
+  "editing.wasm": () => new URL("./editing.wasm", import.meta.url),
+  "tools.wasm": () => new URL("./tools.wasm", import.meta.url),
+};
+
+/** The package's own copy of a wasm file. */
+export function packaged(file: WasmFile): WasmSource | Promise<WasmSource> {
+  return BESIDE_THIS[file]();
+}

@@ -1,0 +1,39 @@
+// Bundles the npm package's code: node scripts/bundle.js BUILD
+
+import { readdirSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+
+const [source, dist] = ["bindings/web/ts", "bindings/web/dist"];
+const BUILD = JSON.stringify(process.argv[2]);
+
+/** @type {import("esbuild").BuildOptions} */
+const common = { bundle: true, format: "esm", target: "es2022", outdir: dist, logLevel: "warning" };
+
+/** @type {import("esbuild").BuildOptions} */
+const main = { ...common, minify: true, logOverride: { "duplicate-object-key": "silent" } };
+
+/** @type {import("esbuild").Plugin} */
+const inlineFiles = {
+  name: "inline files",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/files\.js$/ }, () => ({
+      path: resolve(source, "files-inline.ts"),
+    }));
+  },
+};
+
+const wasm = readdirSync(dist)
+  .filter((file) => file.endsWith(".wasm"))
+  .map((file) => [file, gzipSync(readFileSync(`${dist}/${file}`), { level: 9 }).toString("base64")]);
+
+await Promise.all([
+  build({ ...main, entryPoints: [`${source}/index.ts`], define: { BUILD }, sourcemap: true }),
+  build({
+    ...main,
+    entryPoints: { inline: `${source}/index.ts` },
+    define: { BUILD, INLINE_WASM: JSON.stringify(Object.fromEntries(wasm)) },
+    plugins: [inlineFiles],
+  }),
+]);
