@@ -4,7 +4,16 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: [".tools", "target", "bindings/web/dist", "bindings/web/ts/wasm", "www/logkeel"] },
+  {
+    ignores: [
+      ".tools",
+      "target",
+      "bindings/web/dist",
+      "bindings/web/ts/wasm",
+      "www/logkeel",
+      "examples/*/pkg",
+    ],
+  },
   js.configs.recommended,
   {
     files: ["bindings/web/{js,ts}/**/*.{js,ts}", "www/*.js", "scripts/*.js"],
@@ -15,6 +24,10 @@ export default defineConfig(
       "no-undef": "off",
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
     },
+  },
+  {
+    files: ["tests/**/*.jsx"],
+    languageOptions: { globals: globals.browser, parserOptions: { ecmaFeatures: { jsx: true } } },
   },
   {
     // These run in Node, and hand functions to a page.

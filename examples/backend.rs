@@ -1,7 +1,7 @@
 //! A backend of one's own, and the conformance suite run on it. This one keeps its objects in a map;
 //! yours would make each `commit` one transaction of your database.
 //!
-//! Run it with `cargo test -p logkeel --example backend`.
+//! Run it with `cargo test -p logkeel-examples --example backend`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::future::ready;

@@ -1,7 +1,7 @@
 //! Keeps a copy of a session up to date over TCP. Any transport would do: the copy says where it
 //! ends, and the original answers with an archive of what came after.
 //!
-//! Run it with `cargo run -p logkeel --example sync`.
+//! Run it with `cargo run -p logkeel-examples --example sync`.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};

@@ -6,6 +6,7 @@ import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 
 const [source, dist] = ["bindings/web/ts", "bindings/web/dist"];
+const adapters = `${source}/adapters`;
 const BUILD = JSON.stringify(process.argv[2]);
 
 /** @type {import("esbuild").BuildOptions} */
@@ -13,6 +14,13 @@ const common = { bundle: true, format: "esm", target: "es2022", outdir: dist, lo
 
 /** @type {import("esbuild").BuildOptions} */
 const main = { ...common, minify: true, logOverride: { "duplicate-object-key": "silent" } };
+
+/**
+ * An adapter imports the package by name, and so gets the same build of it as the app.
+ *
+ * @type {import("esbuild").BuildOptions}
+ */
+const adapter = { ...common, packages: "external" };
 
 /** @type {import("esbuild").Plugin} */
 const inlineFiles = {
@@ -26,7 +34,10 @@ const inlineFiles = {
 
 const wasm = readdirSync(dist)
   .filter((file) => file.endsWith(".wasm"))
-  .map((file) => [file, gzipSync(readFileSync(`${dist}/${file}`), { level: 9 }).toString("base64")]);
+  .map((file) => [
+    file,
+    gzipSync(readFileSync(`${dist}/${file}`), { level: 9 }).toString("base64"),
+  ]);
 
 await Promise.all([
   build({ ...main, entryPoints: [`${source}/index.ts`], define: { BUILD }, sourcemap: true }),
@@ -36,4 +47,8 @@ await Promise.all([
     define: { BUILD, INLINE_WASM: JSON.stringify(Object.fromEntries(wasm)) },
     plugins: [inlineFiles],
   }),
+  build({ ...adapter, entryPoints: { ai: `${adapters}/ai/index.ts` } }),
+  build({ ...adapter, entryPoints: { langgraph: `${adapters}/langgraph/index.ts` } }),
+  build({ ...adapter, entryPoints: [`${adapters}/openai-agents.ts`] }),
+  build({ ...adapter, entryPoints: [`${adapters}/react.ts`], banner: { js: '"use client";' } }),
 ]);

@@ -1,14 +1,13 @@
-// Serves www on loopback, and prints its address.
+// Serves a folder on loopback, and prints its address: node scripts/serve.js FOLDER
 
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { fileURLToPath } from "node:url";
 import sirv from "sirv";
 
 // The same port each time, since a browser keeps its storage by origin.
 const USUAL_PORT = 8417;
 
-const server = createServer(sirv(fileURLToPath(new URL("../www", import.meta.url)), { dev: true }));
+const server = createServer(sirv(process.argv[2] ?? "www", { dev: true }));
 /** @param {number} port */
 const listen = (port) => once(server.listen(port, "127.0.0.1"), "listening");
 

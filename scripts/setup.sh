@@ -118,8 +118,13 @@ need_node() {
   { have npm && is_at_least "$(node --version)" v20.19; } || conda_install node nodejs ||
     stop "This needs Node.js 20.19 or later (https://nodejs.org)." "nvm install --lts"
   hash -r
+  need_packages
+}
+
+# Those of the current folder's lock file.
+need_packages() {
   cmp -s package-lock.json node_modules/.installed-lock.json && return
-  say "Installing the JavaScript tools into node_modules"
+  say "Installing JavaScript packages into $PWD/node_modules"
   npm ci --no-audit --no-fund --loglevel error >&2
   cp package-lock.json node_modules/.installed-lock.json
 }

@@ -18,6 +18,8 @@ const { args } = JSON.parse(readFileSync(fromRoot("bindings/web/webdriver.json")
 const executablePath =
   process.env.CHROMIUM ?? execFileSync("which", ["chromium"]).toString().trim();
 
+export const launchOptions = { executablePath, args };
+
 export class Browser {
   /** Holds the profile, and whatever else a test needs on disk. */
   folder = mkdtempSync(join(tmpdir(), "logkeel-"));
@@ -28,9 +30,13 @@ export class Browser {
   #server;
   #served = new Map();
 
-  static async start() {
+  #extension;
+
+  /** It serves `root` instead of www, and loads the folder `extension`, if they are given. */
+  static async start({ root = fromRoot("www"), extension } = {}) {
     const browser = new Browser();
-    const files = sirv(fromRoot("www"), { dev: true });
+    browser.#extension = extension;
+    const files = sirv(root, { dev: true });
     browser.serve("/blank", "<!doctype html>");
     browser.#server = createServer((request, response) => {
       const { body, headers } = browser.#served.get(request.url) ?? {};
@@ -49,8 +55,8 @@ export class Browser {
   async #launch() {
     this.context = await chromium.launchPersistentContext(join(this.folder, "profile"), {
       executablePath: join(this.folder, "launch"),
-      args,
-      ignoreDefaultArgs: ["--disable-back-forward-cache"],
+      args: this.#extension ? [...args, `--load-extension=${this.#extension}`] : args,
+      ignoreDefaultArgs: ["--disable-back-forward-cache", "--disable-extensions"],
     });
     this.context.on("weberror", (error) => this.uncaught.push(error.error()));
   }
@@ -100,8 +106,8 @@ export class Browser {
 }
 
 /** Starts a browser that stops with the test. */
-export async function browserFor(test) {
-  const browser = await Browser.start();
+export async function browserFor(test, options) {
+  const browser = await Browser.start(options);
   test.after(() => browser.stop());
   return browser;
 }

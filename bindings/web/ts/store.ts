@@ -2,8 +2,9 @@ import { AgentHandle } from "./actor.js";
 import { answer, callAsync, cursor, isArray, name, number, refusal, text } from "./boundary.js";
 import { call, type Held, type ListArgs } from "./core.js";
 import { fromWire, type WireError } from "./error.js";
-import { itemsOf, type Opener, stoppable, streamOf } from "./feed.js";
+import { itemsOf, type Opener } from "./feed.js";
 import { fill } from "./intake.js";
+import { stoppable, streamOf } from "./iterate.js";
 import { load, withPart } from "./load.js";
 import { WriteQueue } from "./queue.js";
 import { SessionHandle } from "./session.js";
@@ -36,7 +37,10 @@ async function open<E, C>(name: string, options: StoreOptions): Promise<Store<E,
   for (const [what, value] of Object.entries({ name, backend, durability }))
     text(value, what, "InvalidArgument");
   if (backend === "indexeddb" && !("indexedDB" in globalThis))
-    throw refusal("Unavailable", 'there is no IndexedDB here; in a test, use { backend: "memory" }');
+    throw refusal(
+      "Unavailable",
+      'there is no IndexedDB here; in a test, use { backend: "memory" }',
+    );
   await load(options);
   return new StoreHandle(
     await callAsync(() =>

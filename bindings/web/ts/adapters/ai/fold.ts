@@ -1,0 +1,94 @@
+// From the chunks of an answer to its message.
+
+import { isToolUIPart, readUIMessageStream, type UIMessage, type UIMessageChunk } from "ai";
+import type { Cursor } from "logkeel";
+import { isObject } from "../shared/json.js";
+
+/** The first chunk of each draft. */
+export interface Opening {
+  type: "logkeel";
+  /** The ID of the answer, unless a `start` chunk gives another. */
+  id: string;
+  /** The end of the history that is answered. */
+  after: Cursor;
+  /** The message that the answer goes on with, as after a tool's result. */
+  base: UIMessage | undefined;
+}
+
+export type Chunk = Opening | UIMessageChunk;
+type Part = UIMessage["parts"][number];
+
+export function openingOf([first]: readonly Chunk[]): Opening | undefined {
+  return first?.type === "logkeel" ? first : undefined;
+}
+
+/** The message so far, unless it has nothing in it. */
+export async function fold(chunks: readonly Chunk[]): Promise<UIMessage | undefined> {
+  const opening = openingOf(chunks);
+  if (!opening) return undefined;
+  let { id } = opening;
+  let message = structuredClone(opening.base) ?? { id, role: "assistant", parts: [] };
+  const stream = new ReadableStream<UIMessageChunk>({
+    start(controller) {
+      for (const chunk of joined(chunks)) {
+        if (chunk.type === "start") id = chunk.messageId ?? id;
+        // The reader would start over at a new ID, where a chat renames its message.
+        controller.enqueue(chunk.type === "start" ? { ...chunk, messageId: opening.id } : chunk);
+      }
+      controller.close();
+    },
+  });
+  // It stops at a chunk that makes no sense, as the chat did, which has reported that.
+  for await (const state of readUIMessageStream({
+    message: { ...message, id: opening.id },
+    stream,
+  }))
+    message = state;
+  return message.parts.some(({ type }) => type !== "step-start") ? { ...message, id } : undefined;
+}
+
+/** The reader copies the message at every chunk, so each run of deltas becomes one. */
+function joined(chunks: readonly Chunk[]): UIMessageChunk[] {
+  const result: UIMessageChunk[] = [];
+  for (const chunk of chunks) {
+    if (chunk.type === "logkeel") continue;
+    const last = result.at(-1);
+    const both = last && join(last, chunk);
+    if (both) result.pop();
+    // The reader changes data chunks in place.
+    result.push(both ?? { ...chunk });
+  }
+  return result;
+}
+
+function join(a: UIMessageChunk, b: UIMessageChunk): UIMessageChunk | undefined {
+  if (a.type !== b.type) return undefined;
+  if ("delta" in a && "delta" in b && a.id === b.id) {
+    const providerMetadata = b.providerMetadata ?? a.providerMetadata;
+    return { ...b, delta: a.delta + b.delta, ...(providerMetadata && { providerMetadata }) };
+  }
+  if ("inputTextDelta" in a && "inputTextDelta" in b && a.toolCallId === b.toolCallId)
+    return { ...b, inputTextDelta: a.inputTextDelta + b.inputTextDelta };
+  return undefined;
+}
+
+export function isOpen(part: Part): boolean {
+  return "state" in part && (part.state === "streaming" || part.state === "input-streaming");
+}
+
+export function isInterrupted({ metadata }: UIMessage): boolean {
+  return isObject(metadata) && metadata.interrupted === true;
+}
+
+/** Marks a partial answer, and leaves nothing in it that a model would refuse or a page wait for. */
+export function interrupted(message: UIMessage): UIMessage {
+  const metadata = { ...(isObject(message.metadata) && message.metadata), interrupted: true };
+  return { ...message, metadata, parts: message.parts.map(closed) };
+}
+
+function closed(part: Part): Part {
+  if (part.type === "text" || part.type === "reasoning") return { ...part, state: "done" };
+  if (!isToolUIPart(part) || !part.state.startsWith("input-")) return part;
+  const errorText = "The answer was interrupted before this call had a result.";
+  return { ...part, state: "output-error", input: part.input ?? {}, errorText } as Part;
+}

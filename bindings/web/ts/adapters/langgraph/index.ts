@@ -1,0 +1,205 @@
+/**
+ * A checkpointer for LangGraph.
+ *
+ * ```ts
+ * const graph = builder.compile({ checkpointer: new LogkeelSaver(openStore("my-agent")) });
+ * ```
+ *
+ * @module
+ */
+
+import type { RunnableConfig } from "@langchain/core/runnables";
+import {
+  BaseCheckpointSaver,
+  type ChannelVersions,
+  type Checkpoint,
+  type CheckpointListOptions,
+  type CheckpointMetadata,
+  type CheckpointTuple,
+  getCheckpointId,
+  type PendingWrite,
+  type SerializerProtocol,
+  WRITES_IDX_MAP,
+} from "@langchain/langgraph-checkpoint";
+import { LogkeelError, type Store } from "logkeel";
+import { canonical } from "../shared/json.js";
+import { Turns, uncontended } from "../shared/order.js";
+import { pack, unpack } from "./packed.js";
+import { type Addition, type Channel, type Entry, THREAD, Thread } from "./thread.js";
+import { configOf, tupleOf } from "./tuple.js";
+
+interface Configurable {
+  thread_id?: string | number;
+  checkpoint_ns?: string;
+}
+
+function placeOf(config: RunnableConfig) {
+  const { thread_id, checkpoint_ns }: Configurable = config.configurable ?? {};
+  return {
+    threadId: thread_id?.toString(),
+    ns: checkpoint_ns,
+    id: getCheckpointId(config) || undefined,
+  };
+}
+
+function required(value: string | undefined, name: string): string {
+  if (value !== undefined) return value;
+  throw new LogkeelError("InvalidArgument", `the config needs configurable.${name}`);
+}
+
+/** Keeps each thread in the session `store.sessionFromText(threadId)`. Tabs may share a thread. */
+export class LogkeelSaver extends BaseCheckpointSaver {
+  readonly #store: Store | PromiseLike<Store>;
+  readonly #turns = new Turns();
+
+  /** Uses LangGraph's own serialiser, unless it is given another. */
+  constructor(store: Store | PromiseLike<Store>, serde?: SerializerProtocol) {
+    super(serde);
+    this.#store = store;
+  }
+
+  /** Loads the checkpoint that `config` names, or else the latest. It reads no other. */
+  async getTuple(config: RunnableConfig): Promise<CheckpointTuple | undefined> {
+    const { threadId, ns = "", id: named } = placeOf(config);
+    if (threadId === undefined) return undefined;
+    return this.#run(threadId, async (thread) => {
+      const id = named ?? (await thread.latestId(ns));
+      return id === undefined ? undefined : this.#load(thread, await thread.entry({ ns, id }));
+    });
+  }
+
+  /** Gives checkpoints, newest first: of every thread and namespace, unless `config` names one. */
+  async *list(
+    config: RunnableConfig,
+    { limit = Infinity, before, filter }: CheckpointListOptions = {},
+  ): AsyncGenerator<CheckpointTuple> {
+    const { threadId, ns, id } = placeOf(config);
+    const bound = before && placeOf(before).id;
+    const isWanted = (entry: Entry) =>
+      entry.ns === (ns ?? entry.ns) &&
+      entry.id === (id ?? entry.id) &&
+      (!bound || entry.id < bound);
+    const found: [string, Entry][] = [];
+    for (const name of threadId === undefined ? await this.#threadIds() : [threadId]) {
+      const entries = await this.#run(name, (thread) => thread.entries());
+      for (const entry of entries.filter(isWanted)) found.push([name, entry]);
+    }
+    found.sort(([, a], [, b]) => Number(a.id < b.id) - Number(a.id > b.id));
+
+    let left = limit;
+    for (const [name, address] of found) {
+      if (left <= 0) return;
+      // The thread may have changed while the caller had the last one.
+      const load = async (thread: Thread) =>
+        this.#load(thread, await thread.entry(address), filter);
+      const tuple = await this.#run(name, load);
+      if (!tuple) continue;
+      left--;
+      yield tuple;
+    }
+  }
+
+  /** Stores a checkpoint, with only those values that its parent doesn't have. */
+  async put(
+    config: RunnableConfig,
+    checkpoint: Checkpoint,
+    metadata: CheckpointMetadata,
+    newVersions: ChannelVersions,
+  ): Promise<RunnableConfig> {
+    const { ns = "", id: parent, ...place } = placeOf(config);
+    const [threadId, address] = [required(place.threadId, "thread_id"), { ns, id: checkpoint.id }];
+    // `newVersions` is relative to a checkpoint that we may not have, and a fork has none.
+    const takesAll = parent !== undefined || metadata.source === "fork";
+
+    await this.#run(threadId, async (thread) => {
+      const before =
+        parent === undefined
+          ? undefined
+          : await thread.checkpoint(await thread.entry({ ns, id: parent }));
+      const isUnchanged = ({ name, version }: Channel) =>
+        !Object.hasOwn(newVersions, name) && checkpoint.channel_versions[name] === version;
+      const channels = before?.channels.filter(isUnchanged) ?? [];
+      const values: Addition["values"] = [];
+      for (const [name, value] of Object.entries(checkpoint.channel_values)) {
+        if (channels.some((channel) => channel.name === name)) continue;
+        const version = checkpoint.channel_versions[name] ?? 0;
+        if (takesAll || Object.hasOwn(newVersions, name))
+          values.push({ name, version, value: await pack(this.serde, value) });
+      }
+      const packed = {
+        checkpoint: await pack(this.serde, { ...checkpoint, channel_values: {} }),
+        metadata: await pack(this.serde, metadata),
+      };
+      await thread.addCheckpoint({
+        checkpoint: { type: "checkpoint", ...address, parent, ...packed, channels },
+        values,
+      });
+    });
+    return configOf(threadId, address);
+  }
+
+  /** Stores what a task wrote after a checkpoint. */
+  async putWrites(
+    config: RunnableConfig,
+    writes: PendingWrite[],
+    task: string,
+    path = "",
+  ): Promise<void> {
+    const { ns = "", ...place } = placeOf(config);
+    const [threadId, id] = [
+      required(place.threadId, "thread_id"),
+      required(place.id, "checkpoint_id"),
+    ];
+    await this.#run(threadId, async (thread) => {
+      const packed = writes.map(async ([channel, value], position) => ({
+        index: Object.hasOwn(WRITES_IDX_MAP, channel) ? Number(WRITES_IDX_MAP[channel]) : position,
+        channel,
+        value: await pack(this.serde, value),
+      }));
+      await thread.addWrites({
+        type: "writes",
+        ns,
+        id,
+        task,
+        path,
+        writes: await Promise.all(packed),
+      });
+    });
+  }
+
+  /** Removes a thread, with its session. */
+  deleteThread(threadId: string): Promise<void> {
+    return this.#run(threadId, (thread) => thread.delete());
+  }
+
+  async #load(
+    thread: Thread,
+    entry: Entry,
+    filter: object = {},
+  ): Promise<CheckpointTuple | undefined> {
+    const stored = await thread.checkpoint(entry);
+    if (!stored) return undefined;
+    const metadata = await unpack<Record<string, unknown>>(this.serde, stored.metadata);
+    const passes = Object.entries(filter).every(
+      ([name, value]) => value === undefined || canonical(metadata[name]) === canonical(value),
+    );
+    return passes ? tupleOf(this.serde, thread, entry, stored) : undefined;
+  }
+
+  async #threadIds(): Promise<string[]> {
+    const store = await this.#store;
+    const { items } = await store.list<string>({ withDocument: THREAD });
+    return items.flatMap(({ id, document, error }) => {
+      if (error) throw error;
+      // A fork of a thread's session has the document too.
+      return document && store.sessionFromText(document.value).id === id ? [document.value] : [];
+    });
+  }
+
+  #run<T>(threadId: string, job: (thread: Thread) => Promise<T>): Promise<T> {
+    return this.#turns.take(async () => {
+      const store = await this.#store;
+      return uncontended(() => job(new Thread(store, threadId)));
+    }, threadId);
+  }
+}

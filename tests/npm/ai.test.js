@@ -1,0 +1,235 @@
+/* global transport, model, shown, stored, load, watch, prompts, toolCalls, inner */
+
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { browserFor } from "../browser/browser.js";
+import { eventually, framework } from "./consumer.js";
+
+const shows = (page, ...lines) => eventually(() => page.evaluate(() => shown()), lines);
+const keeps = (page, ...lines) => eventually(() => page.evaluate(() => stored()), lines);
+
+/** Sends a message, and has the model begin its answer. */
+const ask = (page, text, start) =>
+  page.evaluate(
+    ([text, start]) => {
+      window.asked = chat.sendMessage(typeof text === "string" ? { text } : text);
+      return start && model.say(start);
+    },
+    [text, start],
+  );
+
+const finish = (page) => page.evaluate(() => model.end().then(() => window.asked));
+
+async function exchange(page, text, answer) {
+  await ask(page, text, answer);
+  await finish(page);
+}
+
+/** Resolves once a partial answer would survive a reload. */
+const drafted = (page, text) =>
+  eventually(
+    () =>
+      page.evaluate(
+        async (text) => JSON.stringify(await (await store).session("chat").draft()).includes(text),
+        text,
+      ),
+    true,
+  );
+
+for (const [version, name] of [
+  [6, "ai6"],
+  [7, "ai"],
+]) {
+  const open = await framework("ai.js", { alias: name === "ai" ? {} : { ai: name } });
+
+  describe(`the AI SDK ${version}`, () => {
+    test("the log has the chat's own messages, a turn for each question", async (t) => {
+      const page = await open(await browserFor(t));
+      await exchange(page, "Hi", "Hello");
+      await ask(page, "Weather?");
+      await page.evaluate(() => model.call("weather").then(() => model.say("Sunny.")));
+      await finish(page);
+      const [messages, records, draft] = await page.evaluate(async () => {
+        const session = (await store).session("chat");
+        return [
+          JSON.parse(JSON.stringify(chat.messages)),
+          (await session.read()).records,
+          await session.draft(),
+        ];
+      });
+      assert.deepEqual(
+        records.map(({ event }) => event),
+        messages,
+      );
+      assert.deepEqual(
+        [records.map(({ turn }) => turn), draft],
+        [[true, undefined, true, undefined], null],
+      );
+      await shows(
+        page,
+        "user: Hi",
+        "assistant: Hello",
+        "user: Weather?",
+        "assistant: [tool-weather sunny in Oslo]Sunny.",
+      );
+    });
+
+    test("a reload in mid-answer keeps the question and the partial answer, and the chat goes on", async (t) => {
+      const browser = await browserFor(t);
+      const page = await open(browser);
+      await ask(page, "A story", "Once upon");
+      await drafted(page, "Once upon");
+      await open(browser, page);
+      const partial = ["user: A story", "assistant: Once upon (interrupted)"];
+      await eventually(() => page.evaluate(() => load().then(shown)), partial);
+      await exchange(page, "Go on", "a time");
+      await keeps(page, ...partial, "user: Go on", "assistant: a time");
+      assert.match(JSON.stringify(await page.evaluate(() => prompts)), /Once upon/);
+    });
+
+    test("an interrupted answer can be continued in place", async (t) => {
+      const browser = await browserFor(t);
+      const page = await open(browser);
+      await ask(page, "A story", "Once upon");
+      await drafted(page, "Once upon");
+      await open(browser, page);
+      await page.evaluate(() => void watch());
+      await shows(page, "user: A story", "assistant: Once upon (interrupted)");
+      await exchange(page, undefined, " a time");
+      await shows(page, "user: A story", "assistant: Once upon a time");
+      await keeps(page, "user: A story", "assistant: Once upon a time");
+    });
+
+    test("a tool call that a reload cut off doesn't block the next question", async (t) => {
+      const browser = await browserFor(t);
+      const page = await open(browser);
+      await ask(page, "Slowly");
+      await page.evaluate(() => model.call("slow"));
+      await drafted(page, "tool-input-available");
+      await open(browser, page);
+      const partial = ["user: Slowly", "assistant: [tool-slow output-error] (interrupted)"];
+      await eventually(() => page.evaluate(() => load().then(shown)), partial);
+      await exchange(page, "Never mind", "Fine");
+      await keeps(page, ...partial, "user: Never mind", "assistant: Fine");
+    });
+
+    test("a second tab watches the answer live, and sees its writer die", async (t) => {
+      const browser = await browserFor(t);
+      const [page, other] = [await open(browser), await open(browser)];
+      await other.evaluate(() => void watch());
+      await ask(page, "Hi", "Hel");
+      await shows(other, "user: Hi", "assistant: Hel");
+      await page.evaluate(() => model.say("lo"));
+      await finish(page);
+      await ask(page, "More", "Well");
+      await shows(other, "user: Hi", "assistant: Hello", "user: More", "assistant: Well");
+      await page.close();
+      await shows(
+        other,
+        "user: Hi",
+        "assistant: Hello",
+        "user: More",
+        "assistant: Well (interrupted)",
+      );
+    });
+
+    test("a second tab resumes the stream to its end, and runs none of its tools", async (t) => {
+      const browser = await browserFor(t);
+      const [page, other] = [await open(browser), await open(browser)];
+      assert.equal(
+        await other.evaluate(() => transport.reconnectToStream({ chatId: "chat" })),
+        null,
+      );
+      await ask(page, "Weather?", "Let me see. ");
+      await drafted(page, "Let me see");
+      await other.evaluate(() => load().then(() => void (window.resumed = chat.resumeStream())));
+      await eventually(() => other.evaluate(() => chat.status), "streaming");
+      await page.evaluate(() => model.call("weather").then(() => model.say("Sun")));
+      const start = "assistant: Let me see. [tool-weather sunny in Oslo]Sun";
+      await shows(other, "user: Weather?", start);
+      await page.evaluate(() => model.say("ny.").then(model.end));
+      await other.evaluate(() => window.resumed);
+      assert.deepEqual(
+        await other.evaluate(() => [
+          shown(),
+          toolCalls,
+          chat.status,
+          chat.lastMessage.parts[2].input,
+        ]),
+        [["user: Weather?", `${start}ny.`], [], "ready", { city: "Oslo" }],
+      );
+    });
+
+    test("regenerating and editing rewind the log, in a watching tab too", async (t) => {
+      const browser = await browserFor(t);
+      const [page, other] = [await open(browser), await open(browser)];
+      await Promise.all([page, other].map((tab) => tab.evaluate(() => void watch())));
+      await exchange(page, "One", "1");
+      await exchange(page, "Two", "2");
+      await page.evaluate(() => Promise.all([chat.regenerate(), model.say("II").then(model.end)]));
+      await keeps(page, "user: One", "assistant: 1", "user: Two", "assistant: II");
+      await exchange(
+        page,
+        { text: "Uno", messageId: await page.evaluate(() => chat.messages[0].id) },
+        "I",
+      );
+      for (const check of [shows, keeps])
+        for (const tab of [page, other]) await check(tab, "user: Uno", "assistant: I");
+    });
+
+    test("the result of a tool that the page runs joins its message", async (t) => {
+      const page = await open(await browserFor(t));
+      await page.evaluate(() => void watch());
+      await ask(page, "Time?");
+      await page.evaluate(async () => {
+        await model.call("clock").then(() => window.asked);
+        await chat.addToolOutput({ tool: "clock", toolCallId: "clock-1", output: "noon" });
+      });
+      await exchange(page, undefined, "It is noon.");
+      await keeps(page, "user: Time?", "assistant: [tool-clock noon]It is noon.");
+    });
+
+    test("a stop or an error keeps the partial answer, and a failed request the question", async (t) => {
+      const page = await open(await browserFor(t));
+      await ask(page, "One", "Sto");
+      await shows(page, "user: One", "assistant: Sto");
+      await page.evaluate(() => chat.stop().then(model.forget));
+      await ask(page, "Two", "Fai");
+      await page.evaluate(() => model.fail().then(() => window.asked));
+      assert.equal(await page.evaluate(() => chat.status), "error");
+      await page.evaluate(() => {
+        inner.sendMessages = () => Promise.reject(new Error("offline"));
+        return chat.sendMessage({ text: "Three" });
+      });
+      assert.equal(await page.evaluate(() => chat.error.message), "offline");
+      const answers = ["assistant: Sto (interrupted)", "assistant: Fai (interrupted)"];
+      await keeps(page, "user: One", answers[0], "user: Two", answers[1], "user: Three");
+    });
+
+    test("a tab can't talk over another's answer, or drop messages that it never had", async (t) => {
+      const browser = await browserFor(t);
+      const [page, other] = [await open(browser), await open(browser)];
+      const refusal = () =>
+        other.evaluate(() => chat.sendMessage({ text: "Me" }).then(() => chat.error.code));
+      await ask(page, "Hi", "Hello");
+      assert.equal(await refusal(), "Busy");
+      await finish(page);
+      assert.equal(await refusal(), "Conflict");
+      await keeps(page, "user: Hi", "assistant: Hello");
+    });
+
+    test("a tab's old copy of a message doesn't replace the stored one", async (t) => {
+      const browser = await browserFor(t);
+      const [page, other] = [await open(browser), await open(browser)];
+      await ask(page, "Hi", "Hel");
+      await eventually(
+        () => other.evaluate(() => load().then(shown)),
+        ["user: Hi", "assistant: Hel"],
+      );
+      await page.evaluate(() => model.say("lo"));
+      await finish(page);
+      await exchange(other, "Bye", "Bye");
+      await keeps(page, "user: Hi", "assistant: Hello", "user: Bye", "assistant: Bye");
+    });
+  });
+}

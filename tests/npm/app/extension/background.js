@@ -1,0 +1,3 @@
+import { use } from "../page/use.js";
+
+globalThis.result = use("extension").catch(String);

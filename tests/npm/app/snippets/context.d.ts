@@ -1,0 +1,22 @@
+// What the docs' snippets take as given.
+
+import type * as logkeel from "logkeel";
+
+declare global {
+  type AgentSnapshot = logkeel.AgentSnapshot;
+  const openStore: typeof logkeel.openStore;
+  const store: logkeel.Store,
+    otherStore: logkeel.Store,
+    copy: logkeel.Store,
+    original: logkeel.Store;
+  const chat: logkeel.Session;
+  const answer: AsyncIterable<string>;
+  const message: unknown, userMessage: unknown, snapshot: AgentSnapshot;
+  const id: string, requestId: string, cursor: logkeel.Cursor;
+  const signal: AbortSignal;
+  const file: File;
+  function render(record: logkeel.LogRecord): void;
+  function show(chunks: unknown[]): void;
+  function sidebar(sessions: logkeel.SessionInfo[]): void;
+  function list(text: string): void;
+}
