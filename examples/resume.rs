@@ -33,7 +33,8 @@ fn answer(chat: &Session) -> Result {
         None => chat.start_draft().wait()?,
     };
     let stored = chat.draft().wait()?.map(|state| state.chunks).unwrap_or_default();
-    let mut words = stored.iter().map(|chunk| chunk.parse()).collect::<logkeel::Result<Vec<String>>>()?;
+    let mut words =
+        stored.iter().map(|chunk| chunk.parse()).collect::<logkeel::Result<Vec<String>>>()?;
 
     for word in ANSWER.split(' ').skip(words.len()) {
         std::thread::sleep(Duration::from_millis(100));

@@ -34,11 +34,14 @@ async fn follow(
 
 /// An error ends the feed, and so the response. The browser then reconnects.
 fn events_of(page: logkeel::Result<Page>) -> Vec<Event> {
-    let event = |record: Record<'_>| Event::default().id(record.cursor.to_string()).data(record.raw());
+    let event =
+        |record: Record<'_>| Event::default().id(record.cursor.to_string()).data(record.raw());
     match page {
         Ok(page) => page.records.iter().map(event).collect(),
         // What the client has is not this history. With the ID 0, it asks for all of it next time.
-        Err(error @ (Error::StaleCursor { .. } | Error::Trimmed { .. } | Error::Deleted { .. })) => {
+        Err(
+            error @ (Error::StaleCursor { .. } | Error::Trimmed { .. } | Error::Deleted { .. }),
+        ) => {
             vec![Event::default().event("reset").id("0").data(error.code())]
         }
         Err(error) => {

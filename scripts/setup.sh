@@ -129,6 +129,8 @@ need_packages() {
   cp package-lock.json node_modules/.installed-lock.json
 }
 
+node_tests() { node --test --test-reporter=spec --test-concurrency=1 "$@"; }
+
 need_build_tools() {
   need_rust
   need_wasm_bindgen

@@ -44,12 +44,12 @@ pub(super) async fn each_operation_keeps_to_its_calls_and_bytes(rig: &Rig) {
     chat.append_raw(token).ts(now).await.unwrap();
     rig.assert_cost("the first append", 3, 200);
     chat.append_raw(token).ts(now).await.unwrap();
-    rig.assert_cost("a later one", 1, 80);
+    rig.assert_cost("a later one", 1, 81);
     let batch = || Batch::new([Json::from_raw(token).unwrap()]).ts(now);
     chat.append_each((0..500).map(|_| batch()).collect()).await.unwrap();
-    rig.assert_cost("500 that share a commit", 1, 500 * 82);
+    rig.assert_cost("500 that share a commit", 1, 500 * 83);
     chat.append_all_raw(core::iter::repeat_n(token, 50_000)).ts(now).await.unwrap();
-    rig.assert_cost("a batch of 50,000", 1, 50_000 * 91);
+    rig.assert_cost("a batch of 50,000", 1, 50_000 * 92);
 
     let chat = store.session("chat").unwrap();
     let last = chat.tail().limit(50).await.unwrap().records.first().unwrap().cursor;
@@ -57,9 +57,9 @@ pub(super) async fn each_operation_keeps_to_its_calls_and_bytes(rig: &Rig) {
     chat.read().after(last).await.unwrap();
     rig.assert_cost("catching up on 49", 1, 33 * KIB);
     chat.read().after(25_000).limit(10).await.unwrap();
-    rig.assert_cost("10 from the middle", 4, 64 * KIB);
+    rig.assert_cost("10 from the middle", 3, 49 * KIB);
     chat.read().await.unwrap();
-    rig.assert_cost("reading all", 20, 50_502 * 92);
+    rig.assert_cost("reading all", 19, 50_502 * 93);
     chat.info().await.unwrap();
     rig.assert_cost("its info", 1, 33 * KIB);
     store.list().limit(50).await.unwrap();

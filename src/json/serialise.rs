@@ -17,6 +17,7 @@ use crate::{Error, Result, limits};
 struct Watch {
     depth: usize,
     is_in_name: bool,
+    lacks_value: bool,
     /// It met raw text, deep nesting or what may be a reserved name.
     needs_scan: bool,
 }
@@ -27,11 +28,17 @@ impl Watch {
         self.needs_scan |= self.depth > limits::EVENT_DEPTH;
     }
 
-    /// A `Serialize` that promises no elements, and then gives some, closes its bracket twice.
-    fn leave(&mut self) {
-        self.needs_scan |= self.depth == 0;
-        self.depth = self.depth.saturating_sub(1);
+    fn leave(&mut self) -> io::Result<()> {
+        check(self.depth > 0 && !self.lacks_value)?;
+        self.depth -= 1;
+        Ok(())
     }
+}
+
+/// `serde_json` writes broken JSON for a `Serialize` that miscounts its elements, or whose keys and
+/// values don't alternate.
+fn check(is_sound: bool) -> io::Result<()> {
+    if is_sound { Ok(()) } else { Err(io::Error::other("its Serialize gives broken JSON")) }
 }
 
 impl Formatter for &mut Watch {
@@ -41,7 +48,7 @@ impl Formatter for &mut Watch {
     }
 
     fn end_array<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.leave();
+        self.leave()?;
         CompactFormatter.end_array(out)
     }
 
@@ -51,18 +58,24 @@ impl Formatter for &mut Watch {
     }
 
     fn end_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.leave();
+        self.leave()?;
         CompactFormatter.end_object(out)
     }
 
     fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        check(!self.lacks_value)?;
         self.is_in_name = self.depth == 1;
         CompactFormatter.begin_object_key(out, first)
     }
 
     fn end_object_key<W: Write + ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
-        self.is_in_name = false;
+        (self.is_in_name, self.lacks_value) = (false, true);
         Ok(())
+    }
+
+    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        check(core::mem::take(&mut self.lacks_value))?;
+        CompactFormatter.begin_object_value(out)
     }
 
     /// A name may come in pieces, so the start of a reserved one counts.
@@ -112,7 +125,7 @@ impl Events {
 mod tests {
     use alloc::{collections::BTreeMap, vec::Vec};
 
-    use serde::ser::SerializeSeq;
+    use serde::ser::SerializeMap;
     use serde_json::{Value, json, value::RawValue};
 
     use super::*;
@@ -138,20 +151,26 @@ mod tests {
         }
     }
 
-    struct Miscounted;
+    /// A map that promises a length, and then gives a key for each `k` and a value for each `v`.
+    struct Map(Option<usize>, &'static str);
 
-    impl Serialize for Miscounted {
+    impl Serialize for Map {
         fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-            let mut elements = serializer.serialize_seq(Some(0))?;
-            elements.serialize_element(&1)?;
-            elements.end()
+            let mut map = serializer.serialize_map(self.0)?;
+            for step in self.1.chars() {
+                if step == 'k' { map.serialize_key("a")? } else { map.serialize_value(&1)? }
+            }
+            map.end()
         }
     }
 
     #[test]
-    fn a_serialiser_that_writes_broken_json_is_refused() {
-        assert!(Events::of([&Miscounted]).is_err());
-        assert!(Events::of([&[Miscounted]]).is_err());
+    fn a_serialize_that_gives_broken_json_is_refused() {
+        assert!(Events::of([&Map(None, "kvkv")]).is_ok());
+        for broken in [Map(Some(0), "kv"), Map(None, "k"), Map(None, "kkv"), Map(None, "kvv")] {
+            assert!(Events::of([&broken]).is_err() && broken.to_json().is_err());
+            assert!(Events::of([&[broken]]).is_err());
+        }
     }
 
     #[test]

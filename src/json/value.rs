@@ -64,7 +64,8 @@ pub trait ToJson {
 impl<T: Serialize + ?Sized> ToJson for T {
     fn to_json(&self) -> Result<Json> {
         let text = serde_json::to_string(self).map_err(Error::invalid_event)?;
-        let compact = super::compact_valid(&text)?;
+        // A faulty `Serialize` can make it write broken JSON.
+        let compact = super::compact(&text)?;
         let can_flatten = compact.can_flatten;
         let text = match compact.text {
             Cow::Borrowed(kept) if kept.len() == text.len() => text,

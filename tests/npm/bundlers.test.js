@@ -86,6 +86,16 @@ test("esbuild", async (t) => {
   await assertWorks(t, { root });
 });
 
+test("esbuild, with the wasm beside the bundle", async (t) => {
+  const root = outputFolder("esbuild-small");
+  const options = ["--bundle", "--format=esm", "--conditions=production", `--outdir=${root}`];
+  await run("esbuild", ["page/main.js", "page/worker.js", ...options]);
+  const dist = inApp("node_modules/logkeel/dist");
+  for (const file of wasmFilesIn(dist)) cpSync(`${dist}/${file}`, `${root}/${file}`);
+  assert.ok(readFileSync(`${root}/main.js`).length < 100_000);
+  await assertWorks(t, { root });
+});
+
 test("a module script with no bundler", (t) => assertWorks(t, { root: unbundled("plain") }));
 
 test("a service worker", async (t) => {

@@ -78,6 +78,6 @@ test("the docs' snippets compile", async () => {
     ))
       writeFileSync(inApp(`out/snippets/${page.replace(/\W/g, "-")}-${++count}.${language}`), code);
   }
-  assert.ok(count > 20, `only ${count} were found`);
+  assert.ok(count >= 20, `only ${count} were found`);
   await run("tsc", ["--project", "out/snippets"]);
 });

@@ -34,16 +34,18 @@ export type ErrorCode =
  * that the import of an archive keeps the sessions that it has finished.
  */
 export class LogkeelError extends Error {
+  /** The same for every code. */
   override readonly name = "LogkeelError";
   /** The stable name of the failure. */
   readonly code: ErrorCode;
   /** The session that it is about, if the call had one. */
   readonly session: string | undefined;
 
+  /** Makes one, as a test might to stand in for a failure. */
   constructor(
     code: ErrorCode,
     message: string,
-    options?: ErrorOptions & { session?: string | undefined },
+    options?: ErrorOptions & Partial<Pick<LogkeelError, "session">>,
   ) {
     super(message, options);
     this.code = code;

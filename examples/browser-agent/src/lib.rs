@@ -45,7 +45,8 @@ impl Agent {
     async fn answer(&self, draft: Draft) -> Result<(), JsError> {
         let history = self.history().await?;
         let stored = self.chat.draft().await?.map(|state| state.chunks).unwrap_or_default();
-        let mut text = stored.iter().map(|chunk| chunk.parse::<String>()).collect::<Result<String, _>>()?;
+        let mut text =
+            stored.iter().map(|chunk| chunk.parse::<String>()).collect::<Result<String, _>>()?;
         for word in scripted_model(&history).split_inclusive(' ').skip(stored.len()) {
             self.show(&history, Some(&text))?;
             TimeoutFuture::new(200).await;
@@ -62,7 +63,8 @@ impl Agent {
 
     fn show(&self, history: &[Message], partial: Option<&str>) -> Result<(), JsError> {
         let lines = history.iter().map(|Message { role, text }| format!("{role}: {text}"));
-        let lines: Vec<_> = lines.chain(partial.map(|text| format!("assistant: {text}…"))).collect();
+        let lines: Vec<_> =
+            lines.chain(partial.map(|text| format!("assistant: {text}…"))).collect();
         let shown = self.show.call1(&JsValue::NULL, &lines.join("\n").into());
         shown.map(drop).map_err(|thrown| JsError::new(&format!("{thrown:?}")))
     }
@@ -70,5 +72,7 @@ impl Agent {
 
 fn scripted_model(history: &[Message]) -> String {
     let question = history.last().map_or("", |message| &message.text);
-    format!("You said {question}. This scripted answer comes slowly, to leave you time for a reload.")
+    format!(
+        "You said {question}. This scripted answer comes slowly, to leave you time for a reload."
+    )
 }

@@ -141,6 +141,7 @@ impl<E: Engine> Pool<E> {
         let source = self.0.manager();
         let (deadline, mut pause) = (Instant::now() + source.timeout, FIRST_PAUSE);
         loop {
+            let start = Instant::now();
             let fault = match self.attempt(purpose, argument, request, deadline).await {
                 Ok(value) => return Ok(value),
                 Err(fault) => fault,
@@ -151,7 +152,10 @@ impl<E: Engine> Pool<E> {
                 Fault::Dropped(_) if purpose != Purpose::Commit => LONGEST_PAUSE,
                 _ => return Err(fault),
             });
-            if Instant::now() + pause * 2 >= deadline {
+            // If the deadline cut the next wait for a lock short, its outcome would be unknown.
+            let room =
+                if let Fault::Busy(_) = fault { start.elapsed() * 3 / 2 } else { Duration::ZERO };
+            if Instant::now() + pause * 2 + room >= deadline {
                 return Err(fault);
             }
             // At random, so that writers don't keep step.

@@ -19,7 +19,7 @@ export interface Actor {
    * `extracted_at`. Its `actor_id` becomes this actor's name.
    */
   mergeFacts(
-    facts: readonly ({ id: string } | (Record<string, unknown> & { id: string }))[],
+    facts: readonly (Pick<Fact, "id"> | (Record<string, unknown> & Pick<Fact, "id">))[],
   ): Promise<void>;
   /** Removes a fact, and tells whether there was one. */
   deleteFact(id: string): Promise<boolean>;

@@ -6,7 +6,17 @@ export interface ExportOptions {
    * Only these sessions, instead of the whole store with its actors. With `after`, which is where a
    * copy of the session ends, only what it has gained since.
    */
-  sessions?: readonly (string | { id: string; after?: Cursor | number | undefined })[] | undefined;
+  sessions?:
+    | readonly (
+        | string
+        | {
+            /** The session's ID. */
+            id: string;
+            /** Where the copy ends. */
+            after?: Cursor | number | undefined;
+          }
+      )[]
+    | undefined;
   /** Keeps the `env` of spawn configs, which is otherwise left out. */
   secrets?: boolean | undefined;
 }

@@ -22,7 +22,12 @@ export interface SessionInfo<T = unknown> {
   /** Where it was imported from, or `null`. */
   source: unknown;
   /** The session that it was forked from, and the last record that the two had in common. */
-  parent: { id: string; cursor: Cursor } | null;
+  parent: {
+    /** That session's ID. */
+    id: string;
+    /** That record's cursor. */
+    cursor: Cursor;
+  } | null;
   /** How many seconds it may be idle before `removeExpired` removes it. */
   ttl: number | null;
   /** How many records it is trimmed to, by an append that finds it over that by a quarter. */

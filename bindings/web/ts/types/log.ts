@@ -45,7 +45,12 @@ export interface Receipt {
   /** The cursor of the last record appended. */
   cursor: Cursor;
   /** The torn tail that this append found and moved out of the log, and where it is kept. */
-  setAside: { bytes: number; path: string } | null;
+  setAside: {
+    /** Its size. */
+    bytes: number;
+    /** Its name in storage. */
+    path: string;
+  } | null;
 }
 
 /** Options of a read. */
@@ -143,6 +148,11 @@ export interface Imported {
   cursor: Cursor;
   /** How many bytes were left out because the file stops in the middle of a record. */
   torn: number;
-  /** How many bad lines it was asked to pass over, and the line and cause of the first 100. */
-  skipped: { count: number; first: string[] };
+  /** The bad lines that it was asked to pass over. */
+  skipped: {
+    /** How many. */
+    count: number;
+    /** The line and cause of the first 100. */
+    first: string[];
+  };
 }

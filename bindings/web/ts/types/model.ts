@@ -6,17 +6,86 @@ type Open<Known extends string> = Known | (string & NonNullable<unknown>);
 
 /** One step of a conversation. Tool calls and questions pair on `id`. */
 export type TranscriptEvent =
-  | { type: "user_message"; text: string }
-  | { type: "assistant_text"; delta: string }
-  | { type: "tool_start"; id: string; tool: string; input: unknown }
-  | { type: "tool_update"; id: string; output: string }
-  | { type: "tool_end"; id: string; output: string }
-  | { type: "image"; image: unknown }
-  | { type: "question"; id: string; prompt: string; options: string[] }
-  | { type: "answered"; id: string; answer: string }
-  | { type: "status"; state: string }
-  | { type: "usage_delta"; tokens: number }
-  | { type: "error"; message: string };
+  | {
+      /** The user speaks. */
+      type: "user_message";
+      /** What they say. */
+      text: string;
+    }
+  | {
+      /** The model speaks. */
+      type: "assistant_text";
+      /** The next piece of what it says. */
+      delta: string;
+    }
+  | {
+      /** A tool is called. */
+      type: "tool_start";
+      /** The call's ID. */
+      id: string;
+      /** The tool's name. */
+      tool: string;
+      /** Its arguments. */
+      input: unknown;
+    }
+  | {
+      /** A tool reports progress. */
+      type: "tool_update";
+      /** The call's ID. */
+      id: string;
+      /** What it reports. */
+      output: string;
+    }
+  | {
+      /** A tool has finished. */
+      type: "tool_end";
+      /** The call's ID. */
+      id: string;
+      /** Its result. */
+      output: string;
+    }
+  | {
+      /** An image is shown. */
+      type: "image";
+      /** The image, or a reference such as an attachment. */
+      image: unknown;
+    }
+  | {
+      /** The agent asks the user. */
+      type: "question";
+      /** The question's ID. */
+      id: string;
+      /** What it asks. */
+      prompt: string;
+      /** The answers that it offers. */
+      options: string[];
+    }
+  | {
+      /** The user answers a question. */
+      type: "answered";
+      /** The question's ID. */
+      id: string;
+      /** Their answer. */
+      answer: string;
+    }
+  | {
+      /** The agent's state changes. */
+      type: "status";
+      /** Its new state. */
+      state: string;
+    }
+  | {
+      /** Tokens were used. */
+      type: "usage_delta";
+      /** How many, since the last such event. */
+      tokens: number;
+    }
+  | {
+      /** Something failed. */
+      type: "error";
+      /** What, in words. */
+      message: string;
+    };
 
 /** What a run has used so far. By custom it is the document `metrics`. */
 export interface RunMetrics {
@@ -70,12 +139,26 @@ export interface AgentSnapshot {
   timestamp: string;
   /** Where the agent's state machine stood. */
   state_machine: StateMachine | null;
-  /** The messages that are kept whole, a summary of the earlier ones, and how many that covers. */
-  memory: { messages?: Message[]; summary: string | null; summarized_count?: number };
+  /** What it remembers of the conversation. */
+  memory: {
+    /** The messages that are kept whole. */
+    messages?: Message[];
+    /** A summary of the earlier ones. */
+    summary: string | null;
+    /** How many that covers. */
+    summarized_count?: number;
+  };
   /** The agent's own values. */
   context?: Record<string, unknown>;
-  /** The agents that it had spawned, each with the specification to spawn it from again. */
-  spawned_agents?: { id: string; name: string; spec_yaml: string }[];
+  /** The agents that it had spawned. */
+  spawned_agents?: {
+    /** Its ID. */
+    id: string;
+    /** Its name. */
+    name: string;
+    /** The specification to spawn it from again. */
+    spec_yaml: string;
+  }[];
   /** Its persona. */
   persona?: unknown;
   /** Its relationships. */
@@ -105,7 +188,16 @@ export interface StateMachine {
   /** Turns with no change of state. */
   no_transition_count: number;
   /** Its changes so far. */
-  history: { from: string; to: string; reason: string; timestamp: string }[];
+  history: {
+    /** The state that it left. */
+    from: string;
+    /** The one that it entered. */
+    to: string;
+    /** Why. */
+    reason: string;
+    /** When. */
+    timestamp: string;
+  }[];
 }
 
 /** A team member's launch configuration. By custom it is the document `spawn`. */
@@ -132,8 +224,13 @@ export interface SpawnConfig {
   env?: Record<string, string>;
   /** The caller's own values. */
   metadata?: Record<string, string>;
-  /** How many turns and characters it remembers. */
-  memoryConfig?: { max_turns: number; budget_chars: number };
+  /** How much it remembers. */
+  memoryConfig?: {
+    /** In turns. */
+    max_turns: number;
+    /** In characters. */
+    budget_chars: number;
+  };
   /** When it was first spawned. */
   createdAt: string;
 }

@@ -31,7 +31,12 @@ export interface Repaired {
   /** The session as it was. If that is sound, nothing was done. */
   found: Checkup;
   /** The numbers that no good record has. Appends don't use them again. */
-  lost: { first: number; last: number }[];
+  lost: {
+    /** The first `seq` of a run. */
+    first: number;
+    /** Its last. */
+    last: number;
+  }[];
   /**
    * The records that were kept though nothing vouches for them: each is well-formed, but has no
    * checksum, or has lost the line that its checksum follows from.

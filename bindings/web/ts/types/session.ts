@@ -88,7 +88,10 @@ export interface Session<E = unknown, C = unknown> {
   /** Hashes a file of up to 1 GiB, so that an event can refer to it. This stores nothing. */
   prepareAttachment(
     data: Blob | BufferSource,
-    options?: { type?: string | undefined },
+    options?: {
+      /** Its media type. A Blob's own is the default. */
+      type?: string | undefined;
+    },
   ): Promise<Attachment>;
   /** Reads an attachment, or `null`. If it doesn't match its hash, that fails with `Unreadable`. */
   attachment(hash: string): Promise<Blob | null>;
