@@ -1,4 +1,4 @@
-/* global transport, model, shown, stored, load, watch, prompts, toolCalls, inner */
+/* global transport, shown, stored, load, watch, prompts, toolCalls, inner */
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
