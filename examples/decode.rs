@@ -1,7 +1,7 @@
 //! The decoder alone, with no store: bytes in, records out. It verifies a log on standard input, which
 //! may come in pieces of any size, and prints its events.
 //!
-//! Run it with `cargo run -p logkeel-examples --example decode < .logkeel/sessions/chat-1/log.jsonl`.
+//! Run it with `cargo run -p logkeel-examples --example decode < .logkeel/sessions/chat-1/events.jsonl`.
 
 use std::io::{self, Read, Write};
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-/* global transport, shown, stored, load, watch, prompts, toolCalls, inner */
+/* global transport, shown, stored, load, watch, prompts, inner, script */
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
@@ -7,6 +7,12 @@ import { eventually, framework } from "./consumer.js";
 
 const shows = (page, ...lines) => eventually(() => page.evaluate(() => shown()), lines);
 const keeps = (page, ...lines) => eventually(() => page.evaluate(() => stored()), lines);
+
+const text = (delta) => [
+  { type: "text-start", id: "t" },
+  { type: "text-delta", id: "t", delta },
+  { type: "text-end", id: "t" },
+];
 
 /** Sends a message, and has the model begin its answer. */
 const ask = (page, text, start) =>
@@ -133,31 +139,25 @@ for (const [version, name] of [
       );
     });
 
-    test("a second tab resumes the stream to its end, and runs none of its tools", async (t) => {
+    test("an answer that the wrapped transport resumes replaces the interrupted one", async (t) => {
       const browser = await browserFor(t);
-      const [page, other] = [await open(browser), await open(browser)];
-      assert.equal(
-        await other.evaluate(() => transport.reconnectToStream({ chatId: "chat" })),
-        null,
+      const page = await open(browser);
+      await ask(page, "A story", "Once");
+      await drafted(page, "Once");
+      await open(browser, page);
+      await eventually(
+        () => page.evaluate(() => load().then(shown)),
+        ["user: A story", "assistant: Once (interrupted)"],
       );
-      await ask(page, "Weather?", "Let me see. ");
-      await drafted(page, "Let me see");
-      await other.evaluate(() => load().then(() => void (window.resumed = chat.resumeStream())));
-      await eventually(() => other.evaluate(() => chat.status), "streaming");
-      await page.evaluate(() => model.call("weather").then(() => model.say("Sun")));
-      const start = "assistant: Let me see. [tool-weather sunny in Oslo]Sun";
-      await shows(other, "user: Weather?", start);
-      await page.evaluate(() => model.say("ny.").then(model.end));
-      await other.evaluate(() => window.resumed);
-      assert.deepEqual(
-        await other.evaluate(() => [
-          shown(),
-          toolCalls,
-          chat.status,
-          chat.lastMessage.parts[2].input,
-        ]),
-        [["user: Weather?", `${start}ny.`], [], "ready", { city: "Oslo" }],
+      await page.evaluate(
+        (chunks) => {
+          script(chunks, "reconnectToStream").close();
+          return chat.resumeStream();
+        },
+        [{ type: "start" }, ...text("Once upon a time")],
       );
+      for (const check of [shows, keeps])
+        await check(page, "user: A story", "assistant: Once upon a time");
     });
 
     test("regenerating and editing rewind the log, in a watching tab too", async (t) => {
@@ -206,16 +206,115 @@ for (const [version, name] of [
       await keeps(page, "user: One", answers[0], "user: Two", answers[1], "user: Three");
     });
 
-    test("a tab can't talk over another's answer, or drop messages that it never had", async (t) => {
+    test("a refused message stays in its tab, and one from a tab that never loaded drops nothing", async (t) => {
       const browser = await browserFor(t);
-      const [page, other] = [await open(browser), await open(browser)];
-      const refusal = () =>
-        other.evaluate(() => chat.sendMessage({ text: "Me" }).then(() => chat.error.code));
+      const [page, other, blank] = [await open(browser), await open(browser), await open(browser)];
       await ask(page, "Hi", "Hello");
-      assert.equal(await refusal(), "Busy");
+      assert.equal(
+        await other.evaluate(() => chat.sendMessage({ text: "Me" }).then(() => chat.error.code)),
+        "Busy",
+      );
+      await other.evaluate(() => void watch());
       await finish(page);
-      assert.equal(await refusal(), "Conflict");
-      await keeps(page, "user: Hi", "assistant: Hello");
+      await shows(other, "user: Hi", "assistant: Hello", "user: Me");
+      await exchange(blank, "Late", "Yes");
+      const all = ["user: Hi", "assistant: Hello", "user: Late", "assistant: Yes"];
+      assert.equal(
+        await page.evaluate(() => chat.regenerate().then(() => chat.error.code)),
+        "Conflict",
+      );
+      await keeps(page, ...all);
+    });
+
+    test("what is saved away or trimmed doesn't come back with the next question", async (t) => {
+      const page = await open(await browserFor(t));
+      await page.evaluate(() => {
+        chat.messages = [
+          new Proxy({ id: "s", role: "assistant", parts: [{ type: "text", text: "Ask" }] }, {}),
+        ];
+        watch();
+      });
+      await exchange(page, "One", "1");
+      await exchange(page, "Two", "2");
+      await keeps(page, "assistant: Ask", "user: One", "assistant: 1", "user: Two", "assistant: 2");
+      await page.evaluate(async () => {
+        await transport.save("chat", chat.messages.slice(0, -1));
+        await (await store).session("chat").trim({ records: 1 });
+      });
+      await exchange(page, "Three", "3");
+      for (const check of [shows, keeps])
+        await check(page, "user: Two", "user: Three", "assistant: 3");
+    });
+
+    for (const removal of ["delete", "rewind"]) {
+      test(`a ${removal} in mid-answer ends that with an error, and leaves nothing`, async (t) => {
+        const page = await open(await browserFor(t));
+        await ask(page, "Hi", "Hel");
+        await drafted(page, "Hel");
+        await page.evaluate(async (removal) => (await store).session("chat")[removal](0), removal);
+        await finish(page);
+        assert.deepEqual(
+          await page.evaluate(async () => [chat.status, await transport.messages("chat")]),
+          ["error", []],
+        );
+        await exchange(page, "Again", "Yes");
+        await keeps(page, "user: Again", "assistant: Yes");
+      });
+    }
+
+    test("data before the start of an answer, or a second start, makes no second message", async (t) => {
+      const page = await open(await browserFor(t));
+      const starts = ["a", "b"].flatMap((messageId) => [
+        { type: "start", messageId },
+        ...text(messageId),
+      ]);
+      await page.evaluate(
+        (chunks) => {
+          script(chunks).close();
+          return chat.sendMessage({ text: "Hi" });
+        },
+        [{ type: "data-note", data: 1 }, ...starts],
+      );
+      for (const check of [shows, keeps])
+        await check(page, "user: Hi", "assistant: [data-note undefined]ab");
+    });
+
+    test("a stop keeps a result that the page has, and closes a call that was approved", async (t) => {
+      const page = await open(await browserFor(t));
+      await page.evaluate(() => {
+        watch();
+        script([
+          { type: "tool-input-available", toolCallId: "c", toolName: "clock", input: { city: "" } },
+        ]);
+        void chat.sendMessage({ text: "Time?" });
+      });
+      await shows(page, "user: Time?", "assistant: [tool-clock input-available]");
+      await page.evaluate(() =>
+        chat.addToolOutput({ tool: "clock", toolCallId: "c", output: "noon" }).then(chat.stop),
+      );
+      const first = ["user: Time?", "assistant: [tool-clock noon] (interrupted)"];
+      await shows(page, ...first);
+
+      await ask(page, "Pay");
+      await page.evaluate(async () => {
+        await model.call("pay").then(() => window.asked);
+        await chat.addToolApprovalResponse({
+          id: chat.lastMessage.parts.at(-1).approval.id,
+          approved: true,
+        });
+        void chat.sendMessage();
+      });
+      await drafted(page, '"start"');
+      await page.evaluate(() => chat.stop());
+      await exchange(page, "Well?", "Unknown");
+      await keeps(
+        page,
+        ...first,
+        "user: Pay",
+        "assistant: [tool-pay output-error] (interrupted)",
+        "user: Well?",
+        "assistant: Unknown",
+      );
     });
 
     test("a tab's old copy of a message doesn't replace the stored one", async (t) => {

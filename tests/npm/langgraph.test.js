@@ -132,3 +132,19 @@ test("two tabs that write to one thread lose nothing", async (t) => {
   );
   assert.equal(pendingWrites.length, 40);
 });
+
+test("values are stored as they were at the call", async (t) => {
+  const page = await open(await browserFor(t));
+  const { checkpoint, pendingWrites } = await page.evaluate(async () => {
+    const [list, config] = [["a"], { configurable: { thread_id: "1", checkpoint_id: "one" } }];
+    const stored = { ...app.emptyCheckpoint(), id: "one", channel_values: { list } };
+    void app.saver.put({ configurable: { thread_id: "1" } }, stored, {}, { list: 1 });
+    void app.saver.putWrites(config, [["list", list]], "task");
+    list.push("b");
+    return app.saver.getTuple(config);
+  });
+  assert.deepEqual(
+    [checkpoint.channel_values, pendingWrites],
+    [{ list: ["a"] }, [["task", "list", ["a"]]]],
+  );
+});

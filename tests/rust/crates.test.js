@@ -7,7 +7,7 @@ import { fromRoot } from "../browser/browser.js";
 import { run, temporaryFolder } from "../processes.js";
 
 const folder = temporaryFolder();
-const [repository, target] = [`${folder}/logkeel`, fromRoot("target/crates")];
+const [repository, target] = [`${folder}/logkeel`, `${folder}/target`];
 const CRATES = ["logkeel", "logkeel-cli", "logkeel-core", "logkeel-web"];
 const [, version] = readFileSync(fromRoot("Cargo.toml"), "utf8").match(/^version = "(.*)"/m);
 

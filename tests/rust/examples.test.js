@@ -26,7 +26,7 @@ test("the decoder alone tells records from a torn tail and from damage", (t) => 
   const store = temporaryFolder(t);
   logkeel(store, ["append", "chat"], '"one"\n');
   logkeel(store, ["append", "chat"], '"two"\n');
-  const log = readFileSync(`${store}/sessions/chat/log.jsonl`, "utf8");
+  const log = readFileSync(`${store}/sessions/chat/events.jsonl`, "utf8");
   const decode = (input) => {
     const { stdout, stderr, status } = spawnSync(example("decode"), { input, encoding: "utf8" });
     return [stdout, stderr !== "", status];

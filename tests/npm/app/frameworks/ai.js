@@ -22,6 +22,7 @@ const tools = {
   weather: tool({ inputSchema, execute: async ({ city }) => `sunny in ${city}` }),
   /** The page runs this one. */
   clock: tool({ inputSchema }),
+  pay: tool({ inputSchema, needsApproval: true, execute: () => new Promise(() => undefined) }),
   slow: tool({ inputSchema, execute: () => new Promise(() => undefined) }),
 };
 
@@ -42,8 +43,6 @@ const inner = new DirectChatTransport({
   onError: String,
 });
 const transport = new LogkeelChatTransport(store, inner);
-const toolCalls = [];
-const onToolCall = ({ toolCall }) => void toolCalls.push(toolCall.toolName);
 
 let isInText = false;
 
@@ -85,14 +84,21 @@ Object.assign(globalThis, {
   store,
   transport,
   prompts,
-  toolCalls,
   inner,
-  chat: new Chat({ id: "chat", state, transport, onToolCall }),
+  chat: new Chat({ id: "chat", state, transport }),
   shown: () => linesOf(state.messages),
   stored: async () =>
     linesOf((await (await store).session("chat").read()).records.map(({ event }) => event)),
   load: async () => (state.messages = await transport.messages("chat")),
-  watch: () => transport.watch("chat", (messages) => (state.messages = messages)),
+  watch: () => transport.watch("chat", (update) => (state.messages = update(state.messages))),
+  /** Has the next request answered by these chunks, and gives the controller of the rest. */
+  script(chunks, method = "sendMessages") {
+    let controller;
+    const stream = new ReadableStream({ start: (made) => void (controller = made) });
+    for (const chunk of chunks) controller.enqueue(chunk);
+    inner[method] = async () => (delete inner[method], stream);
+    return controller;
+  },
   model: {
     say,
     forget,

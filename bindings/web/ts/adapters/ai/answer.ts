@@ -1,100 +1,68 @@
 // Writing one answer: the history first, then each chunk to a draft, and last its message.
 
 import { generateId, type UIMessage, type UIMessageChunk } from "ai";
-import type { Draft } from "logkeel";
-import { hasCode, uncontended } from "../shared/order.js";
+import { LogkeelError } from "logkeel";
+import { isHistoryChange } from "../shared/follow.js";
+import { uncontended } from "../shared/order.js";
+import { orLetGo, startDraft, type Writer } from "./draft.js";
 import { type Chunk, fold, interrupted, isInterrupted, isOpen, type Opening } from "./fold.js";
-import { answerIn, type Chat, messagesOf, store, withAnswer } from "./history.js";
-import type { Sight } from "./sight.js";
+import { type Chat, includes, messagesOf, store, withAnswer } from "./history.js";
+import type { Known } from "./merge.js";
 
-type Writer = Draft<UIMessage, Chunk>;
-
-export interface Question {
-  messages: UIMessage[];
-  /** The message that the user edited, or that the answer goes on with. */
-  subject: UIMessage | undefined;
-}
-
-/** Starts a draft. One that was interrupted becomes a message first. */
-async function startDraft(chat: Chat): Promise<Writer> {
-  for (;;) {
-    try {
-      return await chat.startDraft();
-    } catch (error) {
-      if (!hasCode(error, ["Interrupted"])) throw error;
-    }
-    const left = await chat.resumeDraft();
-    if (!left) continue;
-    await releasing(left, async () => {
-      const [draft, log] = [await chat.draft(), await chat.read()];
-      const answer = await answerIn(draft && { ...draft, state: "interrupted" }, log);
-      await store(chat, log, withAnswer(messagesOf(log), answer));
-      await left.discard();
-    });
-  }
-}
-
-/** If `work` fails, the draft is let go, so that it stays as an interrupted one. */
-async function releasing<T>(draft: Writer, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    // It is let go even if that fails, and the first error is the cause.
-    await draft.release().catch(() => undefined);
-    throw error;
-  }
+/** What an answer follows, and what it is to become. */
+export interface Plan {
+  history: UIMessage[];
+  /** The message that it goes on with. */
+  base?: UIMessage | undefined;
+  /** The ID that it must have. */
+  id?: string | undefined;
 }
 
 export class Answer {
+  readonly history: UIMessage[];
   readonly #chat: Chat;
-  readonly #sight: Sight;
+  readonly #known: Known;
   readonly #draft: Writer;
   readonly #opening: Opening;
   readonly #chunks: Chunk[] = [];
+  #id: string | undefined;
 
-  private constructor(chat: Chat, sight: Sight, draft: Writer, opening: Opening) {
-    this.#chat = chat;
-    this.#sight = sight;
-    this.#draft = draft;
-    this.#opening = opening;
-    this.#write(opening);
+  private constructor(chat: Chat, known: Known, draft: Writer, plan: Plan, after: string) {
+    [this.#chat, this.#known, this.#draft] = [chat, known, draft];
+    [this.history, this.#id] = [plan.history, plan.id];
+    this.#opening = { type: "logkeel", after, base: plan.base };
+    this.#write(this.#opening);
   }
 
-  /** Stores the question, and gives the history to send. Holding the draft keeps other tabs out. */
-  static async start(chat: Chat, sight: Sight, question: Question): Promise<[Answer, UIMessage[]]> {
-    const { messages: sent, subject } = question;
+  /** Takes the draft, and stores the history that `planFor` makes of the stored one. */
+  static async start(
+    chat: Chat,
+    known: Known,
+    planFor: (stored: UIMessage[]) => Plan,
+  ): Promise<Answer> {
     const draft = await startDraft(chat);
-    try {
+    return orLetGo(draft, "discard", async () => {
       const log = await chat.read();
-      const messages = sight.merge(chat.id, messagesOf(log), sent, subject?.id);
-      const after = await store(chat, log, messages);
-      sight.has(messages.filter((message, index) => message === sent[index]));
-      const base = subject?.role === "assistant" ? subject : undefined;
-      const id = base?.id ?? generateId();
-      return [new Answer(chat, sight, draft, { type: "logkeel", id, after, base }), messages];
-    } catch (error) {
-      await releasing(draft, () => draft.discard());
-      throw error;
-    }
+      const plan = planFor(messagesOf(log));
+      const after = await store(chat, log, plan.history);
+      for (const { id } of plan.history) known.add(id);
+      return new Answer(chat, known, draft, plan, after);
+    });
   }
 
-  /** Stores a chunk, and gives those to pass on. The chat and the log must agree on the ID. */
+  /** Stores a chunk, and gives those to pass on. They name one ID, so that the chat and the log agree. */
   take(chunk: UIMessageChunk): UIMessageChunk[] {
-    const taken = this.#chunks.length > 1 ? [chunk] : this.#startWith(chunk);
+    const messageId = (this.#id ??=
+      (chunk.type === "start" ? chunk.messageId : undefined) ?? generateId());
+    const taken = [chunk.type === "start" ? { ...chunk, messageId } : chunk];
+    if (this.#chunks.length === 1) {
+      const { base } = this.#opening;
+      if (chunk.type !== "start") taken.unshift({ type: "start", messageId });
+      if (base && isInterrupted(base))
+        taken.splice(1, 0, { type: "message-metadata", messageMetadata: { interrupted: false } });
+    }
     for (const each of taken) this.#write(each);
     return taken;
-  }
-
-  #startWith(chunk: UIMessageChunk): UIMessageChunk[] {
-    const { id, base } = this.#opening;
-    const [start, ...rest] = chunk.type === "start" ? [chunk] : [{ type: "start" } as const, chunk];
-    const messageId = ("messageId" in start ? start.messageId : undefined) ?? id;
-    this.#sight.hasPartOf({ id: messageId });
-    const resumption: UIMessageChunk[] =
-      base && isInterrupted(base)
-        ? [{ type: "message-metadata", messageMetadata: { interrupted: false } }]
-        : [];
-    return [{ ...start, messageId }, ...resumption, ...rest];
   }
 
   #write(chunk: Chunk): void {
@@ -104,16 +72,24 @@ export class Answer {
   }
 
   /** Swaps the draft for its message. `isCut` says that the stream didn't reach its end. */
-  end(isCut: boolean): Promise<void> {
-    return releasing(this.#draft, async () => {
-      const folded = this.#chunks.length > 1 ? await fold(this.#chunks) : undefined;
-      if (!folded) return this.#draft.discard();
-      const isWhole = !isCut && this.#isWhole(folded);
-      const cursor = await uncontended(() => this.#commit(isWhole ? folded : interrupted(folded)));
-      if (!isWhole) return;
-      this.#sight.has([folded]);
-      this.#sight.written = cursor;
-    });
+  async end(isCut: boolean): Promise<void> {
+    const folded = await fold(this.#chunks);
+    const answer = folded && (!isCut && this.#isWhole(folded) ? folded : interrupted(folded));
+    // Only a conflict is tried again. A deletion of the chat takes its answer along.
+    const finish = () =>
+      answer ? uncontended(() => this.#commit(answer), ["Conflict"]) : this.#draft.discard();
+    try {
+      await orLetGo(this.#draft, "release", finish);
+      this.#settle();
+    } catch (error) {
+      if (isHistoryChange(error)) this.#settle();
+      throw error;
+    }
+  }
+
+  /** From now on the store says whether there is such a message, and the page's copy doesn't. */
+  #settle(): void {
+    if (this.#id !== undefined) this.#known.add(this.#id);
   }
 
   #isWhole({ parts }: UIMessage): boolean {
@@ -121,14 +97,20 @@ export class Answer {
     return !types.has("abort") && (types.has("finish") || !parts.some(isOpen));
   }
 
-  async #commit(answer: UIMessage): Promise<string> {
+  async #commit(answer: UIMessage): Promise<void> {
     const log = await this.#chat.read();
     const messages = messagesOf(log);
-    if (messages.every(({ id }) => id !== answer.id))
-      return (await this.#draft.commit([answer], { expect: log.cursor })).cursor;
-    // A draft's commit only appends. If the page dies between these, `answerIn` passes over the draft.
-    const cursor = await store(this.#chat, log, withAnswer(messages, answer));
-    await this.#draft.discard();
-    return cursor;
+    if (!includes(log, this.#opening.after)) {
+      const session = this.#chat.id;
+      const problem = `session ${session}: the question was removed while it was being answered`;
+      throw new LogkeelError("StaleCursor", problem, { session });
+    }
+    if (messages.every(({ id }) => id !== answer.id)) {
+      await this.#draft.commit([answer], { expect: log.cursor });
+    } else {
+      // A draft's commit only appends. If the page dies between these, `answerIn` passes over the draft.
+      await store(this.#chat, log, withAnswer(messages, answer));
+      await this.#draft.discard();
+    }
   }
 }

@@ -1,14 +1,13 @@
 // From the chunks of an answer to its message.
 
-import { isToolUIPart, readUIMessageStream, type UIMessage, type UIMessageChunk } from "ai";
+import { readUIMessageStream, type UIMessage, type UIMessageChunk } from "ai";
 import type { Cursor } from "logkeel";
 import { isObject } from "../shared/json.js";
+import { abandon } from "./tools.js";
 
-/** The first chunk of each draft. */
+/** The first chunk of each draft. The second is a `start`, with the answer's ID. */
 export interface Opening {
   type: "logkeel";
-  /** The ID of the answer, unless a `start` chunk gives another. */
-  id: string;
   /** The end of the history that is answered. */
   after: Cursor;
   /** The message that the answer goes on with, as after a tool's result. */
@@ -24,27 +23,19 @@ export function openingOf([first]: readonly Chunk[]): Opening | undefined {
 
 /** The message so far, unless it has nothing in it. */
 export async function fold(chunks: readonly Chunk[]): Promise<UIMessage | undefined> {
-  const opening = openingOf(chunks);
-  if (!opening) return undefined;
-  let { id } = opening;
-  let message = structuredClone(opening.base) ?? { id, role: "assistant", parts: [] };
+  const start = chunks[1];
+  if (start?.type !== "start" || start.messageId === undefined) return undefined;
+  const base = structuredClone(openingOf(chunks)?.base);
+  let message: UIMessage = base ?? { id: start.messageId, role: "assistant", parts: [] };
   const stream = new ReadableStream<UIMessageChunk>({
     start(controller) {
-      for (const chunk of joined(chunks)) {
-        if (chunk.type === "start") id = chunk.messageId ?? id;
-        // The reader would start over at a new ID, where a chat renames its message.
-        controller.enqueue(chunk.type === "start" ? { ...chunk, messageId: opening.id } : chunk);
-      }
+      for (const chunk of joined(chunks)) controller.enqueue(chunk);
       controller.close();
     },
   });
   // It stops at a chunk that makes no sense, as the chat did, which has reported that.
-  for await (const state of readUIMessageStream({
-    message: { ...message, id: opening.id },
-    stream,
-  }))
-    message = state;
-  return message.parts.some(({ type }) => type !== "step-start") ? { ...message, id } : undefined;
+  for await (const state of readUIMessageStream({ message, stream })) message = state;
+  return message.parts.some(({ type }) => type !== "step-start") ? message : undefined;
 }
 
 /** The reader copies the message at every chunk, so each run of deltas becomes one. */
@@ -83,12 +74,12 @@ export function isInterrupted({ metadata }: UIMessage): boolean {
 /** Marks a partial answer, and leaves nothing in it that a model would refuse or a page wait for. */
 export function interrupted(message: UIMessage): UIMessage {
   const metadata = { ...(isObject(message.metadata) && message.metadata), interrupted: true };
-  return { ...message, metadata, parts: message.parts.map(closed) };
-}
-
-function closed(part: Part): Part {
-  if (part.type === "text" || part.type === "reasoning") return { ...part, state: "done" };
-  if (!isToolUIPart(part) || !part.state.startsWith("input-")) return part;
-  const errorText = "The answer was interrupted before this call had a result.";
-  return { ...part, state: "output-error", input: part.input ?? {}, errorText } as Part;
+  const parts = message.parts.map((part): Part =>
+    "text" in part && isOpen(part) ? { ...part, state: "done" } : part,
+  );
+  return abandon({ ...message, metadata, parts }, [
+    "input-streaming",
+    "input-available",
+    "approval-responded",
+  ]);
 }

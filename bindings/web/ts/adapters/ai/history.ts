@@ -21,22 +21,38 @@ export function withAnswer(messages: UIMessage[], answer: UIMessage | undefined)
     : [...messages, answer];
 }
 
-/** What a draft adds to a log that was read after it, and so may have that answer already. */
+export function includes(log: Log, cursor: Cursor): boolean {
+  return log.cursor === cursor || log.records.some((record) => record.cursor === cursor);
+}
+
+/** What a draft adds to a log that was read after it, which may have that answer or have lost its question. */
 export async function answerIn(
   draft: DraftState<Chunk> | null,
   log: Log,
 ): Promise<UIMessage | undefined> {
-  const answer = draft && (await fold(draft.chunks));
-  if (!answer) return undefined;
-  const hasMovedOn = log.cursor !== openingOf(draft.chunks)?.after;
-  if (hasMovedOn && log.records.some(({ event }) => event.id === answer.id)) return undefined;
-  return draft.state === "interrupted" ? interrupted(answer) : answer;
+  const after = draft && openingOf(draft.chunks)?.after;
+  const answer = after && includes(log, after) ? await fold(draft.chunks) : undefined;
+  if (!answer || (log.cursor !== after && log.records.some(({ event }) => event.id === answer.id)))
+    return undefined;
+  return draft?.state === "interrupted" ? interrupted(answer) : answer;
 }
 
 /** Makes the log hold `messages`, and rewrites it only from the first that differs. */
 export async function store(chat: Chat, log: Log, messages: UIMessage[]): Promise<Cursor> {
-  const kept = commonStart(messagesOf(log).map(canonical), messages.map(canonical));
+  const stored = messagesOf(log);
+  const kept = commonStart(stored.map(canonical), messages.map(canonical));
   const events = messages.slice(kept);
-  if (kept === log.records.length && events.length === 0) return log.cursor;
-  return (await rewriteFrom(chat, log, kept, { events, turn: events[0]?.role === "user" })).cursor;
+  // A commit marks only its first record as a turn, so a new question gets its own.
+  const last = events.at(-1);
+  const question =
+    last?.role === "user" &&
+    events.length > 1 &&
+    stored.every(({ id }) => id !== last.id) &&
+    events.pop();
+
+  let { cursor } = log;
+  if (kept < stored.length || events.length > 0)
+    ({ cursor } = await rewriteFrom(chat, log, kept, { events, turn: events[0]?.role === "user" }));
+  if (question) ({ cursor } = await chat.append(question, { turn: true, expect: cursor }));
+  return cursor;
 }

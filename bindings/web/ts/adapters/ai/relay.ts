@@ -6,10 +6,8 @@ type Chunks = ReadableStream<UIMessageChunk>;
 export interface Relay {
   /** The chunks, for the chat. It ends only once the answer is stored. */
   stream: Chunks;
-  /** Ends the answer where it is. */
+  /** Ends the answer where it is, and resolves once that is stored. A failure goes to the stream. */
   interrupt: () => Promise<void>;
-  /** Resolves when the answer has ended. A failure to store it goes to the stream. */
-  ended: Promise<void>;
 }
 
 /** Passes the chunks of `source` through an answer. */
@@ -21,7 +19,8 @@ export function relay(answer: Answer, source: Promise<Chunks>): Relay {
     start: (controller) => void (output = controller),
     cancel() {
       output = undefined;
-      return interrupt();
+      void interrupt();
+      return running;
     },
   });
 
@@ -53,9 +52,8 @@ export function relay(answer: Answer, source: Promise<Chunks>): Relay {
     output?.close();
   }
 
-  const ended = run()
-    .catch((error: unknown) => output?.error(error))
-    .finally(letGo);
+  const running = run();
+  const ended = running.catch((error: unknown) => output?.error(error)).finally(letGo);
 
   function interrupt(): Promise<void> {
     isStopped = true;
@@ -64,5 +62,5 @@ export function relay(answer: Answer, source: Promise<Chunks>): Relay {
     return ended;
   }
 
-  return { stream, interrupt, ended };
+  return { stream, interrupt };
 }

@@ -25,7 +25,7 @@ import { LogkeelError, type Store } from "logkeel";
 import { canonical } from "../shared/json.js";
 import { Turns, uncontended } from "../shared/order.js";
 import { pack, unpack } from "./packed.js";
-import { type Addition, type Channel, type Entry, THREAD, Thread } from "./thread.js";
+import { type Entry, THREAD, Thread } from "./thread.js";
 import { configOf, tupleOf } from "./tuple.js";
 
 interface Configurable {
@@ -45,6 +45,15 @@ function placeOf(config: RunnableConfig) {
 function required(value: string | undefined, name: string): string {
   if (value !== undefined) return value;
   throw new LogkeelError("InvalidArgument", `the config needs configurable.${name}`);
+}
+
+/**
+ * Values are serialised before their turn to be stored, since the next node may change them in place.
+ * A failure is then reported in that turn.
+ */
+function early<T>(packing: Promise<T>): Promise<T> {
+  packing.catch(() => undefined);
+  return packing;
 }
 
 /** Keeps each thread in the session `store.sessionFromText(threadId)`. Tabs may share a thread. */
@@ -111,28 +120,32 @@ export class LogkeelSaver extends BaseCheckpointSaver {
     // `newVersions` is relative to a checkpoint that we may not have, and a fork has none.
     const takesAll = parent !== undefined || metadata.source === "fork";
 
+    const values = Object.entries(checkpoint.channel_values).map(async ([name, value]) => ({
+      name,
+      version: checkpoint.channel_versions[name] ?? 0,
+      value: await pack(this.serde, value),
+    }));
+    const bare = pack(this.serde, { ...checkpoint, channel_values: {} });
+    const packing = early(Promise.all([bare, pack(this.serde, metadata), Promise.all(values)]));
+    const [versions, changed] = [
+      { ...checkpoint.channel_versions },
+      new Set(Object.keys(newVersions)),
+    ];
+
     await this.#run(threadId, async (thread) => {
+      const [checkpoint, metadata, values] = await packing;
       const before =
         parent === undefined
           ? undefined
           : await thread.checkpoint(await thread.entry({ ns, id: parent }));
-      const isUnchanged = ({ name, version }: Channel) =>
-        !Object.hasOwn(newVersions, name) && checkpoint.channel_versions[name] === version;
-      const channels = before?.channels.filter(isUnchanged) ?? [];
-      const values: Addition["values"] = [];
-      for (const [name, value] of Object.entries(checkpoint.channel_values)) {
-        if (channels.some((channel) => channel.name === name)) continue;
-        const version = checkpoint.channel_versions[name] ?? 0;
-        if (takesAll || Object.hasOwn(newVersions, name))
-          values.push({ name, version, value: await pack(this.serde, value) });
-      }
-      const packed = {
-        checkpoint: await pack(this.serde, { ...checkpoint, channel_values: {} }),
-        metadata: await pack(this.serde, metadata),
-      };
+      const channels = (before?.channels ?? []).filter(
+        ({ name, version }) => !changed.has(name) && versions[name] === version,
+      );
+      const isNew = (name: string) =>
+        changed.has(name) || (takesAll && channels.every((kept) => kept.name !== name));
       await thread.addCheckpoint({
-        checkpoint: { type: "checkpoint", ...address, parent, ...packed, channels },
-        values,
+        checkpoint: { type: "checkpoint", ...address, parent, checkpoint, metadata, channels },
+        values: values.filter(({ name }) => isNew(name)),
       });
     });
     return configOf(threadId, address);
@@ -150,21 +163,15 @@ export class LogkeelSaver extends BaseCheckpointSaver {
       required(place.threadId, "thread_id"),
       required(place.id, "checkpoint_id"),
     ];
-    await this.#run(threadId, async (thread) => {
-      const packed = writes.map(async ([channel, value], position) => ({
-        index: Object.hasOwn(WRITES_IDX_MAP, channel) ? Number(WRITES_IDX_MAP[channel]) : position,
-        channel,
-        value: await pack(this.serde, value),
-      }));
-      await thread.addWrites({
-        type: "writes",
-        ns,
-        id,
-        task,
-        path,
-        writes: await Promise.all(packed),
-      });
-    });
+    const packed = writes.map(async ([channel, value], position) => ({
+      index: Object.hasOwn(WRITES_IDX_MAP, channel) ? Number(WRITES_IDX_MAP[channel]) : position,
+      channel,
+      value: await pack(this.serde, value),
+    }));
+    const packing = early(Promise.all(packed));
+    await this.#run(threadId, async (thread) =>
+      thread.addWrites({ type: "writes", ns, id, task, path, writes: await packing }),
+    );
   }
 
   /** Removes a thread, with its session. */

@@ -6,13 +6,19 @@ export function hasCode(error: unknown, codes: readonly ErrorCode[]): boolean {
   return error instanceof LogkeelError && codes.includes(error.code);
 }
 
-/** Runs `attempt` until no other writer gets in its way. Each failure is another's success. */
-export async function uncontended<T>(attempt: () => Promise<T>): Promise<T> {
-  for (;;) {
+/** Each failure is another writer's success, so this many in a row mean something else. */
+const MOST_ATTEMPTS = 1000;
+
+/** Runs `attempt` until no other writer gets in its way. After `Deleted`, it must take a new handle. */
+export async function uncontended<T>(
+  attempt: () => Promise<T>,
+  codes: readonly ErrorCode[] = ["Conflict", "VersionConflict", "StaleCursor", "Deleted"],
+): Promise<T> {
+  for (let count = 1; ; count++) {
     try {
       return await attempt();
     } catch (error) {
-      if (!hasCode(error, ["Conflict", "VersionConflict", "StaleCursor", "Deleted"])) throw error;
+      if (count === MOST_ATTEMPTS || !hasCode(error, codes)) throw error;
     }
   }
 }
