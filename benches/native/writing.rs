@@ -25,13 +25,17 @@ struct Load {
     count: usize,
     batch_size: usize,
     pause: Option<Duration>,
+    /// How many commits the store has had before.
+    age: usize,
 }
 
 pub(crate) fn run<E: Event>(workload: &Workload<E>, folder: &Path) -> Result {
-    let single = Load { durability: Relaxed, count: 1000, batch_size: 1, pause: None };
+    let single =
+        Load { durability: Relaxed, count: 1000, batch_size: 1, pause: None, age: WARMING_COMMITS };
     let rows = [
         ("single appends, relaxed", Load { count: workload.scaled(50_000), ..single }),
         ("single appends 3 ms apart, relaxed", Load { count: 300, pause: Some(PAUSE), ..single }),
+        ("single appends to a new store, strict", Load { durability: Strict, age: 1, ..single }),
         ("single appends, strict", Load { durability: Strict, ..single }),
         (
             "batches of 100, relaxed",
@@ -59,7 +63,7 @@ fn appends<E: Event>(
     workload: &Workload<E>,
     folder: &Path,
     row: &str,
-    Load { durability, count, batch_size, pause }: Load,
+    Load { durability, count, batch_size, pause, age }: Load,
 ) -> Result {
     let events = workload.events(count);
     let (first, batches) = (&events[..1], || events.chunks(batch_size));
@@ -73,13 +77,13 @@ fn appends<E: Event>(
     let mut logkeel = || {
         let root = tempfile::tempdir_in(folder)?;
         let chat = logkeel::open(&root).durability(durability).wait()?.session("chat")?;
-        (0..WARMING_COMMITS).try_for_each(|_| chat.append_all(first).wait().map(drop))?;
+        (0..age).try_for_each(|_| chat.append_all(first).wait().map(drop))?;
         paced(batches(), pause, |batch| Ok(chat.append_all(batch).wait().map(drop)?))
     };
     let mut sqlite = || {
         let root = tempfile::tempdir_in(folder)?;
         let mut sqlite = Sqlite::create(&root.path().join("a.db"), durability, workload)?;
-        (0..WARMING_COMMITS).try_for_each(|_| sqlite.append(first))?;
+        (0..age).try_for_each(|_| sqlite.append(first))?;
         paced(batches(), pause, |batch| sqlite.append(batch))
     };
     let mut floor = || {

@@ -252,7 +252,7 @@ test("half an emoji in an event and a title travels to the command line", async 
   });
   const command = (args, input) =>
     execFileSync(
-      fromRoot("target/release/logkeel"),
+      fromRoot("target/debug/logkeel"),
       ["--store", join(browser.folder, "store"), ...args],
       { input, encoding: "utf8" },
     );

@@ -137,7 +137,7 @@ test("a session with an image goes to the command line, grows there, and comes b
 
   const root = join(browser.folder, "store");
   const command = (args, input) =>
-    execFileSync(fromRoot("target/release/logkeel"), ["--store", root, ...args], {
+    execFileSync(fromRoot("target/debug/logkeel"), ["--store", root, ...args], {
       input,
       encoding: "utf8",
       maxBuffer: Infinity,

@@ -47,7 +47,7 @@ for (const [name, text] of Object.entries(sessions)) {
     const browser = await browserFor(t);
     const [store, file] = [join(browser.folder, "store"), join(browser.folder, "session.jsonl")];
     const command = (args, input) =>
-      execFileSync(fromRoot("target/release/logkeel"), ["--store", store, ...args], {
+      execFileSync(fromRoot("target/debug/logkeel"), ["--store", store, ...args], {
         input,
         encoding: "utf8",
         maxBuffer: Infinity,

@@ -9,7 +9,7 @@ import { eventually, run, serve, temporaryFolder } from "../processes.js";
 
 const example = (name) => fromRoot(`target/debug/examples/${name}`);
 const logkeel = (store, args, input) =>
-  execFileSync(fromRoot("target/release/logkeel"), ["--store", store, ...args], { input });
+  execFileSync(fromRoot("target/debug/logkeel"), ["--store", store, ...args], { input });
 
 test("crash and resume", async () => {
   assert.match(
