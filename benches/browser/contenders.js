@@ -39,12 +39,7 @@ export async function Dexie(name, durability) {
     append: (event) => db.events.add(row(event)),
     appendAll: (events) => db.events.bulkAdd(events.map(row)),
     read: () => all().toArray(),
-    // A range is one request, where a cursor that goes backward is one for each row.
-    async tail(limit) {
-      const [, last] = await all().lastKey();
-      const range = [session, last - limit];
-      return db.events.where("[session+seq]").between(range, [session, Infinity], false).toArray();
-    },
+    tail: async (limit) => (await all().reverse().limit(limit).toArray()).reverse(),
     addSessions: (sessions) =>
       db.sessions.bulkAdd(sessions.map(({ id, time, title }) => ({ id, time, title }))),
     list: (limit) => db.sessions.orderBy("time").reverse().limit(limit).toArray(),
