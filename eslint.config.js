@@ -1,5 +1,6 @@
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
+import hooks from "eslint-plugin-react-hooks";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
@@ -10,19 +11,29 @@ export default defineConfig(
       "target",
       "bindings/web/dist",
       "bindings/web/ts/wasm",
-      "www/logkeel",
+      "www/dist",
       "examples/*/pkg",
     ],
   },
   js.configs.recommended,
   {
-    files: ["bindings/web/{js,ts}/**/*.{js,ts}", "www/*.js", "scripts/*.js"],
+    files: ["bindings/web/{js,ts}/**/*.{js,ts}", "www/src/**/*.{ts,tsx}", "scripts/*.js"],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       // The type checker knows the globals.
       "no-undef": "off",
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+    },
+  },
+  {
+    files: ["www/src/**", "bindings/web/ts/adapters/react.ts"],
+    plugins: { hooks },
+    rules: {
+      "hooks/rules-of-hooks": "error",
+      "hooks/exhaustive-deps": "error",
+      // A handler's result is never used.
+      "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
     },
   },
   {

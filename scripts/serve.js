@@ -7,7 +7,7 @@ import sirv from "sirv";
 // The same port each time, since a browser keeps its storage by origin.
 const USUAL_PORT = 8417;
 
-const server = createServer(sirv(process.argv[2] ?? "www", { dev: true }));
+const server = createServer(sirv(process.argv[2] ?? "www/dist", { dev: true }));
 /** @param {number} port */
 const listen = (port) => once(server.listen(port, "127.0.0.1"), "listening");
 

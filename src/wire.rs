@@ -32,6 +32,9 @@ pub trait Wire {
 /// An object with these members, whose names need no escaping.
 pub struct Object<'a>(pub &'a [(&'a str, &'a dyn Wire)]);
 
+/// Why an import left a line out.
+struct BadLine<'a>(&'a Error);
+
 /// Text that is JSON already.
 #[derive(Debug)]
 pub struct Verbatim<'a>(pub &'a str);
@@ -221,7 +224,11 @@ wire! {
     ]).write(out);
     Skipped: |skipped, out| Object(&[
         ("count", &skipped.count),
-        ("first", &skipped.first.iter().map(ToString::to_string).collect::<Vec<_>>()),
+        ("first", &skipped.first.iter().map(BadLine).collect::<Vec<_>>()),
+    ]).write(out);
+    BadLine<'_>: |bad, out| Object(&[
+        ("line", &bad.0.subject().line.or(bad.0.details().damage().and_then(|damage| damage.line))),
+        ("cause", &bad.0.to_string()),
     ]).write(out);
     Checkup: |checkup, out| Object(&[
         ("session", &checkup.session),

@@ -4,8 +4,9 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::Session;
+use super::page::PAGE_BYTES;
 use super::source::{Attempt, Interrupt, Source, persist};
-use super::staging::{STAGE_BYTES, Staging};
+use super::staging::Staging;
 use super::view::View;
 use crate::log::{self, SEAL_BYTES, Seek};
 use crate::{Cursor, Error};
@@ -70,7 +71,7 @@ impl Copier {
 
     /// It is interrupted if the history has changed.
     pub(super) async fn next(&mut self) -> Attempt<Option<Vec<u8>>> {
-        let piece = self.range.start..self.range.end.min(self.range.start + STAGE_BYTES as u64);
+        let piece = self.range.start..self.range.end.min(self.range.start + PAGE_BYTES);
         while !piece.is_empty() {
             match self.log.fetch(piece.clone()).await {
                 Err(Interrupt::Changed) => {}

@@ -1,4 +1,4 @@
-// A real Chromium with a profile on disk, and www served to it on loopback.
+// A real Chromium with a profile on disk, and the app and the package served to it on loopback.
 
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -32,16 +32,22 @@ export class Browser {
 
   #extension;
 
-  /** It serves `root` instead of www, and loads the folder `extension`, if they are given. */
-  static async start({ root = fromRoot("www"), extension } = {}) {
+  /** It serves `root` instead of the app, and loads the folder `extension`, if they are given. */
+  static async start({ root = fromRoot("www/dist"), extension } = {}) {
     const browser = new Browser();
     browser.#extension = extension;
     const files = sirv(root, { dev: true });
+    const packaged = sirv(fromRoot("bindings/web/dist"), { dev: true });
     browser.serve("/blank", "<!doctype html>");
     browser.#server = createServer((request, response) => {
       const { body, headers } = browser.#served.get(request.url) ?? {};
-      if (body === undefined) files(request, response);
-      else response.writeHead(200, { "content-type": "text/html", ...headers }).end(body);
+      const inPackage = /^\/logkeel(\/.*)/.exec(request.url)?.[1];
+      if (body !== undefined)
+        response.writeHead(200, { "content-type": "text/html", ...headers }).end(body);
+      else
+        files(request, response, () =>
+          packaged(Object.assign(request, { url: inPackage ?? "/absent" }), response),
+        );
     });
     // It tells us the ID of the browser's process, which the driver doesn't.
     const script = `#!/bin/sh\necho $$ >"$0.pid"\nexec "${executablePath}" "$@"\n`;

@@ -7,25 +7,12 @@ use jiff::tz::TimeZone;
 use logkeel::Timestamp;
 use logkeel::op::List;
 
+use crate::examples;
 use crate::location::Location;
-
-const EXAMPLES: &str = r#"Examples:
-  echo '{"type":"user_message","text":"hi"}' | logkeel append chat-1
-  logkeel read chat-1 --after 7-1a2b3c4d
-  logkeel tail --file session.jsonl -n 5 --events
-  logkeel tail chat-1 -f
-  logkeel import ~/.claude
-  logkeel export chat-1 | logkeel --store backup import -
-  logkeel export | logkeel --store sqlite:///data/chats.db import -
-  logkeel search sourdough
-  logkeel ls --team bakery --created-after 2026-09-01
-
-Output is for people on a terminal, and JSON Lines in a pipe.
-Exit status: 0 on success, 1 on a failure or a damaged log, 2 on wrong usage."#;
 
 /// Keeps AI agents' sessions as crash-safe JSON Lines logs.
 #[derive(Parser)]
-#[command(name = "logkeel", version, after_help = EXAMPLES)]
+#[command(name = "logkeel", version, after_help = examples::MAIN)]
 pub(crate) struct Args {
     #[command(flatten)]
     pub(crate) store: Location,
@@ -37,31 +24,50 @@ pub(crate) struct Args {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Append each JSON line of standard input, and print its seq once it is stored
+    #[command(after_help = examples::APPEND)]
     Append(Append),
-    /// Print records, oldest first
+    /// Print a session, oldest first
+    #[command(after_help = examples::READ)]
     Read(Read),
     /// Print the last records
+    #[command(after_help = examples::TAIL)]
     Tail(Tail),
     /// Take in an export, a JSON Lines file, or the stores of other agents under a folder
+    #[command(after_help = examples::IMPORT)]
     Import(Import),
     /// Write sessions, or the whole store, as one archive
+    #[command(after_help = examples::EXPORT)]
     Export(Export),
     /// Find text in titles and events, ignoring case
+    #[command(after_help = examples::SEARCH)]
     Search(Search),
     /// List sessions, most recently active first
+    #[command(after_help = examples::LS)]
     Ls(Ls),
     /// Print a session's info and documents
+    #[command(after_help = examples::SHOW)]
     Show(Show),
     /// Delete a session
+    #[command(after_help = examples::RM)]
     Rm(Rm),
     /// Verify every checksum, document and attachment, and change nothing
+    #[command(after_help = examples::CHECK)]
     Check(Check),
     /// Make damaged sessions readable again, keeping every good record and the original bytes
+    #[command(after_help = examples::REPAIR)]
     Repair(Repair),
     /// Delete the sessions that have been idle past their TTL, and what killed imports left
+    #[command(after_help = examples::GC)]
     Gc,
     /// Delete an actor's facts, relationship and sessions, in one step
+    #[command(after_help = examples::ERASE)]
     Erase(Erase),
+    /// Print a script that completes this command in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Debug, clap::Args)]
@@ -90,6 +96,26 @@ pub(crate) struct Source {
 }
 
 #[derive(Debug, clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub(crate) struct Form {
+    /// Print the bare events
+    #[arg(long, conflicts_with_all = ["raw", "pretty", "full"])]
+    pub(crate) events: bool,
+
+    /// On a terminal, print each record with its cursor and time instead of a conversation
+    #[arg(long, conflicts_with_all = ["pretty", "full"])]
+    pub(crate) raw: bool,
+
+    /// Print a conversation in a pipe too
+    #[arg(long)]
+    pub(crate) pretty: bool,
+
+    /// Print a conversation with all of each tool call, result and thought
+    #[arg(long)]
+    pub(crate) full: bool,
+}
+
+#[derive(Debug, clap::Args)]
 pub(crate) struct Read {
     #[command(flatten)]
     pub(crate) source: Source,
@@ -102,9 +128,8 @@ pub(crate) struct Read {
     #[arg(long, value_name = "N")]
     pub(crate) limit: Option<usize>,
 
-    /// Print the bare events
-    #[arg(long)]
-    pub(crate) events: bool,
+    #[command(flatten)]
+    pub(crate) form: Form,
 }
 
 #[derive(Debug, clap::Args)]
@@ -128,9 +153,8 @@ pub(crate) struct Tail {
     #[arg(short, long)]
     pub(crate) follow: bool,
 
-    /// Print the bare events
-    #[arg(long)]
-    pub(crate) events: bool,
+    #[command(flatten)]
+    pub(crate) form: Form,
 }
 
 #[derive(Debug, clap::Args)]
@@ -287,7 +311,7 @@ pub(crate) struct Erase {
     pub(crate) actor: String,
 
     /// Don't ask first
-    #[arg(long)]
+    #[arg(short, long)]
     pub(crate) yes: bool,
 }
 
@@ -295,4 +319,8 @@ pub(crate) struct Erase {
 pub(crate) struct Rm {
     /// The session
     pub(crate) id: String,
+
+    /// Don't ask first. It asks only on a terminal
+    #[arg(short, long)]
+    pub(crate) yes: bool,
 }

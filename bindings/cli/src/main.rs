@@ -2,15 +2,19 @@
 
 mod args;
 mod commands;
+mod conversation;
+mod examples;
 mod failure;
 mod followed_file;
 mod input;
 mod location;
 mod output;
+mod printer;
+mod progress;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::args::{Args, Command};
 use crate::failure::Failure;
@@ -33,7 +37,14 @@ fn main() -> ExitCode {
         Command::Gc => commands::gc(&store, &mut output),
         Command::Erase(args) => commands::erase(&store, &args, &mut output),
         Command::Rm(args) => commands::rm(&store, &args, &mut output),
+        Command::Completions { shell } => {
+            // Into memory, since it would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "logkeel", &mut script);
+            output.bytes(&script)
+        }
     };
+    output.end_work();
     match result.and_then(|()| output.flush()) {
         // Whoever reads us has seen enough, as `head` does.
         Ok(()) | Err(Failure::OutputClosed) => {}

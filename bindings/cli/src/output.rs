@@ -3,17 +3,21 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
+use console::Style;
+use indicatif::ProgressBar;
 use jiff::tz::TimeZone;
 use logkeel::wire::Wire;
 use logkeel::{Cursor, Timestamp};
 
 use crate::failure::{Failure, Result};
+use crate::progress::{self, Measure};
 
 pub(crate) struct Output {
     stdout: BufWriter<StdoutLock<'static>>,
     is_terminal: bool,
     line: String,
     had_problem: bool,
+    progress: ProgressBar,
 }
 
 impl Output {
@@ -21,7 +25,13 @@ impl Output {
         let stdout = io::stdout().lock();
         let is_terminal = stdout.is_terminal();
         let stdout = BufWriter::with_capacity(64 << 10, stdout);
-        Self { stdout, is_terminal, line: String::new(), had_problem: false }
+        Self {
+            stdout,
+            is_terminal,
+            line: String::new(),
+            had_problem: false,
+            progress: ProgressBar::hidden(),
+        }
     }
 
     pub(crate) fn is_terminal(&self) -> bool {
@@ -43,13 +53,29 @@ impl Output {
         writeln!(self.stdout, "{}", harmless(line)).map_err(Failure::output)
     }
 
-    /// Passes bytes on as they are, which is only for a pipe or a file.
+    /// Prints a part of a line, in colour if that is wanted.
+    pub(crate) fn part(&mut self, style: &Style, text: &str) -> Result {
+        write!(self.stdout, "{}", style.apply_to(harmless(text))).map_err(Failure::output)
+    }
+
+    /// Shows that work is going on, should it take long. What is printed meanwhile goes above that.
+    pub(crate) fn start_work(&mut self, activity: &'static str, measure: &Measure) -> ProgressBar {
+        self.end_work();
+        self.progress = progress::start(activity, measure);
+        self.progress.clone()
+    }
+
+    pub(crate) fn end_work(&mut self) {
+        self.progress.finish_and_clear();
+    }
+
+    /// Passes bytes on as they are, so they must not be a user's if this is a terminal.
     pub(crate) fn bytes(&mut self, bytes: &[u8]) -> Result {
         self.stdout.write_all(bytes).map_err(Failure::output)
     }
 
     pub(crate) fn flush(&mut self) -> Result {
-        self.stdout.flush().map_err(Failure::output)
+        self.progress.suspend(|| self.stdout.flush()).map_err(Failure::output)
     }
 
     /// Tells the user something that is no failure.
@@ -58,7 +84,7 @@ impl Output {
         self.flush().ok();
         let message = crate::location::without_passwords(message.to_string());
         // With standard error gone there is nowhere left to say so.
-        writeln!(io::stderr(), "logkeel: {}", harmless(&message)).ok();
+        self.progress.suspend(|| writeln!(io::stderr(), "logkeel: {}", harmless(&message))).ok();
     }
 
     /// Tells the user of something that makes the command fail, though it may go on.
@@ -73,7 +99,7 @@ impl Output {
 }
 
 /// Escapes what a terminal would obey or reorder. JSON text stays the same JSON.
-fn harmless(text: &str) -> String {
+pub(crate) fn harmless(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {

@@ -69,6 +69,15 @@ export class Commit {
   checks = [];
   /** @type {((stores: Stores, headOf: (key: string) => Promise<Head | undefined>) => Promise<Head | undefined>)[]} */
   writes = [];
+  /** @type {string | undefined} */
+  #logged;
+
+  /** Whether all that it does is to write to the one log that it checks. */
+  get isAppend() {
+    return (
+      this.writes.length === 1 && this.checks.length === 1 && this.checks[0]?.key === this.#logged
+    );
+  }
 
   /** @param {string} key @param {number} [generation] Absent if the object must be. @param {number} [length] */
   check(key, generation, length) {
@@ -77,6 +86,7 @@ export class Commit {
 
   /** @param {string} key @param {number} keep @param {Uint8Array} bytes @param {number} [time] */
   log(key, keep, bytes, time) {
+    this.#logged = key;
     this.writes.push(async (stores, headOf) => {
       const head = (await headOf(key)) ?? newHead();
       return write(stores, key, { ...head, time: time ?? head.time }, keep, bytes);
@@ -125,6 +135,8 @@ export class Database {
   #opening;
   /** @type {Map<string, Head>} Of objects whose chunks were read. They are only ever a guess. */
   #lastHeads = new Map();
+  /** @type {{ key: string, head: Head } | undefined} What the last commit wrote last. */
+  #written;
 
   /** @param {string} name */
   constructor(name) {
@@ -212,7 +224,9 @@ export class Database {
   async commit(commit, strict, turn) {
     let applied;
     try {
-      applied = await this.#transact("readwrite", strict, (stores) => apply(stores, commit, turn));
+      applied =
+        (await this.#commitOnGuess(commit, strict)) ??
+        (await this.#transact("readwrite", strict, (stores) => apply(stores, commit, turn)));
     } catch (error) {
       turn?.release();
       throw error;
@@ -220,7 +234,44 @@ export class Database {
     if (!applied)
       return { turn: turn ?? (await takeTurn(`${this.#name}:${commit.checks[0]?.key ?? ""}`)) };
     turn?.release();
-    return applied;
+    const [key, { head }] = [commit.checks[0]?.key, applied];
+    this.#written = commit.isAppend && key && head ? { key, head } : undefined;
+    return { version: head };
+  }
+
+  /**
+   * Sends an append's writes right behind its check, if it follows the last one. If the head turns out to
+   * be another, they are taken back, and it gives nothing.
+   * @param {Commit} commit @param {boolean} strict
+   */
+  async #commitOnGuess(commit, strict) {
+    const [guess, [check], [run]] = [this.#written, commit.checks, commit.writes];
+    if (
+      !commit.isAppend ||
+      !run ||
+      !check ||
+      check.key !== guess?.key ||
+      !isVersion(guess.head, check)
+    )
+      return undefined;
+    this.#written = undefined;
+    const wrongGuess = new Error("the head is another");
+    try {
+      return await this.#transact("readwrite", strict, async (stores) => {
+        const [finding, writing] = [
+          getHead(stores, guess.key),
+          run(stores, () => Promise.resolve(guess.head)),
+        ];
+        await Promise.allSettled([finding, writing]);
+        const found = await finding;
+        if (!isVersion(found, check) || found?.contended || found?.time !== guess.head.time)
+          throw wrongGuess;
+        return { head: await writing };
+      });
+    } catch (error) {
+      if (error !== wrongGuess) throw error;
+      return undefined;
+    }
   }
 
   /** Closes the connection once its transactions end. The next call opens another. */
@@ -401,18 +452,13 @@ function takeTurn(name) {
  * @param {Stores} stores
  * @param {Commit} commit
  * @param {Turn | undefined} turn
- * @returns {Promise<{ version: Version | undefined } | undefined>} Nothing on a conflict.
+ * @returns {Promise<{ head: Head | undefined } | undefined>} What it wrote last, or nothing on a conflict.
  */
 async function apply(stores, { checks, writes }, turn) {
   const heads = await Promise.all(checks.map(({ key }) => getHead(stores, key)));
   const [first] = heads;
   if (first?.contended && !turn) return undefined;
-  if (
-    checks.some(
-      ({ generation, length }, at) =>
-        heads[at]?.generation !== generation || heads[at]?.length !== length,
-    )
-  ) {
+  if (checks.some((check, at) => !isVersion(heads[at], check))) {
     if (first && turn) stores.heads.put({ ...first, contended: true }, checks[0]?.key);
     return undefined;
   }
@@ -422,9 +468,14 @@ async function apply(stores, { checks, writes }, turn) {
     const at = checks.findIndex((check) => check.key === key);
     return at < 0 ? getHead(stores, key) : heads[at];
   };
-  let version;
-  for (const run of writes) version = await run(stores, headOf);
-  return { version };
+  let head;
+  for (const run of writes) head = await run(stores, headOf);
+  return { head };
+}
+
+/** @param {Head | undefined} head @param {Commit["checks"][number]} check */
+function isVersion(head, { generation, length }) {
+  return head?.generation === generation && head?.length === length;
 }
 
 /**

@@ -9,7 +9,6 @@ use crate::store::feed::Outlet;
 use crate::store::layout;
 use crate::store::prefix::Copier;
 use crate::store::source::{Attempt, Interrupt, persist};
-use crate::store::staging::STAGE_BYTES;
 use crate::store::survey::is_of_one_session;
 use crate::store::view::View;
 use crate::store::{Document, Feed, Session, Store, StoredAttachment, info::Info};
@@ -208,7 +207,7 @@ impl Exporter {
 
     async fn document(&mut self, name: &str, document: &Document) -> Result<()> {
         self.writer.write(&Entry::Document(name.into()));
-        for piece in document.encode()?.chunks(STAGE_BYTES) {
+        for piece in document.encode()?.chunks(CHUNK_BYTES) {
             self.writer.write_text(piece);
             self.hand_over(CHUNK_BYTES).await;
         }

@@ -5,8 +5,8 @@ use alloc::{boxed::Box, vec::Vec};
 use super::{Note, check_hash};
 use crate::backend::{Capability, Key, Span};
 use crate::hash::Hasher;
+use crate::store::page::PAGE_BYTES;
 use crate::store::source::persist;
-use crate::store::staging::STAGE_BYTES;
 use crate::store::{Feed, Session, Task};
 use crate::{Error, Result};
 
@@ -79,7 +79,7 @@ impl Pieces {
     pub(in crate::store) async fn next(&mut self) -> Result<Option<Vec<u8>>> {
         let StoredAttachment { session, note } = &self.attachment;
         let Some(start) = self.offset else { return Ok(None) };
-        let (key, end) = (session.keys().attachment(&note.hash).0, start + STAGE_BYTES as u64);
+        let (key, end) = (session.keys().attachment(&note.hash).0, start + PAGE_BYTES);
         let [piece] = session.store().read([(&key, Span::Range(start..end))]).await?;
         let Some(piece) = piece else {
             let is_detached = session.load_attachments(Some(&note.hash)).await?.is_empty();

@@ -3,6 +3,7 @@
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 
+use indicatif::ProgressBar;
 use logkeel::op::Open;
 use logkeel::{Cursor, Error, Feed};
 
@@ -10,6 +11,7 @@ use crate::args::Export;
 use crate::failure::{Failure, Result};
 use crate::location::Location;
 use crate::output::Output;
+use crate::progress::Measure;
 
 pub(crate) fn export(store: &Location, args: &Export, output: &mut Output) -> Result {
     // An empty archive would pass for a backup.
@@ -21,13 +23,14 @@ pub(crate) fn export(store: &Location, args: &Export, output: &mut Output) -> Re
         _ => return Err(Failure::Refused("--after takes one session".into())),
     }
     let archive = if args.secrets { export.secrets() } else { export }.stream();
+    let progress = output.start_work("Exporting", &Measure::Bytes);
     let Some(path) = &args.output else {
         if output.is_terminal() {
             return Err(Failure::Refused(
                 "an archive is no use on a terminal; redirect it, or pass --output".into(),
             ));
         }
-        return copy(archive, |bytes| output.bytes(bytes));
+        return copy(archive, &progress, |bytes| output.bytes(bytes));
     };
     let mut options = OpenOptions::new();
     #[cfg(unix)]
@@ -36,7 +39,7 @@ pub(crate) fn export(store: &Location, args: &Export, output: &mut Output) -> Re
         |error: io::Error| Failure::Refused(format!("can't write {}: {error}", path.display()));
     // An earlier archive may be the only copy of something.
     let mut file = options.write(true).create_new(true).open(path).map_err(failure)?;
-    let copied = copy(archive, |bytes| file.write_all(bytes).map_err(failure));
+    let copied = copy(archive, &progress, |bytes| file.write_all(bytes).map_err(failure));
     let copied = file.sync_all().map_err(failure).and(copied);
     // After these, the archive is finished all the same.
     if !matches!(
@@ -49,9 +52,14 @@ pub(crate) fn export(store: &Location, args: &Export, output: &mut Output) -> Re
     copied
 }
 
-fn copy(mut archive: Feed<Vec<u8>>, mut write: impl FnMut(&[u8]) -> Result) -> Result {
+fn copy(
+    mut archive: Feed<Vec<u8>>,
+    progress: &ProgressBar,
+    mut write: impl FnMut(&[u8]) -> Result,
+) -> Result {
     while let Some(chunk) = archive.try_next().wait()? {
         write(&chunk)?;
+        progress.inc(chunk.len() as u64);
     }
     Ok(())
 }

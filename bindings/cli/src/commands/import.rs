@@ -1,6 +1,5 @@
 //! `import`.
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use logkeel::import::{self, Found, Report, Source};
 use logkeel::wire::Object;
 use logkeel::{ArchiveImport, SessionId, Store};
@@ -11,9 +10,7 @@ use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::location::Location;
 use crate::output::{Output, counted};
-
-/// Below this, a progress bar would only flicker.
-const LONG_IMPORT_BYTES: u64 = 8 << 20;
+use crate::progress::Measure;
 
 pub(crate) fn import(store: &Location, args: &Import, output: &mut Output) -> Result {
     let id = args.id.as_deref().map(SessionId::new).transpose()?;
@@ -57,15 +54,8 @@ fn import_sources(
     args: &Import,
     output: &mut Output,
 ) -> Result {
-    // It draws on standard error, and only if that is a terminal.
-    let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}")
-        .expect("the template is valid");
-    let bar = ProgressBar::new(sources.iter().map(Source::bytes).sum())
-        .with_style(style)
-        .with_finish(ProgressFinish::AndClear);
-    if bar.length() < Some(LONG_IMPORT_BYTES) {
-        bar.set_draw_target(ProgressDrawTarget::hidden());
-    }
+    let bar =
+        output.start_work("Importing", &Measure::Share(sources.iter().map(Source::bytes).sum()));
     let mut done = 0;
     for source in sources {
         let shown = bar.clone();
@@ -80,17 +70,14 @@ fn import_sources(
         let result = if args.replace { operation.replace() } else { operation }.wait();
         done += source.bytes();
         bar.set_position(done);
-        bar.suspend(|| match result {
-            Ok(report) => match print(source, &report, output) {
+        match result {
+            Ok(report) => match print(source, &report, output).and_then(|()| output.flush()) {
                 // The rest is still imported for someone who has stopped reading.
-                Err(Failure::OutputClosed) => Ok(()),
-                printed => printed,
+                Ok(()) | Err(Failure::OutputClosed) => {}
+                Err(failure) => return Err(failure),
             },
-            Err(error) => {
-                output.problem(Failure::in_import(source.path())(error));
-                Ok(())
-            }
-        })?;
+            Err(error) => output.problem(Failure::in_import(source.path())(error)),
+        }
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ use crate::args;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::output::{Output, counted};
+use crate::progress::Measure;
 
 pub(super) fn import_archive(
     store: &Store,
@@ -68,9 +69,11 @@ fn fill<T>(
     input: &mut Input,
     output: &mut Output,
 ) -> Result<T> {
+    let progress = output.start_work("Importing", &Measure::Bytes);
     loop {
         match input.next_chunk() {
             Ok(Some(chunk)) => {
+                progress.inc(chunk.len() as u64);
                 import =
                     push(import, chunk.into()).wait().map_err(Failure::in_import(input.name()))?;
             }

@@ -1,18 +1,17 @@
 //! `read` and `tail`.
 
-use std::fmt::Display;
 use std::path::Path;
 
 use logkeel::jsonl::{self, TailBounds};
-use logkeel::wire::{Verbatim, Wire};
-use logkeel::{Cursor, Damage, Error, JsonLinesFile, Page, Session, Timestamp, op};
+use logkeel::{Cursor, Damage, JsonLinesFile, Session, op};
 
 use crate::args::{Read, Source, Tail};
 use crate::failure::{Failure, Result};
 use crate::followed_file::{FollowedFile, News};
 use crate::input::Input;
 use crate::location::Location;
-use crate::output::{Output, counted, record_line};
+use crate::output::Output;
+use crate::printer::Printer;
 
 enum Origin<'a> {
     Session(Session),
@@ -40,19 +39,23 @@ pub(crate) fn read(store: &Location, args: &Read, output: &mut Output) -> Result
     let after: Option<Cursor> = args.after.as_deref().map(str::parse).transpose()?;
     let limit = args.limit.unwrap_or(usize::MAX);
     let origin = Origin::open(store, &args.source)?;
-    let mut printer =
-        Printer { output, name: origin.name(), events_only: args.events, left: limit, torn: 0 };
-    match origin {
+    let mut printer = Printer::new(output, origin.name(), &args.form, limit);
+    let result = match origin {
         Origin::Session(session) => {
-            let mut reader =
-                session.read().after(after.unwrap_or(0.into())).limit(limit).salvage().stream();
-            while let Some(page) = reader.try_next().wait()? {
-                printer.page(&page, store)?;
-            }
+            let read = session.read().after(after.unwrap_or(0.into())).limit(limit);
+            read_session(read, store, &mut printer)
         }
-        Origin::File(path) => read_file(path, after, &mut printer)?,
+        Origin::File(path) => read_file(path, after, &mut printer),
+    };
+    // What came before a failure is printed too.
+    result.and(printer.finish())
+}
+
+fn read_session(read: op::Read, store: &Location, printer: &mut Printer<'_>) -> Result {
+    let mut pages = read.salvage().stream();
+    while let Some(page) = pages.try_next().wait()? {
+        printer.page(&page, store)?;
     }
-    printer.finish();
     Ok(())
 }
 
@@ -68,7 +71,7 @@ fn read_file(path: &Path, after: Option<Cursor>, printer: &mut Printer<'_>) -> R
             cleaner.finish(&mut text)
         };
         printer.lines(&decoder.push(&text).map_err(Failure::in_file(path))?)?;
-        if printer.left == 0 {
+        if printer.is_full() {
             return Ok(());
         } else if let Err(error) = cleaned {
             printer.lines(&decoder.finish().map_err(Failure::in_file(path))?)?;
@@ -80,13 +83,7 @@ fn read_file(path: &Path, after: Option<Cursor>, printer: &mut Printer<'_>) -> R
 
 pub(crate) fn tail(store: &Location, args: &Tail, output: &mut Output) -> Result {
     let origin = Origin::open(store, &args.source)?;
-    let mut printer = Printer {
-        output,
-        name: origin.name(),
-        events_only: args.events,
-        left: usize::MAX,
-        torn: 0,
-    };
+    let mut printer = Printer::new(output, origin.name(), &args.form, usize::MAX);
     let limit = Some(args.limit).filter(|_| args.bytes.is_none() && args.turns.is_none());
     match origin {
         Origin::Session(session) => {
@@ -97,7 +94,7 @@ pub(crate) fn tail(store: &Location, args: &Tail, output: &mut Output) -> Result
             if args.follow {
                 let mut pages = session.read().after(page.cursor).salvage().follow();
                 while let Some(mut later) =
-                    printer.output.flush().and_then(|()| Ok(pages.try_next().wait()?))?
+                    printer.flush().and_then(|()| Ok(pages.try_next().wait()?))?
                 {
                     // It goes on from the last good record, and so meets the damage after that again.
                     let is_new = |new: &Damage| {
@@ -120,15 +117,14 @@ pub(crate) fn tail(store: &Location, args: &Tail, output: &mut Output) -> Result
             printer.lines(&tail_file(path, bounds)?)?;
         }
     }
-    printer.finish();
-    Ok(())
+    printer.finish()
 }
 
 fn follow_file(path: &Path, bounds: TailBounds, printer: &mut Printer<'_>) -> Result {
     let (mut file, tail) = FollowedFile::open(path, bounds)?;
     printer.lines(&tail)?;
     loop {
-        printer.output.flush()?;
+        printer.flush()?;
         match file.next()? {
             News::Lines(lines) => printer.lines(&lines)?,
             News::Rewritten => printer.note("it was rewritten, so it is read again from its start"),
@@ -143,94 +139,4 @@ fn tail_file(path: &Path, bounds: TailBounds) -> Result<jsonl::Decoded> {
         JsonLinesFile::new(real.parent().unwrap_or(&real), real.file_name().unwrap_or_default());
     let tail = file.tail(bounds).wait().map_err(Failure::in_file(path))?;
     tail.ok_or_else(|| Failure::input(path)(std::io::ErrorKind::NotFound.into()))
-}
-
-/// Prints good records, and names what was wrong among them.
-struct Printer<'a> {
-    output: &'a mut Output,
-    name: String,
-    events_only: bool,
-    left: usize,
-    torn: u64,
-}
-
-impl Printer<'_> {
-    fn page(&mut self, page: &Page, store: &Location) -> Result {
-        if !page.exists {
-            self.note(format_args!("not found in {store}"));
-        }
-        let mut damage = page.damage.iter().peekable();
-        for record in &page.records {
-            while let Some(before) = damage.next_if(|damage| damage.after < record.seq) {
-                self.damage(before);
-            }
-            if record.gap > 0 {
-                self.note(format_args!(
-                    "{} before seq {} went with damage that has been repaired",
-                    counted(record.gap, "record"),
-                    record.seq
-                ));
-            }
-            self.record(&record, Some(record.cursor), Some(record.ts), record.raw())?;
-        }
-        damage.for_each(|after| self.damage(after));
-        self.torn = page.torn;
-        self.oversized_turn(page.oversized_turn);
-        Ok(())
-    }
-
-    fn lines(&mut self, decoded: &jsonl::Decoded) -> Result {
-        for line in &decoded.lines {
-            match line {
-                _ if self.left == 0 => break,
-                Ok(entry) => self.record(entry, entry.cursor, entry.ts, &entry.raw)?,
-                Err(damage) => self.damage(damage),
-            }
-        }
-        self.torn = decoded.torn;
-        self.oversized_turn(decoded.oversized_turn);
-        Ok(())
-    }
-
-    fn oversized_turn(&mut self, was_met: bool) {
-        if was_met {
-            self.note("left out a turn that doesn't fit in the bytes allowed, and all before it");
-        }
-    }
-
-    fn record(
-        &mut self,
-        json: &dyn Wire,
-        cursor: Option<Cursor>,
-        ts: Option<Timestamp>,
-        event: &str,
-    ) -> Result {
-        self.left -= 1;
-        if self.events_only {
-            self.output.item(&Verbatim(event), || event.into())
-        } else {
-            self.output.item(json, || record_line(cursor, ts, event))
-        }
-    }
-
-    fn damage(&mut self, damage: &Damage) {
-        self.output.problem(format_args!(
-            "{}: {damage} [{}]",
-            self.name,
-            Error::from(*damage).code()
-        ));
-    }
-
-    fn note(&mut self, message: impl Display) {
-        self.output.note(format_args!("{}: {message}", self.name));
-    }
-
-    fn finish(mut self) {
-        if self.torn > 0 {
-            let bytes = counted(self.torn, "byte");
-            self.note(format_args!(
-                "left out a torn tail of {bytes}: a write was cut short, or is under way"
-            ));
-        }
-    }
 }

@@ -8,15 +8,24 @@ use crate::args::{Erase, Rm};
 use crate::failure::{Failure, Result};
 use crate::location::Location;
 use crate::output::{Output, counted};
+use crate::progress::Measure;
 
 pub(crate) fn rm(store: &Location, args: &Rm, output: &mut Output) -> Result {
-    if !store.open().wait()?.session(&args.id)?.delete().wait()? {
+    let session = store.open().wait()?.session(&args.id)?;
+    if !args.yes
+        && io::stdin().is_terminal()
+        && session.info().wait().map_or(true, |info| info.is_some())
+    {
+        confirm(&format!("Delete the session {}?", args.id), output)?;
+    }
+    if !session.delete().wait()? {
         output.note(format_args!("session {}: not found in {store}", args.id));
     }
     Ok(())
 }
 
 pub(crate) fn gc(store: &Location, output: &mut Output) -> Result {
+    output.start_work("Removing", &Measure::Time);
     let removed = store.open().wait()?.remove_expired().wait()?;
     output.item(&Object(&[("removed", &removed)]), || {
         format!("Removed {}.", counted(removed, "expired session"))
@@ -33,6 +42,7 @@ pub(crate) fn erase(store: &Location, args: &Erase, output: &mut Output) -> Resu
             output,
         )?;
     }
+    output.start_work("Erasing", &Measure::Time);
     let erased = store.open().wait()?.agent(agent).actor(actor).erase().wait()?;
     for folder in &erased.unreadable {
         output.problem(format_args!(

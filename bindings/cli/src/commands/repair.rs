@@ -9,6 +9,7 @@ use crate::args::{Check, Repair};
 use crate::failure::{Failure, Result};
 use crate::location::Location;
 use crate::output::{Output, counted};
+use crate::progress::Measure;
 
 /// Visits the named sessions, or else the whole store.
 fn each_checkup(store: &Store, ids: &[String], mut visit: impl FnMut(Checkup) -> Result) -> Result {
@@ -36,7 +37,9 @@ pub(crate) fn check(store: &Location, args: &Check, output: &mut Output) -> Resu
     // A store that is not there would pass for a sound one.
     let (store, mut sessions, mut records, mut damaged) =
         (store.existing(Open::read_only)?, 0, 0, 0);
+    let progress = output.start_work("Checking", &Measure::Sessions);
     each_checkup(&store, &args.ids, |checkup| {
+        progress.inc(1);
         sessions += u64::from(checkup.session.is_some());
         (records, damaged) = (records + checkup.records, damaged + u64::from(!checkup.is_sound()));
         if !output.is_terminal() {
@@ -72,7 +75,9 @@ pub(crate) fn repair(store: &Location, args: &Repair, output: &mut Output) -> Re
         return Err(Failure::Refused("--accept takes one session".into()));
     }
     let (store, mut count) = (store.existing(|open| open)?, 0);
+    let progress = output.start_work("Repairing", &Measure::Sessions);
     each_checkup(&store, &args.ids, |checkup| {
+        progress.inc(1);
         if checkup.is_sound() && args.accept.is_empty() {
             return Ok(());
         }

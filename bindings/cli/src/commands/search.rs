@@ -4,6 +4,7 @@ use crate::args::Search;
 use crate::failure::Result;
 use crate::location::Location;
 use crate::output::Output;
+use crate::progress::Measure;
 
 pub(crate) fn search(store: &Location, args: &Search, output: &mut Output) -> Result {
     let store = store.open().read_only().wait()?;
@@ -11,6 +12,7 @@ pub(crate) fn search(store: &Location, args: &Search, output: &mut Output) -> Re
         Some(id) => store.session(id)?.search(&args.text),
         None => args.filters.apply(store.list()).search(&args.text),
     };
+    output.start_work("Searching", &Measure::Time);
     for count in 0..args.limit.unwrap_or(usize::MAX) {
         let Some(hit) = hits.try_next().wait()? else {
             if count == 0 && output.is_terminal() {

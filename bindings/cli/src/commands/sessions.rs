@@ -7,11 +7,14 @@ use crate::args::{Ls, Show};
 use crate::failure::{Failure, Result};
 use crate::location::Location;
 use crate::output::{Output, local_time};
+use crate::progress::Measure;
 
 pub(crate) fn ls(store: &Location, args: &Ls, output: &mut Output) -> Result {
     // Not read-only, so that a large folder can keep its cache of times.
     let list = store.open().wait()?.list();
+    output.start_work("Listing", &Measure::Time);
     let items = args.filters.apply(list).limit(args.limit.unwrap_or(usize::MAX)).wait()?.items;
+    output.end_work();
 
     let width = items.iter().map(|item| item.id.len()).max().unwrap_or(0);
     let row = |time: &str, records: &str, id: &str, title: &str| {

@@ -2,6 +2,7 @@
 
 mod archives;
 mod commands;
+mod conversations;
 #[cfg(unix)]
 mod disks;
 mod files;
@@ -14,3 +15,5 @@ mod repair;
 mod rig;
 #[cfg(target_os = "linux")]
 mod scale;
+#[cfg(target_os = "linux")]
+mod terminal;

@@ -73,25 +73,3 @@ fn a_bad_line_is_named_with_the_option_that_skips_it() {
     rig.run("import notes.jsonl --skip-bad-lines").says(0, "notes.jsonl: skipped line 3");
     assert_eq!(rig.run("read notes --events").ok(), "{}\n{}\n");
 }
-
-/// `script` gives the command a terminal.
-#[test]
-#[cfg(target_os = "linux")]
-fn a_terminal_gets_no_escape_sequence_from_an_event_or_a_title() {
-    let rig = Rig::new();
-    let hostile = "evil\u{1b}]0;x\u{7}\u{9b}2J\r";
-    rig.write("s.jsonl", format!("{}\n", json!({ "type": "user", "uuid": "u", "sessionId": "s", "message": { "content": hostile } })));
-    rig.run("import s.jsonl").ok();
-    for args in ["read s", "read s --events", "tail --file s.jsonl", "ls", "show s", "search evil"]
-    {
-        let command = format!("'{}' --store store {args}", env!("CARGO_BIN_EXE_logkeel"));
-        let mut script = std::process::Command::new("script");
-        let output = script
-            .args(["-qec", &command, "/dev/null"])
-            .current_dir(rig.path(""))
-            .output()
-            .unwrap();
-        let shown = String::from_utf8(output.stdout).unwrap().replace("\r\n", " ");
-        assert!(shown.contains("evil") && !shown.contains(char::is_control), "{args}: {shown:?}");
-    }
-}

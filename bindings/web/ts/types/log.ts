@@ -152,7 +152,12 @@ export interface Imported {
   skipped: {
     /** How many. */
     count: number;
-    /** The line and cause of the first 100. */
-    first: string[];
+    /** The first 100. */
+    first: {
+      /** Its number in the file, from 1. */
+      line: number | null;
+      /** What is wrong, in words. */
+      cause: string;
+    }[];
   };
 }

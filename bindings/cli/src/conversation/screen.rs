@@ -1,0 +1,194 @@
+//! How a conversation looks on a terminal.
+
+use std::collections::HashMap;
+
+use console::{Style, Term};
+use logkeel::Timestamp;
+use serde_json::Value;
+
+use super::item::{Item, Reading, Role, first};
+use crate::failure::Result;
+use crate::output::{Output, counted, harmless, local_time};
+
+/// How much of what is folded is shown.
+const FOLDED_LINES: usize = 3;
+
+const PLAIN: Style = Style::new();
+const DIM: Style = Style::new().dim();
+
+/// What was printed last.
+#[derive(PartialEq, Eq)]
+enum Last {
+    Nothing,
+    /// Its line has not been ended.
+    Piece,
+    Call(String),
+    OtherBranch,
+    Lines,
+}
+
+pub(super) struct Screen {
+    is_full: bool,
+    width: usize,
+    speaker: Option<Role>,
+    last: Last,
+    /// The calls that have had no result, by ID.
+    calls: HashMap<String, String>,
+}
+
+impl Screen {
+    pub(super) fn new(is_full: bool) -> Self {
+        let width = Term::stdout().size().1.into();
+        Self { is_full, width, speaker: None, last: Last::Nothing, calls: HashMap::new() }
+    }
+
+    pub(super) fn show(
+        &mut self,
+        output: &mut Output,
+        seq: Option<u64>,
+        ts: Option<Timestamp>,
+        reading: Reading,
+    ) -> Result {
+        let stated = reading.time.and_then(|time| time.as_duration().try_into().ok());
+        let time = stated.map(Timestamp::from_duration).or(ts);
+        for (index, item) in reading.items.into_iter().enumerate() {
+            let speaker = match item {
+                Item::Text(role @ (Role::User | Role::Assistant), _) => Some(role),
+                Item::Piece(_) | Item::Thinking(_) | Item::Call { .. } => Some(Role::Assistant),
+                _ => None,
+            };
+            if speaker.is_some()
+                && (speaker != self.speaker || (speaker == Some(Role::User) && index == 0))
+            {
+                self.speaker = speaker;
+                self.heading(output, reading.model.as_deref(), seq, time)?;
+            }
+            self.item(output, item, seq)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn end_line(&mut self, output: &mut Output) -> Result {
+        if self.last == Last::Piece {
+            self.last = Last::Lines;
+            output.text("")?;
+        }
+        Ok(())
+    }
+
+    fn heading(
+        &mut self,
+        output: &mut Output,
+        model: Option<&str>,
+        seq: Option<u64>,
+        time: Option<Timestamp>,
+    ) -> Result {
+        self.end_line(output)?;
+        if self.last != Last::Nothing {
+            output.text("")?;
+        }
+        match self.speaker {
+            Some(Role::User) => output.part(&PLAIN.bold().green(), "You")?,
+            _ => output.part(&PLAIN.bold().cyan(), model.unwrap_or("Assistant"))?,
+        }
+        for detail in [seq.map(|seq| format!("#{seq}")), time.map(local_time)].into_iter().flatten()
+        {
+            output.part(&DIM, &format!("  {detail}"))?;
+        }
+        output.text("")
+    }
+
+    fn item(&mut self, output: &mut Output, item: Item, seq: Option<u64>) -> Result {
+        if !matches!(item, Item::Piece(_)) {
+            self.end_line(output)?;
+        }
+        let last = std::mem::replace(&mut self.last, Last::Lines);
+        match item {
+            Item::Text(Role::System, text) => self.labelled(output, "context", &text),
+            Item::Text(_, text) => {
+                text.trim_end().lines().try_for_each(|line| output.text(&untabbed(line)))
+            }
+            Item::Piece(text) => {
+                self.last = Last::Piece;
+                text.split('\n').enumerate().try_for_each(|(index, line)| {
+                    (index > 0).then(|| output.text("")).transpose()?;
+                    output.part(&PLAIN, &untabbed(line.trim_end_matches('\r')))
+                })
+            }
+            Item::Thinking(text) => self.labelled(output, "thinking", &text),
+            Item::Call { id, name, input } => {
+                let title = format!("{name}  {}", gist(&input));
+                self.line(output, &PLAIN.yellow(), "  ▸ ", &title)?;
+                self.calls.insert(id.clone(), title);
+                self.last = Last::Call(id);
+                if self.is_full { self.folded(output, &format!("{input:#}")) } else { Ok(()) }
+            }
+            Item::Result { id, output: text, is_error } => {
+                let call = self.calls.remove(&id);
+                if last != Last::Call(id) {
+                    self.line(output, &DIM.yellow(), "  ◂ ", call.as_deref().unwrap_or("result"))?;
+                }
+                if is_error {
+                    self.line(output, &PLAIN.red(), "  │ ", "failed:")?;
+                }
+                self.folded(output, &text)
+            }
+            Item::Note(text) => self.line(output, &DIM, "  · ", &text),
+            Item::OtherBranch => {
+                self.last = Last::OtherBranch;
+                if last == self.last {
+                    Ok(())
+                } else {
+                    self.line(output, &DIM, "  · ", "Another branch is left out here")
+                }
+            }
+            Item::Other(json) => {
+                output.part(&DIM, &seq.map(|seq| format!("#{seq}  ")).unwrap_or_default())?;
+                output.text(&json)
+            }
+            Item::Unknown => Ok(()),
+        }
+    }
+
+    fn labelled(&self, output: &mut Output, label: &str, text: &str) -> Result {
+        self.line(output, &DIM, "  ▸ ", label)?;
+        self.folded(output, text)
+    }
+
+    fn folded(&self, output: &mut Output, text: &str) -> Result {
+        let mut lines =
+            text.trim_end().lines().filter(|line| self.is_full || !line.trim().is_empty());
+        for line in lines.by_ref().take(if self.is_full { usize::MAX } else { FOLDED_LINES }) {
+            self.line(output, &DIM, "  │ ", line)?;
+        }
+        match lines.count() {
+            0 => Ok(()),
+            more => {
+                self.line(output, &DIM, "  │ ", &format!("… {}", counted(more as u64, "more line")))
+            }
+        }
+    }
+
+    /// One line of the terminal, unless nothing is to be cut.
+    fn line(&self, output: &mut Output, style: &Style, lead: &str, text: &str) -> Result {
+        let line = format!("{lead}{}", harmless(&untabbed(text)));
+        let width = if self.is_full { usize::MAX } else { self.width };
+        output.part(style, &console::truncate_str(&line, width, "…"))?;
+        output.text("")
+    }
+}
+
+fn untabbed(line: &str) -> String {
+    line.replace('\t', "    ")
+}
+
+/// A call's command or path says most about it.
+fn gist(input: &Value) -> String {
+    let any_text = || input.as_object()?.values().find(|value| value.is_string());
+    let named = Some(first(input, &["command", "path", "file_path", "pattern", "query", "url"]));
+    let text = match named.filter(|value| !value.is_null()).or_else(any_text).unwrap_or(input) {
+        Value::Array(words) => words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
+        other => other.as_str().unwrap_or_default().into(),
+    };
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

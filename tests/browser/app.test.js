@@ -1,0 +1,197 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { eventually } from "../processes.js";
+import { conversation, drop, has, openApp, openTab, press } from "./app.js";
+import { fromRoot } from "./browser.js";
+
+const said = (text) => JSON.stringify({ type: "user_message", text });
+const PIXEL = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
+
+test("each log reads as it does in a terminal, and nothing leaves the browser", async (t) => {
+  const [page, browser] = await openApp(t);
+  const requests = [];
+  page.on("request", (request) => requests.push(request.url()));
+  const all = JSON.parse(readFileSync(fromRoot("tests/conversations/expected.json")));
+  for (const [index, [file, { once, results, never }]] of Object.entries(all).entries()) {
+    await drop(
+      page,
+      `log-${index}.jsonl`,
+      readFileSync(fromRoot(`tests/conversations/${file}`), "utf8"),
+    );
+    await page.waitForURL(`**/#log-${index}`);
+    await page.locator(`.sessions [aria-current="page"][href="#log-${index}"]`).waitFor();
+    await conversation(page).getByText(once.at(-1)).waitFor();
+    const folded = await conversation(page).textContent();
+    for (const text of once) assert.equal(folded.split(text).length, 2, `${text} in ${file}`);
+    const places = once.map((text) => folded.indexOf(text));
+    assert.deepEqual(
+      places,
+      places.toSorted((a, b) => a - b),
+      file,
+    );
+    for (const text of results)
+      assert.ok(!folded.includes(text), `${text} is not folded in ${file}`);
+
+    await page.locator("summary").evaluateAll((all) => all.forEach((summary) => summary.click()));
+    for (const text of results) await page.locator(".output", { hasText: text }).waitFor();
+    const unfolded = await conversation(page).textContent();
+    for (const text of never) assert.ok(!unfolded.includes(text), `${text} in ${file}`);
+  }
+  assert.deepEqual(
+    requests.filter((url) => !(url.startsWith(browser.url) && url.endsWith(".wasm"))),
+    [],
+  );
+});
+
+test("text stays text, and only images that are stored are shown", async (t) => {
+  const [page] = await openApp(t, async () => {
+    const chat = store.session("chat");
+    const svg = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>';
+    const image = await chat.prepareAttachment(new Blob([svg], { type: "image/svg+xml" }));
+    await chat.append({ type: "image", image }, { attachments: [image] });
+  });
+  const widths = () =>
+    page.locator("img").evaluateAll((images) => images.map(({ naturalWidth }) => naturalWidth));
+  await eventually(widths, [7]);
+
+  const hostile = "<img src=x onerror=alert(1)> &amp; ![a](/remote.png) [b](javascript:alert(1))";
+  const content = [
+    { type: "text", text: hostile },
+    { type: "image", data: PIXEL, mimeType: "image/gif" },
+    { type: "image_url", image_url: { url: "/remote.png" } },
+  ];
+  await drop(
+    page,
+    "<b>.jsonl",
+    `${said(hostile)}\n${JSON.stringify({ role: "assistant", content })}\n`,
+  );
+  await has(page, ".user .plain", [hostile]);
+  await has(page, ".prose", ["<img src=x onerror=alert(1)> & ![a](/remote.png) b"]);
+  assert.equal(await page.getAttribute(".prose a", "href"), "");
+  await eventually(widths, [1]);
+});
+
+test("damage is shown in its place, and a file that is no log is refused", async (t) => {
+  const [page] = await openApp(t);
+  const outcome = await drop(
+    page,
+    "run.jsonl",
+    `${said("one")}\n\n{broken\n${said("two")}\n{"type":"us`,
+  );
+  assert.equal(outcome, "run.jsonl: 2 records, and 2 damaged lines left out.");
+  await page.reload();
+  await conversation(page).getByText("two").waitFor();
+  const [one, bad, two, torn] = await page.locator(".plain, .damage").allTextContents();
+  assert.deepEqual([one, two], ["one", "two"]);
+  assert.match(`${bad} | ${torn}`, /line 3.* \| .*middle of a line/);
+
+  assert.match(await drop(page, "notes.txt", "plain text\n"), /line 1/);
+  await has(page, ".sessions b", ["one"]);
+});
+
+test("rename, tag, fork, rewind, export, delete and import, seen live in a second tab", async (t) => {
+  const [page, browser] = await openApp(t);
+  await drop(page, "run.jsonl", ["one", "two", "three"].map(said).join("\n"));
+  const other = await openTab(t, browser, "#run");
+  await press(page, "Rename or tag");
+  await page.getByLabel("Title").fill("Counting");
+  await page.getByLabel("Tags").fill("maths, easy");
+  await page.keyboard.press("Enter");
+  await has(other, "h1", ["Counting"]);
+
+  const cut = async (text, name) => {
+    const block = page.locator(".block", { hasText: text });
+    await block.hover();
+    await block.getByRole("button", { name }).click();
+  };
+  await cut("two", "Rewind to here");
+  await press(page, "Rewind");
+  await has(other, ".plain", ["one", "two"]);
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Export")]);
+  await cut("one", "Fork here");
+  await has(page, "h1, .plain", ["Fork of Counting", "one"]);
+
+  await press(other, "Delete");
+  await other.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+  await has(page, ".sessions b", ["Fork of Counting"]);
+  await drop(page, "back.jsonl", readFileSync(await download.path(), "utf8"));
+  await has(page, "h1, .plain", ["Counting", "one", "two"]);
+  await press(page, "Raw");
+  await has(page, ".raw .code", ["one", "two"].map(said));
+  assert.match(await page.locator(".raw header code").last().textContent(), /^2-[0-9a-f]{8}$/);
+
+  await page.getByLabel("Search").fill("#maths");
+  await eventually(() => page.locator(".sessions a").count(), 2);
+  await page.getByLabel("Search").fill("#none");
+  await page.getByText("No sessions with that tag").waitFor();
+  assert.match(await page.textContent("nav footer"), /of .* used/);
+});
+
+test("100,000 records open at their end and page both ways in a small page, and a search leads into them", async (t) => {
+  const [page] = await openApp(t, () =>
+    store
+      .session("chat")
+      .appendAll(
+        Array.from({ length: 100_000 }, (_, n) => ({
+          type: "user_message",
+          text: `line ${n + 1}.`,
+        })),
+      ),
+  );
+  const top = () =>
+    conversation(page).evaluate((view) => {
+      const first = [...view.querySelectorAll(".block")].find(
+        (block) => block.offsetTop >= view.scrollTop,
+      );
+      return Number(first?.querySelector(".plain").textContent.match(/\d+/)[0]);
+    });
+  const scroll = (by) =>
+    conversation(page).evaluate(async (view, by) => {
+      view.scrollTop += by;
+      for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    }, by);
+  await page.getByText("line 100000.").waitFor();
+  let last = await top();
+  assert.ok(last > 99_980);
+  for (const by of [...Array(80).fill(-600), ...Array(40).fill(600)]) {
+    await scroll(by);
+    const now = await top();
+    assert.ok(
+      Math.abs(now - last) < 12 && (now - last) * by >= 0,
+      `it jumped from ${last} to ${now}`,
+    );
+    last = now;
+  }
+  assert.ok(last < 99_800 && (await page.locator(".block").count()) <= 300);
+
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("line 50000.");
+  await page.locator(".sessions a").waitFor();
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await has(page, ".target .plain", ["line 50000."]);
+  await eventually(async () => Math.abs((await top()) - 50_000) <= 2, true);
+  await press(page, "Go to the end");
+  await eventually(async () => (await top()) > 99_980, true);
+});
+
+test("the list reaches the last of 2,000 sessions, and fits a phone", async (t) => {
+  const [page] = await openApp(t, async () => {
+    for (let n = 1; n <= 2000; n++)
+      await store.session(`s${n}`).append({ n: "x".repeat(500) }, { ts: n });
+  });
+  await page.setViewportSize({ width: 360, height: 700 });
+  await press(page, "Sessions");
+  await eventually(() => page.locator(".sessions a").count(), 60);
+  const scrolled = () =>
+    page.locator(".sessions").evaluate((list) => {
+      list.scrollTop = list.scrollHeight;
+      return list.querySelector("li:last-child b").textContent;
+    });
+  await eventually(scrolled, "s1");
+  await page.locator('a[href="#s1"]').click();
+  await conversation(page).getByText("xxx").waitFor();
+  assert.ok(await page.getByRole("navigation").isHidden());
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+});

@@ -1,0 +1,142 @@
+// The part of a session that is in the page. It slides, so a long session costs what a short one does.
+
+import { type Cursor, LogkeelError, type Session } from "logkeel";
+import { blocksOf, type Row } from "../conversation/blocks.js";
+import { Reader } from "../conversation/rows.js";
+
+const PAGE_RECORDS = 60;
+/** Several screens. A window sheds records only while it keeps as many things to show. */
+const ENOUGH_BLOCKS = 180;
+
+export interface View {
+  rows: Row[];
+  hasOlder: boolean;
+  hasNewer: boolean;
+  /** What was lost or damaged after the last record. */
+  damage: string[];
+  /** Counts the times that it was loaded anew, and says at which record: by default the last. */
+  load: { count: number; at: number | undefined };
+}
+
+export const EMPTY: View = {
+  rows: [],
+  hasOlder: false,
+  hasNewer: false,
+  damage: [],
+  load: { count: 0, at: undefined },
+};
+
+function isHistoryChange(error: unknown): boolean {
+  return (
+    error instanceof LogkeelError && ["StaleCursor", "Trimmed", "Deleted"].includes(error.code)
+  );
+}
+
+export class SlidingWindow {
+  readonly #open: () => Session;
+  readonly #isRaw: boolean;
+  readonly #show: (view: View) => void;
+  #reader: Reader | undefined;
+  #view = EMPTY;
+  #turn: Promise<unknown> = Promise.resolve();
+  /** Whether the user is at the end. If not, new records wait, so that nothing moves under their eyes. */
+  #isAtEnd = true;
+
+  constructor(open: () => Session, isRaw: boolean, show: (view: View) => void) {
+    this.#open = open;
+    this.#isRaw = isRaw;
+    this.#show = show;
+  }
+
+  /** Loads the end, or the records around `at`, and keeps up with the log until `signal` aborts. */
+  async follow(at: number | undefined, signal: AbortSignal): Promise<void> {
+    let session = this.#open();
+    let end = await endOf(session);
+    await this.load(at);
+    for (;;) {
+      try {
+        const records = session.follow({ after: end, limit: 1, signal });
+        if ((await records.next()).done) return;
+        await records.return?.();
+        end = await endOf(session);
+        await (this.#isAtEnd && !this.#view.hasNewer
+          ? this.newer()
+          : this.#step(() => ({ hasNewer: true })));
+      } catch (error) {
+        // A damaged end can't be followed. It is shown where it is.
+        if (error instanceof LogkeelError && error.code === "Damaged") return;
+        if (!isHistoryChange(error)) throw error;
+        end = await endOf((session = this.#open()));
+        await this.load();
+      }
+    }
+  }
+
+  noteIsAtEnd(isAtEnd: boolean): void {
+    this.#isAtEnd = isAtEnd;
+  }
+
+  load(at?: number): Promise<void> {
+    return this.#step(async () => {
+      const reader = (this.#reader = await Reader.open(this.#open()));
+      const load = { count: this.#view.load.count + 1, at };
+      const later = at === undefined ? undefined : await reader.after(PAGE_RECORDS, at - 1);
+      if (later?.rows.length) return { ...later, hasOlder: true, hasNewer: true, load };
+      const { rows, damage } = await reader.before(PAGE_RECORDS);
+      return { rows, damage, hasOlder: rows.length === PAGE_RECORDS, hasNewer: false, load };
+    });
+  }
+
+  older(): Promise<void> {
+    return this.#slide(async (reader, { rows, hasOlder }) => {
+      if (!hasOlder) return {};
+      const earlier = (await reader.before(PAGE_RECORDS, rows[0]?.cursor)).rows;
+      const all = [...earlier, ...rows];
+      const kept = this.#shed(all, all.slice(0, -PAGE_RECORDS));
+      return {
+        rows: kept,
+        hasOlder: earlier.length === PAGE_RECORDS,
+        ...(kept !== all && { hasNewer: true }),
+      };
+    });
+  }
+
+  newer(): Promise<void> {
+    return this.#slide(async (reader, { rows }) => {
+      const { rows: later, damage } = await reader.after(PAGE_RECORDS, rows.at(-1)?.cursor ?? 0);
+      const all = [...rows, ...later];
+      const kept = this.#shed(all, all.slice(PAGE_RECORDS));
+      return {
+        rows: kept,
+        damage,
+        hasNewer: later.length === PAGE_RECORDS,
+        ...(kept !== all && { hasOlder: true }),
+      };
+    });
+  }
+
+  #shed(all: Row[], fewer: Row[]): Row[] {
+    return (this.#isRaw ? fewer : blocksOf(fewer)).length >= ENOUGH_BLOCKS ? fewer : all;
+  }
+
+  async #slide(change: (reader: Reader, view: View) => Promise<Partial<View>>): Promise<void> {
+    try {
+      await this.#step(() => (this.#reader ? change(this.#reader, this.#view) : {}));
+    } catch (error) {
+      if (!isHistoryChange(error)) throw error;
+      await this.load();
+    }
+  }
+
+  #step(change: () => Partial<View> | Promise<Partial<View>>): Promise<void> {
+    const step = async () => {
+      const changes = await change();
+      this.#show((this.#view = { ...this.#view, ...changes }));
+    };
+    return (this.#turn = this.#turn.then(step, step));
+  }
+}
+
+async function endOf(session: Session): Promise<Cursor> {
+  return (await session.tail({ limit: 1, salvage: true })).cursor;
+}

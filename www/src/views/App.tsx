@@ -1,0 +1,68 @@
+import type { Store } from "logkeel";
+import { useSessions } from "logkeel/react";
+import { useState } from "react";
+import { importFiles } from "../state/files.js";
+import { attempt, notice } from "../state/notices.js";
+import { route } from "../state/route.js";
+import { useSignal } from "../state/signal.js";
+import { SessionView } from "./Session.js";
+import { Sidebar } from "./Sidebar.js";
+
+export function App({ store }: { store: Store }) {
+  const place = useSignal(route);
+  const [isMenuOpen, setIsMenuOpen] = useState(false);
+  const [isDragging, setIsDragging] = useState(false);
+  // Whatever is written brings its session to the top.
+  const { sessions: revision } = useSessions(store, { limit: 1 });
+  const closeMenu = () => setIsMenuOpen(false);
+
+  return (
+    <div
+      className={`app ${isMenuOpen ? "menu-open" : ""} ${isDragging ? "dragging" : ""}`}
+      onKeyDown={({ key }) => {
+        if (key === "Escape") closeMenu();
+      }}
+      onDragOver={(event) => {
+        if (!event.dataTransfer.types.includes("Files")) return;
+        event.preventDefault();
+        setIsDragging(true);
+      }}
+      onDragLeave={() => setIsDragging(false)}
+      onDrop={(event) => {
+        const files = [...event.dataTransfer.files];
+        setIsDragging(false);
+        if (files.length === 0) return;
+        event.preventDefault();
+        attempt(() => importFiles(files));
+      }}
+    >
+      <Sidebar store={store} current={place.id} revision={revision} onDone={closeMenu} />
+      <div className="shade" onClick={closeMenu} />
+      <SessionView
+        key={place.id}
+        store={store}
+        route={place}
+        revision={revision}
+        onMenu={() => setIsMenuOpen(true)}
+      />
+    </div>
+  );
+}
+
+export function Notice() {
+  const shown = useSignal(notice);
+  if (!shown) return null;
+  return (
+    <div
+      className={`notice ${shown.isError ? "error" : ""}`}
+      role={shown.isError ? "alert" : "status"}
+    >
+      <span>{shown.text}</span>
+      {shown.progress === undefined ? (
+        <button onClick={() => notice.set(undefined)}>Dismiss</button>
+      ) : (
+        <progress value={shown.progress} />
+      )}
+    </div>
+  );
+}

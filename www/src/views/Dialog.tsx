@@ -1,0 +1,38 @@
+import { type ReactNode, useEffect, useId, useRef } from "react";
+
+interface Props {
+  title: string;
+  action: string;
+  isDangerous?: boolean;
+  children: ReactNode;
+  /** It gets a function that gives each field's text. */
+  onSubmit: (field: (name: string) => string) => void;
+  onClose: () => void;
+}
+
+export function Dialog({ title, action, isDangerous, children, onSubmit, onClose }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const heading = useId();
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          const data = new FormData(event.currentTarget);
+          onSubmit((name) => (data.get(name) as string).trim());
+          dialog.current?.close();
+        }}
+      >
+        <h2 id={heading}>{title}</h2>
+        {children}
+        <footer>
+          <button type="button" onClick={() => dialog.current?.close()}>
+            Cancel
+          </button>
+          <button className={isDangerous ? "danger" : "primary"}>{action}</button>
+        </footer>
+      </form>
+    </dialog>
+  );
+}

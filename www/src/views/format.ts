@@ -1,0 +1,23 @@
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function size(bytes: number): string {
+  const units = ["byte", "kilobyte", "megabyte", "gigabyte", "terabyte"];
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
+  return (bytes / 1000 ** power).toLocaleString(undefined, {
+    style: "unit",
+    unit: units[power],
+    maximumSignificantDigits: 2,
+  });
+}
+
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+
+/** The time of day if it is today, and else the date. */
+export function when(millis: number): string {
+  const date = new Date(millis);
+  if (Number.isNaN(date.getTime())) return "";
+  return (date.toDateString() === new Date().toDateString() ? TIME : DATE).format(date);
+}
