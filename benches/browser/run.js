@@ -4,7 +4,8 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
@@ -85,5 +86,6 @@ browser.kill();
 await exited;
 server.closeAllConnections();
 server.close();
-rmSync(profile, { recursive: true, maxRetries: 10 });
+// Its other processes may still be writing.
+await rm(profile, { recursive: true, maxRetries: 10 });
 if (failure) throw new Error(failure);

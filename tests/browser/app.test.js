@@ -130,14 +130,12 @@ test("rename, tag, fork, rewind, export, delete and import, seen live in a secon
 
 test("100,000 records open at their end and page both ways in a small page, and a search leads into them", async (t) => {
   const [page] = await openApp(t, () =>
-    store
-      .session("chat")
-      .appendAll(
-        Array.from({ length: 100_000 }, (_, n) => ({
-          type: "user_message",
-          text: `line ${n + 1}.`,
-        })),
-      ),
+    store.session("chat").appendAll(
+      Array.from({ length: 100_000 }, (_, n) => ({
+        type: "user_message",
+        text: `line ${n + 1}.`,
+      })),
+    ),
   );
   const top = () =>
     conversation(page).evaluate((view) => {

@@ -99,6 +99,7 @@ export class Reader {
         walk.branch.takeEarlier(record.seq, readingOf(record));
       walk.from ||= records.at(-1)?.seq ?? 0;
       walk.reached = records[0]?.seq ?? 0;
+      if (records.length === 0) walk.branch.reachStart();
     }
     return walk.branch;
   }

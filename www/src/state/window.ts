@@ -81,7 +81,17 @@ export class SlidingWindow {
       const reader = (this.#reader = await Reader.open(this.#open()));
       const load = { count: this.#view.load.count + 1, at };
       const later = at === undefined ? undefined : await reader.after(PAGE_RECORDS, at - 1);
-      if (later?.rows.length) return { ...later, hasOlder: true, hasNewer: true, load };
+      if (later?.rows[0]) {
+        // The record may be a result, which is shown with its call.
+        const earlier = await reader.before(PAGE_RECORDS, later.rows[0].cursor);
+        return {
+          ...later,
+          rows: [...earlier.rows, ...later.rows],
+          hasOlder: true,
+          hasNewer: true,
+          load,
+        };
+      }
       const { rows, damage } = await reader.before(PAGE_RECORDS);
       return { rows, damage, hasOlder: rows.length === PAGE_RECORDS, hasNewer: false, load };
     });

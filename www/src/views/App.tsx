@@ -1,12 +1,15 @@
 import type { Store } from "logkeel";
 import { useSessions } from "logkeel/react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { importFiles } from "../state/files.js";
 import { attempt, notice } from "../state/notices.js";
 import { route } from "../state/route.js";
 import { useSignal } from "../state/signal.js";
 import { SessionView } from "./Session.js";
 import { Sidebar } from "./Sidebar.js";
+
+/** How long good news stays. An error stays until it is dismissed. */
+const NOTICE_MS = 8000;
 
 export function App({ store }: { store: Store }) {
   const place = useSignal(route);
@@ -51,6 +54,11 @@ export function App({ store }: { store: Store }) {
 
 export function Notice() {
   const shown = useSignal(notice);
+  useEffect(() => {
+    if (!shown || shown.isError || shown.progress !== undefined) return;
+    const timer = setTimeout(() => notice.set(undefined), NOTICE_MS);
+    return () => clearTimeout(timer);
+  }, [shown]);
   if (!shown) return null;
   return (
     <div

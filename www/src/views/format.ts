@@ -3,11 +3,11 @@ export function counted(count: number, noun: string): string {
 }
 
 export function size(bytes: number): string {
-  const units = ["byte", "kilobyte", "megabyte", "gigabyte", "terabyte"];
-  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
+  const units = ["kilobyte", "megabyte", "gigabyte", "terabyte"];
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1000)) / 3), units.length);
   return (bytes / 1000 ** power).toLocaleString(undefined, {
     style: "unit",
-    unit: units[power],
+    unit: units[power - 1],
     maximumSignificantDigits: 2,
   });
 }

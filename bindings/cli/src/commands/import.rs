@@ -15,6 +15,7 @@ use crate::progress::Measure;
 pub(crate) fn import(store: &Location, args: &Import, output: &mut Output) -> Result {
     let id = args.id.as_deref().map(SessionId::new).transpose()?;
     let (store, path) = (store.open().wait()?, &args.path);
+    output.start_work("Looking", &Measure::Time);
     if path == "-" || !path.is_dir() {
         let mut input = Input::open(path)?;
         if ArchiveImport::recognises(&input.peek(512)?) {

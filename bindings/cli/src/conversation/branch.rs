@@ -1,5 +1,7 @@
 //! The live branch of a log that is a tree.
 
+use std::collections::HashSet;
+
 use super::item::{Item, Reading};
 
 enum Wanted {
@@ -10,26 +12,32 @@ enum Wanted {
 }
 
 /// Walks from the last record to its root, and blanks what that passes over.
-pub(super) fn keep_live<'a>(readings: impl DoubleEndedIterator<Item = &'a mut Reading>) {
-    let abandon = |reading: &mut Reading| {
-        reading.items = reading.items.first().map(|_| Item::OtherBranch).into_iter().collect();
+pub(super) fn keep_live(readings: Vec<&mut Reading>) {
+    let mut seen = HashSet::new();
+    // A parent that is not before its child is lost, and hides nothing.
+    let has_parent = |reading: &&mut Reading| {
+        let link = reading.link.as_ref()?;
+        let is_there = link.parent.as_ref().map(|parent| seen.contains(parent));
+        seen.insert(link.id.clone());
+        is_there
     };
-    // Those passed in the search for a parent stay if it finds nothing, since that may just be lost.
-    let (mut wanted, mut passed) = (Wanted::Any, Vec::new());
-    for reading in readings.rev() {
+    let have_parents: Vec<_> = readings.iter().map(has_parent).collect();
+
+    let mut wanted = Wanted::Any;
+    for (reading, has_parent) in readings.into_iter().zip(have_parents).rev() {
         let Some(link) = &reading.link else { continue };
-        match &wanted {
-            Wanted::Nothing => abandon(reading),
-            Wanted::Parent(id) if *id != link.id => passed.push(reading),
-            _ => {
-                passed.drain(..).for_each(abandon);
-                wanted = match (&reading.items[..], &link.parent) {
-                    // The results of calls that ran side by side each point at their own call, and are all live.
-                    ([Item::Result { .. }, ..], _) => Wanted::Any,
-                    (_, Some(parent)) => Wanted::Parent(parent.clone()),
-                    (_, None) => Wanted::Nothing,
-                };
-            }
+        if matches!(&wanted, Wanted::Nothing)
+            || matches!(&wanted, Wanted::Parent(id) if *id != link.id)
+        {
+            reading.items = reading.items.first().map(|_| Item::OtherBranch).into_iter().collect();
+            continue;
         }
+        wanted = match (&reading.items[..], &link.parent) {
+            // The results of calls that ran side by side each point at their own call, and are all live.
+            ([Item::Result { .. }, ..], _) => Wanted::Any,
+            (_, None) => Wanted::Nothing,
+            (_, Some(parent)) if has_parent == Some(true) => Wanted::Parent(parent.clone()),
+            _ => Wanted::Any,
+        };
     }
 }

@@ -64,10 +64,11 @@ impl Conversation {
     /// Shows what was waiting, since no more is coming for now.
     pub(crate) fn catch_up(&mut self, output: &mut Output) -> Result {
         let mut entries = std::mem::take(&mut self.waiting);
-        branch::keep_live(entries.iter_mut().filter_map(|entry| match entry {
+        let readings = entries.iter_mut().filter_map(|entry| match entry {
             Entry::Record { reading, .. } => Some(reading),
             Entry::Damage(_) => None,
-        }));
+        });
+        branch::keep_live(readings.collect());
         entries.into_iter().try_for_each(|entry| self.show(output, entry))
     }
 

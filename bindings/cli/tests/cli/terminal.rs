@@ -10,8 +10,8 @@ use crate::rig::Rig;
 /// Runs a line of shell, in which `logkeel` is the command.
 fn start(rig: &Rig, line: &str) -> Child {
     let folder = std::path::Path::new(env!("CARGO_BIN_EXE_logkeel")).parent().unwrap();
-    let mut script = Command::new("script");
-    script.args(["-qec", line, "/dev/null"]).current_dir(rig.path("")).env_clear();
+    let mut script = Command::new("timeout");
+    script.args(["60", "script", "-qec", line, "/dev/null"]).current_dir(rig.path("")).env_clear();
     script.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
     script.envs([("LOGKEEL_STORE", "store"), ("TERM", "xterm")]);
     script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
@@ -74,7 +74,7 @@ fn deleting_and_erasing_ask_first() {
 fn long_work_shows_progress() {
     let rig = Rig::new();
     // Its input stays open until the progress has been seen.
-    let mut terminal = start(&rig, "(seq 3; read -r _ </dev/tty) | logkeel import - --id chat");
+    let mut terminal = start(&rig, "(seq 1000; read -r _ </dev/tty) | logkeel import - --id chat");
     let (mut seen, mut buffer) = (Vec::new(), [0; 256]);
     while !String::from_utf8_lossy(&seen).contains("Importing") {
         let count = terminal.stdout.as_mut().unwrap().read(&mut buffer).unwrap();
@@ -83,7 +83,7 @@ fn long_work_shows_progress() {
     }
     terminal.stdin.as_mut().unwrap().write_all(b"\n").unwrap();
     let rest = terminal.wait_with_output().unwrap().stdout;
-    assert!(String::from_utf8_lossy(&rest).contains("Imported 3 records"));
+    assert!(String::from_utf8_lossy(&rest).contains("Imported 1000 records"));
 }
 
 #[test]
