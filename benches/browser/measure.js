@@ -1,6 +1,7 @@
 // Timing contenders in turn, and sending the results to whoever serves the page.
 
-const ROUNDS = 5;
+/** A row gets more rounds, up to the most, for as long as it has taken less than this. */
+const [LEAST_ROUNDS, MOST_ROUNDS, ROW_MS] = [5, 21, 25_000];
 
 export const settings = await (await fetch("/settings")).json();
 
@@ -35,7 +36,10 @@ export async function compare(workload, row, count, contenders) {
   if (!isWanted(row)) return;
   const order = Object.entries(contenders).filter(([name]) => !settings.without.includes(name));
   const times = Object.fromEntries(order.map(([name]) => [name, []]));
-  for (let round = 0; round <= ROUNDS; round++) {
+  const deadline = performance.now() + ROW_MS;
+  const isDue = (round) =>
+    round <= LEAST_ROUNDS || (round <= MOST_ROUNDS && performance.now() < deadline);
+  for (let round = 0; isDue(round); round++) {
     for (const [name, run] of order) {
       // Lets the browser finish what the last one left, such as collecting its garbage.
       await pause(100);

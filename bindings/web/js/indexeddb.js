@@ -21,6 +21,7 @@ const OPEN_MS = 10_000;
 const RETRY_MS = [0, 50, 250, 1000];
 const REMEMBERED_HEADS = 256;
 const NO_BYTES = new Uint8Array();
+const WRONG_GUESS = new Error("the head is not the one that was written last");
 
 /**
  * @typedef {object} Head
@@ -255,7 +256,6 @@ export class Database {
     )
       return undefined;
     this.#written = undefined;
-    const wrongGuess = new Error("the head is another");
     try {
       return await this.#transact("readwrite", strict, async (stores) => {
         const [finding, writing] = [
@@ -265,11 +265,11 @@ export class Database {
         await Promise.allSettled([finding, writing]);
         const found = await finding;
         if (!isVersion(found, check) || found?.contended || found?.time !== guess.head.time)
-          throw wrongGuess;
+          throw WRONG_GUESS;
         return { head: await writing };
       });
     } catch (error) {
-      if (error !== wrongGuess) throw error;
+      if (error !== WRONG_GUESS) throw error;
       return undefined;
     }
   }
@@ -308,7 +308,10 @@ export class Database {
       let thrown;
       const stores = {
         heads: transaction.objectStore(HEADS),
-        chunks: transaction.objectStore(CHUNKS),
+        // Most transactions need none.
+        get chunks() {
+          return transaction.objectStore(CHUNKS);
+        },
       };
       const working = work(stores);
       transaction.oncomplete = () => {

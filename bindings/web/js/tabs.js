@@ -1,6 +1,8 @@
 // What tabs and workers share beside IndexedDB: locks that die with their holder, and hints.
 
 const TICK_MS = 1000;
+/** Announcements are at least this far apart, since sending each one slows a run of small commits. */
+const QUIET_MS = 10;
 
 /**
  * Releases that have been asked for and not yet happened. Waiting for them means that a lock which
@@ -55,6 +57,9 @@ export class Announcer {
   #name;
   /** @type {BroadcastChannel | undefined} */
   #channel;
+  /** @type {Set<string>} */
+  #waiting = new Set();
+  #quietUntil = 0;
 
   /** @param {string} name */
   constructor(name) {
@@ -63,12 +68,24 @@ export class Announcer {
 
   /** @param {string} keys One on each line. */
   announce(keys) {
-    this.#channel ??= new BroadcastChannel(this.#name);
-    this.#channel.postMessage(keys);
+    const [left, hasTimer] = [this.#quietUntil - performance.now(), this.#waiting.size > 0];
+    this.#waiting.add(keys);
+    // Not left to the timer alone, which is slow in a background tab.
+    if (left <= 0) this.#post();
+    else if (!hasTimer) setTimeout(this.#post, left);
   }
+
+  #post = () => {
+    if (this.#waiting.size === 0) return;
+    this.#channel ??= new BroadcastChannel(this.#name);
+    this.#channel.postMessage([...this.#waiting].join("\n"));
+    this.#waiting.clear();
+    this.#quietUntil = performance.now() + QUIET_MS;
+  };
 
   /** The next announcement opens the channel again. */
   close() {
+    this.#post();
     this.#channel?.close();
     this.#channel = undefined;
   }
