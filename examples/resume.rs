@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use logkeel::Session;
+use logkeel::{Json, Session};
 use serde::{Deserialize, Serialize};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -33,8 +33,7 @@ fn answer(chat: &Session) -> Result {
         None => chat.start_draft().wait()?,
     };
     let stored = chat.draft().wait()?.map(|state| state.chunks).unwrap_or_default();
-    let mut words =
-        stored.iter().map(|chunk| chunk.parse()).collect::<logkeel::Result<Vec<String>>>()?;
+    let mut words = stored.iter().map(Json::parse).collect::<logkeel::Result<Vec<String>>>()?;
 
     for word in ANSWER.split(' ').skip(words.len()) {
         std::thread::sleep(Duration::from_millis(100));

@@ -6,7 +6,7 @@
 
 use gloo_timers::future::TimeoutFuture;
 use js_sys::Function;
-use logkeel_web::{Draft, Session};
+use logkeel_web::{Draft, Json, Session};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
@@ -45,8 +45,7 @@ impl Agent {
     async fn answer(&self, draft: Draft) -> Result<(), JsError> {
         let history = self.history().await?;
         let stored = self.chat.draft().await?.map(|state| state.chunks).unwrap_or_default();
-        let mut text =
-            stored.iter().map(|chunk| chunk.parse::<String>()).collect::<Result<String, _>>()?;
+        let mut text = stored.iter().map(Json::parse::<String>).collect::<Result<String, _>>()?;
         for word in scripted_model(&history).split_inclusive(' ').skip(stored.len()) {
             self.show(&history, Some(&text))?;
             TimeoutFuture::new(200).await;
