@@ -180,9 +180,7 @@ macro_rules! constructors {
 
 constructors! {
     blocked => Blocked(cause),
-    diverged => Diverged(what),
     invalid_argument => InvalidArgument(cause),
-    invalid_event => InvalidEvent(cause),
     io => Io(cause),
     newer_format => NewerFormat(what),
     outcome_unknown => OutcomeUnknown(cause),
@@ -193,13 +191,21 @@ constructors! {
 }
 
 impl Error {
-    /// Makes an [`Error::AlreadyExists`].
+    #[doc(hidden)]
+    pub fn diverged(what: impl fmt::Display) -> Self {
+        Self::Diverged(Details::new(&what))
+    }
+
+    #[doc(hidden)]
     pub fn already_exists(id: &SessionId) -> Self {
         Self::AlreadyExists(Details::none()).in_session(id)
     }
 
-    /// Makes an [`Error::LimitExceeded`].
-    pub fn over_limit(limit: u64, unit: &str) -> Self {
+    pub(crate) fn invalid_event(cause: impl fmt::Display) -> Self {
+        Self::InvalidEvent(Details::new(&cause))
+    }
+
+    pub(crate) fn over_limit(limit: u64, unit: &str) -> Self {
         Self::LimitExceeded(Details::new(&format_args!("{limit} {unit}")))
     }
 
@@ -242,9 +248,14 @@ impl Error {
         Self::NotFound(Details::new(&what))
     }
 
-    /// The session and the line of input that the error is about.
-    pub fn subject(&self) -> &Subject {
-        self.details().subject()
+    /// The session that it is about, if the call had one.
+    pub fn session(&self) -> Option<&SessionId> {
+        self.details().subject().session.as_ref()
+    }
+
+    /// The line of the caller's input that it is about, from 1, if the input was JSON Lines.
+    pub fn line(&self) -> Option<u64> {
+        self.details().subject().line
     }
 
     /// Names the session that the error is about, unless it names one already.
@@ -339,12 +350,9 @@ impl fmt::Display for Details {
 
 /// What an [`Error`] is about. It prints as the start of the message.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Subject {
-    /// The session, if the failed call had one.
-    pub session: Option<SessionId>,
-    /// The line of the caller's input, from 1, if the input was JSON Lines.
-    pub line: Option<u64>,
+struct Subject {
+    session: Option<SessionId>,
+    line: Option<u64>,
 }
 
 impl fmt::Display for Subject {

@@ -33,6 +33,8 @@
 //!    [`Actor`] has facts and a relationship, and owns sessions.
 //!
 //! Bad input and bad bytes give an [`Error`]. A panic marks a bug in this crate.
+//!
+//! What is `#[doc(hidden)]` serves the project's own crates, and may change in any version.
 
 #![no_std]
 
@@ -57,9 +59,10 @@ mod time;
 pub mod wire;
 
 pub use backend::{Capability, Durability};
-pub use error::{Details, Error, Result, Subject};
+pub use error::{Details, Error, Result};
 pub use id::SessionId;
 pub use json::{Json, ToJson};
+pub use jsonl::clean::Skipped;
 pub use log::{Cursor, Damage, DamageKind, Record, Records};
 pub use store::{
     Actor, Agent, ArchiveImport, Attachment, Batch, Checkup, Document, DocumentChange, Draft,

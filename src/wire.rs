@@ -8,8 +8,9 @@ use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 
 pub use crate::hash::Hasher;
-use crate::jsonl::{Entry, Skipped};
-use crate::{Batch, Checkup, Repaired};
+use crate::jsonl::Entry;
+pub use crate::store::check_attachment_size;
+use crate::{Batch, Checkup, Repaired, Skipped};
 use crate::{Cursor, Damage, Error, Imported, Listing, Page, Receipt, Record, Records, Result};
 use crate::{Document, Erased, Json, SessionInfo, SetAside, Timestamp, Updated};
 use crate::{
@@ -122,6 +123,11 @@ pub fn batch(texts: impl Iterator<Item = String>) -> Result<Batch> {
     crate::json::Events::of_raw(texts).map(Batch::of)
 }
 
+/// Refuses an event of this many bytes, if that is past the limit.
+pub fn check_event_size(bytes: u64) -> Result<()> {
+    if bytes > crate::limits::EVENT_BYTES as u64 { Err(crate::json::too_large()) } else { Ok(()) }
+}
+
 /// Implements `Wire` for each type, as the given function of a value and the output.
 macro_rules! wire {
     ($($type:ty: |$value:pat_param, $out:ident| $body:expr;)*) => {$(
@@ -227,7 +233,7 @@ wire! {
         ("first", &skipped.first.iter().map(BadLine).collect::<Vec<_>>()),
     ]).write(out);
     BadLine<'_>: |bad, out| Object(&[
-        ("line", &bad.0.subject().line.or(bad.0.details().damage().and_then(|damage| damage.line))),
+        ("line", &bad.0.line().or(bad.0.details().damage().and_then(|damage| damage.line))),
         ("cause", &bad.0.to_string()),
     ]).write(out);
     Checkup: |checkup, out| Object(&[
@@ -260,7 +266,7 @@ wire! {
     StoredAttachment: |stored, out| Object(&[
         ("hash", &stored.hash()),
         ("size", &stored.size()),
-        ("type", &stored.media_type().unwrap_or_default()),
+        ("mediaType", &stored.media_type()),
     ]).write(out);
     Hit: |hit, out| Object(&[
         ("session", &hit.session),
@@ -279,7 +285,7 @@ wire! {
     Error: |error, out| Object(&[
         ("code", &error.code()),
         ("message", &error.to_string()),
-        ("session", &error.subject().session.as_ref().map(crate::SessionId::as_str)),
+        ("session", &error.session().map(crate::SessionId::as_str)),
     ]).write(out);
 }
 

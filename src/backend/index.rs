@@ -24,6 +24,7 @@ pub struct Latest {
 
 /// An entry of the index.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Dated {
     /// The name in [`Latest::folder`] under which the object lies.
     pub name: String,
@@ -38,5 +39,10 @@ impl Dated {
     /// An entry with no token.
     pub fn new(name: impl Into<String>, time: Option<u64>) -> Self {
         Self { name: name.into(), time, token: None }
+    }
+
+    /// An entry whose time is unknown.
+    pub fn unknown(name: impl Into<String>, token: Option<u64>) -> Self {
+        Self { name: name.into(), time: None, token }
     }
 }

@@ -3,6 +3,9 @@
 //! A backend keeps named objects, each a string of bytes with a [`Version`]. An object is used
 //! either as a log, which grows at its end, or as a blob, which is replaced whole. A backend knows
 //! nothing of what the bytes mean. To test one, run the `conformance` suite on it.
+//!
+//! A backend has to do all that a [`Span`] or a [`Write`] says, so those never gain a variant. Later
+//! versions add only what it can ignore: methods that have a default, and fields of a [`Commit`].
 
 mod capability;
 mod guard;
@@ -171,6 +174,7 @@ pub struct Slice {
 
 /// What an acknowledged write survives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Durability {
     /// A power cut: it is on disk.
     #[default]
@@ -184,6 +188,7 @@ pub enum Durability {
 ///
 /// No two writes touch the same object, or an object and a folder above it.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Commit {
     /// Objects, each with the version that it must have, or `None` if it must be absent.
     pub checks: Vec<(Key, Option<Version>)>,
@@ -199,6 +204,11 @@ pub struct Commit {
 }
 
 impl Commit {
+    /// A strict commit that gives no times, as a backend's own tests might make.
+    pub fn new(checks: Vec<(Key, Option<Version>)>, writes: Vec<Write>) -> Self {
+        Self { checks, writes, ..Self::default() }
+    }
+
     /// The new time of an object, if it gets one.
     pub fn time_of(&self, key: &Key) -> Option<u64> {
         self.times.iter().find(|(dated, _)| dated == key).map(|&(_, time)| time)

@@ -66,7 +66,7 @@ pub(super) async fn an_archive_moves_a_whole_store_unchanged(rig: &Rig) {
     assert!(!text(store.export()).await.contains("hunter2"));
     assert!(!text(store.export().sessions(["Upper"])).await.contains("friend"));
     let (archive, (other, _)) = (text(store.export().secrets()).await, elsewhere().await);
-    assert!(ArchiveImport::recognises(&archive.as_bytes()[..32]) && archive.contains("hunter2"));
+    assert!(ArchiveImport::is_archive(&archive.as_bytes()[..32]) && archive.contains("hunter2"));
     let imported = take(other.import(), &archive.replace('\n', "\r\n")).await.unwrap();
     assert_eq!(
         (imported.sessions[0].cursor, imported.sessions.len(), imported.actors),

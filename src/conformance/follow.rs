@@ -142,7 +142,7 @@ pub(super) async fn a_follower_is_told_when_its_history_goes(rig: &Rig) {
                 chat.append_all([1, 2, 3]).await.unwrap();
             }
         }
-        assert_eq!(fails(pages.try_next().await, code).subject().session.as_ref(), Some(chat.id()));
+        assert_eq!(fails(pages.try_next().await, code).session(), Some(chat.id()));
         assert_eq!(pages.try_next().await, Ok(None));
     }
 }

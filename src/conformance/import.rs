@@ -26,7 +26,7 @@ pub(super) async fn an_import_is_whole_or_absent(rig: &Rig) {
         let file = format!("\u{feff}{}\r\n\n", events.join("\r\n"));
 
         let error = fails(import(&chat, format!("{file}plain text\n")).await, "InvalidEvent");
-        assert_eq!(error.subject().line, Some(count + 2));
+        assert_eq!(error.line(), Some(count + 2));
         fails(import(&chat, format!("{file}{{oops")).await, "InvalidEvent");
         push_all(&chat, file.as_bytes()).await.unwrap().abort().await.unwrap();
         assert!(rig.names("sessions/chat").await.is_empty());
@@ -133,13 +133,10 @@ pub(super) async fn a_bad_line_is_named_or_skipped(rig: &Rig) {
     ];
     for (file, line) in files {
         let error = fails(import(&chat, file).await, "InvalidEvent");
-        assert_eq!(error.subject().line, Some(line));
+        assert_eq!(error.line(), Some(line));
         let imported =
             chat.import().skip_bad_lines().push(file).await.unwrap().finish().await.unwrap();
-        assert_eq!(
-            (imported.skipped.count, imported.skipped.first[0].subject().line),
-            (1, Some(line))
-        );
+        assert_eq!((imported.skipped.count, imported.skipped.first[0].line()), (1, Some(line)));
         assert_eq!(raws(&chat.read().await.unwrap()), ["{}", "{}"]);
         chat.delete().await.unwrap();
     }

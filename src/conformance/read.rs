@@ -161,6 +161,6 @@ pub(super) async fn a_misfit_event_is_an_error_of_its_record(rig: &Rig) {
     assert_eq!(texts, [Some("a".into()), None, Some("c".into())]);
 
     let error = fails(page.records.events::<String>(), "TypeMismatch");
-    assert_eq!(error.subject().session.as_ref(), Some(chat.id()));
+    assert_eq!(error.session(), Some(chat.id()));
     assert!(error.to_string().contains("the event of record 2 doesn't fit"));
 }

@@ -101,7 +101,7 @@ impl Rig {
         writes: &[Write],
     ) -> Outcome {
         let checks = checks.iter().map(|&(path, version)| (key(path), version)).collect();
-        let commit = Commit { checks, writes: writes.into(), ..Commit::default() };
+        let commit = Commit::new(checks, writes.into());
         self.backend.commit(commit).await.unwrap()
     }
 

@@ -37,8 +37,8 @@ pub struct Decoded {
     pub oversized_turn: bool,
 }
 
-impl From<log::Decoded> for Decoded {
-    fn from(decoded: log::Decoded) -> Self {
+impl Decoded {
+    fn of_log(decoded: log::Decoded) -> Self {
         let mut damage = decoded.damage.into_iter().peekable();
         let mut lines = Vec::with_capacity(decoded.records.len());
         for record in &decoded.records {
@@ -85,6 +85,7 @@ impl Decoder {
 
     /// A decoder for the lines that a file gains from `offset` on, which holds none back to learn the
     /// format. `before` is the last few hundred bytes before that offset.
+    #[doc(hidden)]
     pub fn following(before: &[u8], offset: u64) -> Self {
         let state = if offset == 0 {
             State::Sniffing(Sniffer::hasty())
@@ -130,7 +131,7 @@ impl Decoder {
 impl State {
     fn push(&mut self, chunk: &[u8], is_over: bool) -> Decoded {
         match self {
-            Self::Log(decoder) => decoder.push(chunk).into(),
+            Self::Log(decoder) => Decoded::of_log(decoder.push(chunk)),
             Self::Plain(plain) => plain.push(chunk),
             Self::Sniffing(sniffer) => {
                 let Some((format, start)) = sniffer.push(chunk, is_over) else {
@@ -148,7 +149,7 @@ impl State {
     fn finish(mut self, chunk: &[u8]) -> Decoded {
         let mut lines = self.push(chunk, true).lines;
         let last = match self {
-            Self::Log(decoder) => decoder.finish().into(),
+            Self::Log(decoder) => Decoded::of_log(decoder.finish()),
             Self::Plain(plain) => plain.finish(),
             Self::Sniffing(_) => unreachable!("the end of a stream decides its format"),
         };

@@ -125,7 +125,7 @@ pub(crate) fn first_line_len(bytes: &[u8]) -> usize {
 /// What the last bytes of a log held.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Window<'a> {
+pub struct DecodedTail<'a> {
     /// The whole, committed records.
     pub records: Records,
     /// The damage among them.
@@ -141,11 +141,16 @@ pub struct Window<'a> {
 /// Unless `offset` is 0, everything up to the first newline is dropped as a partial record: start
 /// one byte early to keep a record that begins exactly at the bound. The first record is verified if
 /// the dropped bytes include their line's checksum, and otherwise only checked to be JSON.
-pub fn decode_tail(bytes: &[u8], offset: u64) -> Window<'_> {
+pub fn decode_tail(bytes: &[u8], offset: u64) -> DecodedTail<'_> {
     let (partial, whole) = bytes.split_at(if offset == 0 { 0 } else { first_line_len(bytes) });
     // Offsets only label damage here, so an absurd one is capped, not refused.
     let mut decoder = Decoder::following(partial, offset.min(u64::MAX / 2) + partial.len() as u64);
     let Decoded { records, damage, .. } = decoder.push(whole);
     let unterminated = &whole[memchr::memrchr(b'\n', whole).map_or(0, |newline| newline + 1)..];
-    Window { records, damage, truncated: offset > 0 || decoder.unsettled_bytes() > 0, unterminated }
+    DecodedTail {
+        records,
+        damage,
+        truncated: offset > 0 || decoder.unsettled_bytes() > 0,
+        unterminated,
+    }
 }

@@ -48,7 +48,7 @@ mod seek;
 
 pub use cursor::Cursor;
 pub use damage::{Damage, DamageKind};
-pub use decode::{Decoded, Decoder, Window, decode_tail};
+pub use decode::{Decoded, DecodedTail, Decoder, decode_tail};
 pub use encode::Encoder;
 pub use position::Position;
 pub use records::{Iter, Record, Records};

@@ -59,6 +59,7 @@ impl Batch {
 
     /// Adds the marks that `entry` has in its log, which its cursor depends on.
     #[must_use]
+    #[doc(hidden)]
     pub fn marked_like(self, entry: &Entry) -> Self {
         Self { starts_turn: self.starts_turn || entry.turn, key: entry.key, is_copy: true, ..self }
     }

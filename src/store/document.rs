@@ -35,6 +35,7 @@ pub struct Document {
 impl Document {
     /// The same document, with `***` for each value in the `env` of a spawn config.
     #[must_use]
+    #[doc(hidden)]
     pub fn masked(self) -> Self {
         self.with_env(|env| {
             let names: Vec<_> =

@@ -8,9 +8,9 @@ use super::staging::Staging;
 use super::task::Task;
 use super::{Batch, DocumentChange, InfoChange, Session};
 use crate::backend::{BoxFuture, Capability, Turn};
-use crate::jsonl::{Cleaner, Events, Format, Skipped, Sniffer};
+use crate::jsonl::{Cleaner, Events, Format, Sniffer};
 use crate::log::{Decoder, Encoder};
-use crate::{Cursor, Details, Error, Result, Timestamp};
+use crate::{Cursor, Details, Error, Result, Skipped, Timestamp};
 
 /// The result of an [`Import`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub struct Imported {
 }
 
 /// An import under way: each line of a file becomes one record, unchanged, in bounded memory.
-/// The file may be in any form that a [`Cleaner`] knows.
+/// The file may also be UTF-16, one JSON array of objects, or pretty-printed objects.
 ///
 /// The history appears whole at [`finish`](Self::finish), or not at all. A logkeel log is verified,
 /// and keeps its events, times and turns. Its cursors hold too if it starts at 1, goes into a new
@@ -120,6 +120,7 @@ impl Import {
     }
 
     /// Takes events that have been read already, each batch with its time and turn.
+    #[doc(hidden)]
     pub fn push_batches(self, batches: Vec<Batch>) -> Task<Self> {
         self.step(Vec::new(), batches)
     }

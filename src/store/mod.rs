@@ -51,7 +51,7 @@ use core::fmt;
 pub use actor::{Actor, Agent};
 pub use append::Append;
 pub use archive::{ArchiveImport, Export, ImportOutcome, ImportedArchive, ImportedSession};
-pub use attachment::{Attachment, StoredAttachment, Upload};
+pub use attachment::{Attachment, StoredAttachment, Upload, check_attachment_size};
 pub use batch::{Batch, Receipt};
 #[cfg(feature = "model")]
 pub(crate) use document::SPAWN_DOCUMENT;

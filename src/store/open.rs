@@ -24,6 +24,7 @@ impl Open {
     }
 
     /// One that fails with `error`, for a backend that could not be made.
+    #[doc(hidden)]
     pub fn failing(error: Error) -> Self {
         Self { store: Err(error), must_exist: false }
     }

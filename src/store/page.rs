@@ -8,7 +8,7 @@ use super::source::{Attempt, Source};
 use super::view::View;
 use crate::limits::LISTED_DAMAGE;
 use crate::log::{Line, Lines, Position};
-use crate::{Cursor, Damage, DamageKind, Records};
+use crate::{Cursor, Damage, DamageKind, Error, Records};
 
 /// The most bytes asked of the backend at once, and about the size of a streamed page.
 pub(super) const PAGE_BYTES: u64 = 256 << 10;
@@ -93,6 +93,15 @@ impl Stretch {
         }
         page.cursor = self.position.cursor();
         Ok(flow.break_value().flatten())
+    }
+
+    /// The next page of a stretch that salvages. It fails only at a record in a newer format.
+    pub(super) async fn next_page(&mut self, session: &Session, view: &mut View) -> Attempt<Page> {
+        let mut page = Page::new(session, view);
+        match self.decode(&mut view.log, PAGE_BYTES, &mut page).await? {
+            Some(newer) => Err(Error::from(newer).into()),
+            None => Ok(page),
+        }
     }
 
     fn take(&mut self, line: Line<'_>, page: &mut Page) -> ControlFlow<Option<Damage>> {

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::page::{PAGE_BYTES, Page, Stretch};
+use super::page::Stretch;
 use super::source::Attempt;
 use super::view::View;
 use super::{Receipt, Session};
@@ -53,11 +53,7 @@ impl RecentKeys {
         let mut stretch =
             Stretch { position, end: view.end.torn().start, limit: usize::MAX, salvage: true };
         while !stretch.is_over() {
-            let mut page = Page::new(session, view);
-            if let Some(newer) = stretch.decode(&mut view.log, PAGE_BYTES, &mut page).await? {
-                return Err(Error::from(newer).into());
-            }
-            for record in &page.records {
+            for record in &stretch.next_page(session, view).await?.records {
                 self.note(record.key, record.cursor, record.ts);
             }
         }

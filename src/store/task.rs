@@ -23,6 +23,7 @@ enum Driver {
 
 impl<T> Task<T> {
     /// Makes an operation that needs no store. `drive` does what [`Backend::drive`] does.
+    #[doc(hidden)]
     pub fn new(
         work: BoxFuture<'static, Result<T>>,
         drive: fn(BoxFuture<'static, ()>) -> BoxFuture<'static, ()>,

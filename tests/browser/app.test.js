@@ -72,6 +72,21 @@ test("text stays text, and only images that are stored are shown", async (t) => 
   await eventually(widths, [1]);
 });
 
+test("another tab's new title shows on a session that is not the latest", async (t) => {
+  const fill = async () => {
+    await store.session("old").append(1, { ts: 1 });
+    await store.session("new").append(2);
+  };
+  const [page, browser] = await openApp(t, fill, "#old");
+  await has(page, "h1", ["old"]);
+  const other = await browser.blankPage();
+  await other.evaluate(async () => {
+    const store = await logkeel.openStore("logkeel-app");
+    await store.session("old").update({ info: { title: "Renamed" } });
+  });
+  await has(page, "h1", ["Renamed"]);
+});
+
 test("damage is shown in its place, and a file that is no log is refused", async (t) => {
   const [page] = await openApp(t);
   const outcome = await drop(
@@ -87,6 +102,7 @@ test("damage is shown in its place, and a file that is no log is refused", async
   assert.match(`${bad} | ${torn}`, /line 3.* \| .*middle of a line/);
 
   assert.match(await drop(page, "notes.txt", "plain text\n"), /line 1/);
+  assert.match(await drop(page, "cut.jsonl", '{"archive":"log'), /the archive is cut short/);
   await has(page, ".sessions b", ["one"]);
 });
 

@@ -133,7 +133,7 @@ test("a session with an image goes to the command line, grows there, and comes b
     );
     return { first, image, archive: await new Response(store.export()).text() };
   });
-  assert.ok(image.size > 1 << 20 && image.type === "image/png" && first.seq === 1);
+  assert.ok(image.size > 1 << 20 && image.mediaType === "image/png" && first.seq === 1);
 
   const root = join(browser.folder, "store");
   const command = (args, input) =>
@@ -276,7 +276,7 @@ test("keys, turns, forks, search and attachments take their options", async (t) 
     };
     const asked = [1, 2].map(() => chat.append("Rye?", { key: "k", turn: true }));
     const bytes = new TextEncoder().encode("abc");
-    const file = await chat.prepareAttachment(bytes, { type: "text/plain" });
+    const file = await chat.prepareAttachment(bytes, { mediaType: "text/plain" });
     bytes.fill(0);
     chat.appendAll(["call", "result"], { attachments: [file] });
     chat.append("And spelt?", { turn: true });
@@ -294,7 +294,7 @@ test("keys, turns, forks, search and attachments take their options", async (t) 
       ]),
       own: (await all(chat.search("spelt"))).length,
       files: [await chat.attachment(file.hash), await (await fork.attachment(file.hash)).text()],
-      listed: (await fork.attachments()).map(({ size, type }) => [size, type]),
+      listed: (await fork.attachments()).map(({ size, mediaType }) => [size, mediaType]),
       none: (await store.import(store.export({ sessions: [] }))).sessions,
       codes: [
         await codeOf(() => chat.append("other", { key: "k" })),

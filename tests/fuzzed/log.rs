@@ -18,8 +18,7 @@ fn decode(bytes: &[u8], chunk_len: usize) -> (Vec<Cursor>, usize, u64) {
 
 fn session_with(log: &[u8]) -> Session {
     let (memory, key) = (Memory::new(), Key::new("sessions/chat/events.jsonl").unwrap());
-    let commit =
-        Commit { writes: vec![Write::Blob { key, bytes: log.into() }], ..Commit::default() };
+    let commit = Commit::new(Vec::new(), vec![Write::Blob { key, bytes: log.into() }]);
     pollster::block_on(memory.commit(commit)).unwrap();
     Store::open(memory).wait().unwrap().session("chat").unwrap()
 }

@@ -38,9 +38,7 @@ impl Failure {
             let hint = match error.code() {
                 "Diverged" | "AlreadyExists" => " (--replace)",
                 "Damaged" => " (--skip-bad-lines)",
-                "InvalidEvent" | "LimitExceeded" if error.subject().line.is_some() => {
-                    " (--skip-bad-lines)"
-                }
+                "InvalidEvent" | "LimitExceeded" if error.line().is_some() => " (--skip-bad-lines)",
                 _ => "",
             };
             Self::Refused(format!("{}{hint}", Self::InFile(error, path.into())))

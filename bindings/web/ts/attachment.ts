@@ -9,17 +9,16 @@ const blobs = new WeakMap<Attachment, Blob>();
 
 export async function prepare(
   data: Blob | BufferSource,
-  type: string | undefined,
+  mediaType: string | undefined,
   session: string,
 ): Promise<Attachment> {
   const blob = asBlob(data, session);
-  call("checkSize", null, blob.size, true);
-  const hasher = await withPart("tools", () => call("hasher", null));
+  const hasher = await withPart("tools", () => call("hasher", null, blob.size));
   for await (const chunk of chunksOf(blob, session)) call("hash", hasher, chunk);
   const attachment = {
     hash: call("hex", hasher),
     size: blob.size,
-    type: name(type, "type") ?? blob.type,
+    mediaType: (name(mediaType, "mediaType") ?? blob.type) || null,
   };
   blobs.set(attachment, blob);
   return Object.freeze(attachment);
@@ -36,10 +35,10 @@ export function attacher(
     throw refusal("InvalidArgument", problem, session);
   };
   if (!isArray(attachments)) refuse();
-  const files = attachments.map((one) => [blobs.get(one) ?? refuse(), one.type] as const);
+  const files = attachments.map((one) => [blobs.get(one) ?? refuse(), one.mediaType] as const);
   // Preparing them has loaded their part.
   return async (update) => {
-    const uploads: [Held<"intake">, string][] = [];
+    const uploads: [Held<"intake">, string | null][] = [];
     try {
       for (const [blob, type] of files)
         uploads.push([await fill(call("upload", core), blob, session), type]);

@@ -75,7 +75,7 @@ export function eventTexts(events: unknown, raw: boolean, session?: string): str
 
 /** The wasm would have to grow by three times a text's length just to refuse it, and never shrinks. */
 function withinLimit(json: string): string {
-  if (json.length > 1 << 20) call("checkSize", null, json.length, false);
+  if (json.length > 1 << 20) call("checkEventSize", null, json.length);
   return json;
 }
 

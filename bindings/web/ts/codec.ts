@@ -14,15 +14,7 @@ export interface Codec {
    * Decodes the last bytes of a log, which start at `offset` in it and may be cut at either edge.
    * Unless `offset` is 0, everything up to the first newline is dropped as a partial record.
    */
-  decodeTail(
-    tail: Uint8Array,
-    offset: number,
-  ): Omit<Decoded, "torn"> & {
-    /** Whether anything was left out, before the records or after them. */
-    truncated: boolean;
-    /** The last line, if it has no newline yet. It is never among the records. */
-    unterminated: Uint8Array;
-  };
+  decodeTail(tail: Uint8Array, offset: number): DecodedTail;
   /** Finds where a whole log really ends. */
   recover(log: Uint8Array): {
     /** The cursor of its last good record. */
@@ -34,6 +26,8 @@ export interface Codec {
   };
   /** The offset just after a record in a whole log. Throws `StaleCursor` for another history. */
   seek(log: Uint8Array, after: Cursor | number): number;
+  /** Whether a file whose first 512 bytes are `start` is an archive, even a cut or altered one. */
+  isArchive(start: Uint8Array): boolean;
   /** Throws `InvalidId`, naming the cause, unless `id` is a session ID. */
   validateSessionId(id: string): void;
   /** Turns any text into a session ID. Different texts give different IDs. */
@@ -66,6 +60,14 @@ export interface Decoded {
   torn: number;
 }
 
+/** What the last bytes of a log held. */
+export interface DecodedTail extends Omit<Decoded, "torn"> {
+  /** Whether anything was left out, before the records or after them. */
+  truncated: boolean;
+  /** The last line, if it has no newline yet. It is never among the records. */
+  unterminated: Uint8Array;
+}
+
 /** Loads the codec. It needs no IndexedDB. */
 export async function loadCodec(options: LoadOptions = {}): Promise<Codec> {
   await load(options);
@@ -91,7 +93,7 @@ const codec: Codec = {
   },
   decodeTail(tail, offset) {
     const json = call("decodeTail", null, bytes(tail), number(offset, "offset") ?? NaN);
-    const window = JSON.parse(json) as Decoded & { truncated: boolean; unterminated: number };
+    const window = JSON.parse(json) as Omit<DecodedTail, "unterminated"> & { unterminated: number };
     return { ...window, unterminated: tail.slice(tail.length - window.unterminated) };
   },
   recover: (log) => ({
@@ -99,6 +101,7 @@ const codec: Codec = {
     encoder: wrapEncoder(call("encoderAtEnd", null, bytes(log))),
   }),
   seek: (log, after) => Number(call("seek", null, bytes(log), cursor(after) ?? "")),
+  isArchive: (start) => call("isArchive", null, bytes(start)),
   validateSessionId(id) {
     call("validateSessionId", null, text(id, "a session ID", "InvalidId"));
   },

@@ -82,7 +82,7 @@ interface Base {
   delete(session: Session): Answer;
   /** Gives `undefined` at the end, and to a call that is waiting when the feed is freed. */
   next(feed: Feed): Promise<unknown>;
-  checkSize(none: null, size: number, isAttachment: boolean): undefined;
+  checkEventSize(none: null, size: number): undefined;
 }
 
 interface Editing {
@@ -126,12 +126,13 @@ interface Tools {
   abort(intake: Held<"intake">): Answer;
   finish(imported: Held<"intake">): Answer;
 
-  attach(update: Update, upload: Held<"intake">, type: string): Update;
+  attach(update: Update, upload: Held<"intake">, mediaType: string | null): Update;
   attachment(session: Session, hash: string): Promise<Maybe<Held<"attachment">>>;
   attachments(session: Session): Answer;
   mediaType(attachment: Held<"attachment">): string;
   stream(attachment: Held<"attachment">): Feed;
-  hasher(none: null): Held<"hasher">;
+  /** It refuses a size that is past the limit. */
+  hasher(none: null, size: number): Held<"hasher">;
   hash(hasher: Held<"hasher">, chunk: Uint8Array): undefined;
   hex(hasher: Held<"hasher">): string;
 
@@ -153,6 +154,7 @@ interface Tools {
   erase(...args: Actor): Answer;
 
   validateSessionId(none: null, id: string): undefined;
+  isArchive(none: null, start: Uint8Array): boolean;
   decodeTail(none: null, tail: Uint8Array, offset: Maybe<number>): string;
   recover(none: null, log: Uint8Array): string;
   seek(none: null, log: Uint8Array, after: string): string;

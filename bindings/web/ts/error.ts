@@ -1,4 +1,7 @@
-/** Why an operation failed. The codes are the same in Rust, and later versions may add to them. */
+/**
+ * Why an operation failed. The codes are the same in Rust. The last member stands for those that later
+ * versions add, so that a `switch` needs a `default`.
+ */
 export type ErrorCode =
   | "InvalidId"
   | "InvalidEvent"
@@ -27,7 +30,8 @@ export type ErrorCode =
   | "OutcomeUnknown"
   | "Blocked"
   | "Unavailable"
-  | "Io";
+  | "Io"
+  | `(${string})`;
 
 /**
  * Every failure of logkeel. Unless it is `OutcomeUnknown`, no record was stored or removed, except

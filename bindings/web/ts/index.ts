@@ -10,7 +10,14 @@
  * @module
  */
 
-export { type Codec, type Decoded, type Decoder, type Encoder, loadCodec } from "./codec.js";
+export {
+  type Codec,
+  type Decoded,
+  type DecodedTail,
+  type Decoder,
+  type Encoder,
+  loadCodec,
+} from "./codec.js";
 export { type ErrorCode, LogkeelError } from "./error.js";
 export { preload } from "./load.js";
 export { openStore } from "./store.js";

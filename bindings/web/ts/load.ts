@@ -1,9 +1,9 @@
 // Fetching the wasm. It happens inside a call, since service workers forbid top-level await.
 
 import { messageOf, refusal } from "./boundary.js";
-import { packaged } from "./files.js";
+import { packaged, type PackagedFile } from "./files.js";
 import { share } from "./link.js";
-import type { LoadOptions, WasmFile, WasmSource } from "./types/store.js";
+import type { LoadOptions, WasmSource } from "./types/store.js";
 import init, { link } from "./wasm/core.js";
 
 /** What a page fetches only if it is used. `ts/core.ts` says which operations each has. */
@@ -50,7 +50,7 @@ async function compile(source: WasmSource): Promise<WebAssembly.Module> {
 }
 
 /** The files share a memory and a table, so one of another build would run the wrong code. */
-async function moduleOf(file: WasmFile): Promise<WebAssembly.Module> {
+async function moduleOf(file: PackagedFile): Promise<WebAssembly.Module> {
   const module = await compile(await (locate ?? packaged)(file));
   const [build] = WebAssembly.Module.customSections(module, "logkeel");
   if (new TextDecoder().decode(build) !== BUILD) throw new Error("it is of another version");
@@ -58,7 +58,7 @@ async function moduleOf(file: WasmFile): Promise<WebAssembly.Module> {
 }
 
 function loadFile<T>(
-  file: WasmFile,
+  file: PackagedFile,
   start: (module: WebAssembly.Module) => Promise<T>,
 ): Promise<T> {
   return once(file, () =>

@@ -2,11 +2,10 @@ import { prepare } from "./attachment.js";
 import { answer, callAsync, cursor, eventTexts, name, number, text } from "./boundary.js";
 import { call } from "./core.js";
 import { accumulated, DraftHandle, fromWire, type WireDraft } from "./draft.js";
-import { itemsOf, type Opener } from "./feed.js";
+import { itemsOf, type Opener, stoppable } from "./feed.js";
 import { fill } from "./intake.js";
-import { stoppable } from "./iterate.js";
 import { type Part, withPart } from "./load.js";
-import type { Attachment, AttachmentInfo } from "./types/attachment.js";
+import type { Attachment, AttachmentOptions, StoredAttachment } from "./types/attachment.js";
 import type { Draft, DraftChange, DraftState } from "./types/draft.js";
 import type { Hit, SessionDocument, SessionInfo } from "./types/info.js";
 import type {
@@ -16,7 +15,7 @@ import type {
   Cursor,
   FollowOptions,
   Imported,
-  ImportLinesOptions,
+  ImportOptions,
   LogRecord,
   Page,
   ReadOptions,
@@ -180,9 +179,9 @@ export class SessionHandle<E, C> implements Session<E, C> {
 
   prepareAttachment(
     data: Blob | BufferSource,
-    { type }: { type?: string | undefined } = {},
+    { mediaType }: AttachmentOptions = {},
   ): Promise<Attachment> {
-    return prepare(data, type, this.id);
+    return prepare(data, mediaType, this.id);
   }
 
   async attachment(hash: string): Promise<Blob | null> {
@@ -198,7 +197,7 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return new Blob(pieces, { type: call("mediaType", stored) });
   }
 
-  attachments(): Promise<AttachmentInfo[]> {
+  attachments(): Promise<StoredAttachment[]> {
     return this.#askPart("tools", () => call("attachments", this.#context.core));
   }
 
@@ -221,7 +220,7 @@ export class SessionHandle<E, C> implements Session<E, C> {
 
   import(
     file: ByteSource,
-    { replace = false, skipBadLines = false }: ImportLinesOptions = {},
+    { replace = false, skipBadLines = false }: ImportOptions = {},
   ): Promise<Imported> {
     const start = () => call("importLines", this.#context.core, replace, skipBadLines);
     return answer(() =>

@@ -2,15 +2,14 @@ import { AgentHandle } from "./actor.js";
 import { answer, callAsync, cursor, isArray, name, number, refusal, text } from "./boundary.js";
 import { call, type Held, type ListArgs } from "./core.js";
 import { fromWire, type WireError } from "./error.js";
-import { itemsOf, type Opener } from "./feed.js";
+import { itemsOf, type Opener, stoppable, streamOf } from "./feed.js";
 import { fill } from "./intake.js";
-import { stoppable, streamOf } from "./iterate.js";
 import { load, withPart } from "./load.js";
 import { WriteQueue } from "./queue.js";
 import { SessionHandle } from "./session.js";
 import { persist, storageUse } from "./storage.js";
 import type { Agent } from "./types/actor.js";
-import type { ExportOptions, ImportedArchive, ImportOptions } from "./types/archive.js";
+import type { ExportOptions, ImportedArchive, ArchiveImportOptions } from "./types/archive.js";
 import type { Hit, Listing, ListOptions, SessionFilter, SessionInfo } from "./types/info.js";
 import type { Abortable, ByteSource } from "./types/log.js";
 import type { Checkup } from "./types/repair.js";
@@ -161,7 +160,7 @@ class StoreHandle<E, C> implements Store<E, C> {
 
   import(
     archive: ByteSource,
-    { replace = false, id }: ImportOptions = {},
+    { replace = false, id }: ArchiveImportOptions = {},
   ): Promise<ImportedArchive> {
     const start = () => call("importArchive", this.#core, replace, name(id, "id"));
     // It doesn't hold back later writes: its stream may be waiting for one, or be this store's export.

@@ -26,6 +26,7 @@ pub struct Skipped {
 
 impl Skipped {
     /// What to tell a user, a line at a time.
+    #[doc(hidden)]
     pub fn notes(&self) -> impl Iterator<Item = String> {
         let more = self.count - self.first.len() as u64;
         let listed = self.first.iter().map(|error| format!("skipped {error}"));

@@ -125,7 +125,7 @@ impl ArchiveImport {
 
     /// Whether a file whose first 512 bytes are `start` is an archive. That includes one that is cut
     /// short or altered there, which must be refused and not taken for someone's events.
-    pub fn recognises(start: &[u8]) -> bool {
+    pub fn is_archive(start: &[u8]) -> bool {
         const SIGNS: [&str; 8] = [
             "\"after\":\"",
             "\"info\":{\"id\":",

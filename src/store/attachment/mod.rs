@@ -8,7 +8,7 @@ mod stored;
 use alloc::{format, string::String};
 
 pub(super) use self::new::{Arriving, discard};
-pub use self::new::{Attachment, Upload};
+pub use self::new::{Attachment, Upload, check_attachment_size};
 pub use self::stored::StoredAttachment;
 use super::Document;
 use crate::{Error, Json, Result, Timestamp, hash, json};

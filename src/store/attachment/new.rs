@@ -72,7 +72,8 @@ fn note(hash: String, size: u64) -> Note {
     Note { hash, size, media_type: None, after: 0 }
 }
 
-fn check_size(size: u64) -> Result<()> {
+/// Refuses an attachment of this many bytes, if that is past the limit.
+pub fn check_attachment_size(size: u64) -> Result<()> {
     let too_large = || Error::over_limit(limits::ATTACHMENT_BYTES, "bytes in an attachment");
     (size <= limits::ATTACHMENT_BYTES).then_some(()).ok_or_else(too_large)
 }
@@ -109,7 +110,7 @@ impl Upload {
     }
 
     async fn take(&mut self, bytes: &[u8]) -> Result<()> {
-        check_size(self.staging.len() + bytes.len() as u64)?;
+        check_attachment_size(self.staging.len() + bytes.len() as u64)?;
         self.hasher.update(bytes);
         self.staging.push(bytes, &mut None).await
     }
@@ -137,12 +138,12 @@ pub(in crate::store) struct Arriving {
 impl Arriving {
     /// One of many, so none of its bytes wait in memory.
     pub(in crate::store) fn copy(note: Note, stage_in: &Session) -> Result<Self> {
-        check_size(note.size)?;
+        check_attachment_size(note.size)?;
         Ok(Self { note, staging: Staging::holding(stage_in, 0), unstaged: Vec::new() })
     }
 
     pub(in crate::store) async fn stage(&mut self) -> Result<()> {
-        check_size(self.note.size)?;
+        check_attachment_size(self.note.size)?;
         self.staging.push(&core::mem::take(&mut self.unstaged), &mut None).await?;
         self.staging.finish(&mut None).await
     }

@@ -21,14 +21,15 @@ impl Session {
     }
 
     async fn try_begin_draft(&self, id: u64, turn: &mut Option<Turn>) -> Attempt<Extent> {
-        match self.load_draft().await?.map(|draft| draft.state) {
-            Some(DraftStatus::Running) => return Err(Error::Busy(Details::none()).into()),
-            Some(DraftStatus::Interrupted) => {
-                return Err(Error::Interrupted(Details::none()).into());
-            }
-            None => {}
-        }
         let (store, key, (era, _)) = (self.store(), self.keys().draft(), self.known_head());
+        if store.version(&key).await?.is_some()
+            && let Some(draft) = self.load_draft().await?
+        {
+            return Err(match draft.state {
+                DraftStatus::Running => Error::Busy(Details::none()).into(),
+                DraftStatus::Interrupted => Error::Interrupted(Details::none()).into(),
+            });
+        }
         let (view, now) = (self.look().await?, store.backend.now());
         let header = Header { id, after: view.end.cursor() };
         let note = LogNote { active: view.ttl().map(|_| now), base: None };

@@ -9,7 +9,7 @@ use crate::backend::{Commit, Key, Span, Turn, Write};
 use crate::log::{Encoder, Runs, Trust};
 use crate::store::extras::Extras;
 use crate::store::info::Info;
-use crate::store::page::{PAGE_BYTES, Page, Stretch};
+use crate::store::page::Stretch;
 use crate::store::prefix::Prefix;
 use crate::store::source::{Attempt, persist};
 use crate::store::staging::Staging;
@@ -219,11 +219,7 @@ impl Job<'_> {
                 stretch.limit = 0;
             }
             while !stretch.is_over() {
-                let mut page = Page::new(self.session, view);
-                if let Some(newer) = stretch.decode(&mut view.log, PAGE_BYTES, &mut page).await? {
-                    return Err(Error::from(newer).into());
-                }
-                for record in &page.records {
+                for record in &stretch.next_page(self.session, view).await?.records {
                     add(record.seq, Batch::copy_of(&record), &mut encoder)?;
                 }
                 self.log.push(&encoder.take(), turn).await?;

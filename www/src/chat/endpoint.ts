@@ -14,16 +14,16 @@ export interface Endpoint {
 const GO_ON =
   "Your answer was cut off. Continue it from exactly where it stopped, and repeat nothing.";
 
-/** An empty URL means the scripted agent. The key outlives a reload, but not its tab. */
-export const endpoint = new Signal<Endpoint>({
-  url: localStorage.getItem("logkeel-url") ?? "",
-  model: localStorage.getItem("logkeel-model") ?? "",
-  key: "",
-});
-
 /** Under its URL, so that another tab's change of server can't send it there. */
 const keyName = (url: string) => `logkeel-key ${url}`;
-endpoint.set({ ...endpoint.get(), key: sessionStorage.getItem(keyName(endpoint.get().url)) ?? "" });
+const lastUrl = localStorage.getItem("logkeel-url") ?? "";
+
+/** An empty URL means the scripted agent. The key outlives a reload, but not its tab. */
+export const endpoint = new Signal<Endpoint>({
+  url: lastUrl,
+  model: localStorage.getItem("logkeel-model") ?? "",
+  key: sessionStorage.getItem(keyName(lastUrl)) ?? "",
+});
 
 export function choose(chosen: Endpoint): void {
   sessionStorage.removeItem(keyName(endpoint.get().url));

@@ -1,6 +1,6 @@
 // Taking files in, and giving exports out.
 
-import type { Imported, Session, Store } from "logkeel";
+import { type Imported, loadCodec, type Session, type Store } from "logkeel";
 import { LEFT_OUT, type LeftOut, Reader } from "../conversation/rows.js";
 import { counted } from "../views/format.js";
 import { notice } from "./notices.js";
@@ -13,8 +13,9 @@ const [NEWLINE, SPACE] = [0x0a, 0x20];
 
 export async function importFiles(files: File[]): Promise<void> {
   for (const file of files) {
-    const isArchive = /^\W*archive":"logkeel"/.test(await file.slice(0, 40).text());
     try {
+      const start = new Uint8Array(await file.slice(0, 512).arrayBuffer());
+      const isArchive = (await loadCodec()).isArchive(start);
       const outcome = await (isArchive ? importArchive : importLog)(await store, file);
       notice.set({ text: `${file.name}: ${outcome}.` });
     } catch (error) {

@@ -1,8 +1,8 @@
 import type { Store } from "logkeel";
-import { useSessions } from "logkeel/react";
 import { useEffect, useState } from "react";
 import { importFiles } from "../state/files.js";
 import { attempt, notice } from "../state/notices.js";
+import { useRevision } from "../state/revision.js";
 import { route } from "../state/route.js";
 import { useSignal } from "../state/signal.js";
 import { SessionView } from "./Session.js";
@@ -15,8 +15,7 @@ export function App({ store }: { store: Store }) {
   const place = useSignal(route);
   const [isMenuOpen, setIsMenuOpen] = useState(false);
   const [isDragging, setIsDragging] = useState(false);
-  // Whatever is written brings its session to the top.
-  const { sessions: revision } = useSessions(store, { limit: 1 });
+  const revision = useRevision(store);
   const closeMenu = () => setIsMenuOpen(false);
 
   return (

@@ -1,6 +1,6 @@
 //! `import`.
 
-use logkeel::import::{self, Found, Report, Source};
+use logkeel::import::{self, Found, ImportedSource, Source};
 use logkeel::wire::Object;
 use logkeel::{ArchiveImport, SessionId, Store};
 
@@ -18,7 +18,7 @@ pub(crate) fn import(store: &Location, args: &Import, output: &mut Output) -> Re
     output.start_work("Looking", &Measure::Time);
     if path == "-" || !path.is_dir() {
         let mut input = Input::open(path)?;
-        if ArchiveImport::recognises(&input.peek(512)?) {
+        if ArchiveImport::is_archive(&input.peek(512)?) {
             return stream::import_archive(&store, input, id, args.replace, output);
         } else if path == "-" || !path.is_file() {
             return stream::import_lines(&store, input, id, args, output);
@@ -83,7 +83,7 @@ fn import_sources(
     Ok(())
 }
 
-fn print(source: &Source, report: &Report, output: &mut Output) -> Result {
+fn print(source: &Source, report: &ImportedSource, output: &mut Output) -> Result {
     for warning in &report.warnings {
         output.note(format_args!("{}: {warning}", source.path().display()));
     }

@@ -1,5 +1,6 @@
 //! Each program's lines. They keep adding kinds, so in a known program an unknown one is bookkeeping.
 
+use logkeel::import::CODEX_INJECTIONS;
 use serde_json::Value::{self, Null};
 
 use super::content::{content, image, opening, result};
@@ -7,9 +8,6 @@ use super::item::{
     Item, Link, Reading, Role, call, first, joined, list, note, string, text, thinking,
 };
 
-/// What Codex sends in the user's role, though the user didn't write it.
-const INJECTIONS: [&str; 4] =
-    ["<environment_context", "<user_instructions", "<turn_aborted", "# AGENTS.md"];
 #[rustfmt::skip]
 const BOOKKEEPING: [&str; 15] = [
     "session", "session_info", "thinking_level_change", "label", "custom",
@@ -83,7 +81,7 @@ fn message(said: &Value) -> Option<Vec<Item>> {
                 result(&Null, &said["output"], false),
             ]));
         }
-        _ if INJECTIONS.iter().any(|start| opening(body).starts_with(start)) => Role::System,
+        _ if CODEX_INJECTIONS.iter().any(|start| opening(body).starts_with(start)) => Role::System,
         "user" => Role::User,
         "assistant" => Role::Assistant,
         _ => Role::System,

@@ -7,6 +7,7 @@ mod conversations;
 mod disks;
 mod files;
 mod follow;
+mod formats;
 mod info;
 #[cfg(target_os = "linux")]
 mod limits;

@@ -125,7 +125,8 @@ impl<E: Engine> Backend for Database<E> {
                 }
                 Err(fault @ Fault::Dropped(_)) => {
                     // It may have taken the turn, which the next try must not wait for.
-                    let lost = Commit { turn: Some(Turn::new(turn)), ..change.into_commit() };
+                    let mut lost = change.into_commit();
+                    lost.turn = Some(Turn::new(turn));
                     Ok(Outcome::Lost(lost, self.pool.error(fault)))
                 }
                 Err(fault) => Err(self.pool.error(fault)),

@@ -51,7 +51,7 @@ impl TimeCache {
                     holding.push(entry);
                     dated.extend((time <= wanted.until).then(|| Dated::new(name, Some(time))));
                 }
-                None => undated.push(Dated { name, time: None, token }),
+                None => undated.push(Dated::unknown(name, token)),
             }
         });
         surveyed.if_present().context("list", folder)?;

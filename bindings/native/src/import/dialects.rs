@@ -13,7 +13,7 @@ use super::Format;
 use super::summary::time;
 
 /// What Codex sends in the user's role, though the user didn't write it.
-const CODEX_INJECTIONS: [&str; 4] =
+pub const CODEX_INJECTIONS: [&str; 4] =
     ["<environment_context", "<user_instructions", "<turn_aborted", "# AGENTS.md"];
 
 /// The format that a file's good line at `index` shows it to have, if any.

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use logkeel_core::jsonl::{Cleaner, Skipped};
+use logkeel_core::Skipped;
+use logkeel_core::jsonl::Cleaner;
 use logkeel_core::{Json, Result, Timestamp, jsonl};
 use ruzstd::decoding::StreamingDecoder;
 

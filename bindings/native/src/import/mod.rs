@@ -29,7 +29,9 @@ use std::path::{Path, PathBuf};
 use logkeel_core::op::Task;
 use logkeel_core::{Error, Result, Store};
 
-pub use self::run::{ImportSource, Report};
+#[doc(hidden)]
+pub use self::dialects::CODEX_INJECTIONS;
+pub use self::run::{ImportedSource, SourceImport};
 use crate::files::fs::IoResult;
 
 /// Finds what can be imported at `path`, which is a file or any folder above some.
@@ -79,8 +81,8 @@ impl Source {
     }
 
     /// Imports it, whole or not at all. If it was imported before, only what is new is added.
-    pub fn import(&self, store: &Store) -> ImportSource {
-        ImportSource::new(self.clone(), store.clone())
+    pub fn import(&self, store: &Store) -> SourceImport {
+        SourceImport::new(self.clone(), store.clone())
     }
 }
 

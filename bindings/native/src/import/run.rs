@@ -16,7 +16,7 @@ use super::{Source, configs, lines, logs};
 /// What importing a source did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Report {
+pub struct ImportedSource {
     /// The session.
     pub id: SessionId,
     /// What happened to it.
@@ -31,7 +31,7 @@ pub struct Report {
 
 /// Imports a [`Source`]. If that was rewritten since an earlier import, it fails with `Diverged`.
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
-pub struct ImportSource {
+pub struct SourceImport {
     source: Source,
     store: Store,
     id: Option<SessionId>,
@@ -39,7 +39,7 @@ pub struct ImportSource {
     progress: Box<dyn FnMut(u64) + Send>,
 }
 
-impl ImportSource {
+impl SourceImport {
     pub(super) fn new(source: Source, store: Store) -> Self {
         Self { source, store, id: None, replaces: false, progress: Box::new(drop) }
     }
@@ -68,7 +68,7 @@ impl ImportSource {
     }
 
     /// Runs the operation on this thread.
-    pub fn wait(mut self) -> Result<Report> {
+    pub fn wait(mut self) -> Result<ImportedSource> {
         let mut summary = if self.source.format.is_log() {
             logs::summarise(&self.source, |position| (self.progress)(position / 2))?
         } else {
@@ -106,7 +106,7 @@ impl ImportSource {
             self.write(&summary, &place, outcome, prior, kept)?;
             added = records - kept;
         }
-        Ok(Report { id, outcome, records, added, warnings: summary.warnings })
+        Ok(ImportedSource { id, outcome, records, added, warnings: summary.warnings })
     }
 
     fn write(
@@ -222,8 +222,8 @@ fn changes(
     (info, documents)
 }
 
-impl IntoFuture for ImportSource {
-    type Output = Result<Report>;
+impl IntoFuture for SourceImport {
+    type Output = Result<ImportedSource>;
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
@@ -231,8 +231,8 @@ impl IntoFuture for ImportSource {
     }
 }
 
-impl fmt::Debug for ImportSource {
+impl fmt::Debug for SourceImport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ImportSource").field("source", &self.source).finish_non_exhaustive()
+        f.debug_struct("SourceImport").field("source", &self.source).finish_non_exhaustive()
     }
 }

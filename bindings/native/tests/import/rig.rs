@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use logkeel::ImportOutcome;
-use logkeel::import::{self, Found, Report};
+use logkeel::import::{self, Found, ImportedSource};
 use logkeel::{Result, Session, SessionInfo, Store};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -32,7 +32,7 @@ impl Rig {
     }
 
     /// Imports all that is at `path`, in order of name. Skipped files have no result.
-    pub(crate) fn import_path(&self, path: &Path) -> Vec<Result<Report>> {
+    pub(crate) fn import_path(&self, path: &Path) -> Vec<Result<ImportedSource>> {
         let result = |found| match found {
             Found::Source(source) => Some(source.import(&self.store).wait()),
             Found::Failed(_, error) => Some(Err(error)),
@@ -41,7 +41,7 @@ impl Rig {
         import::scan(path).wait().unwrap().into_iter().filter_map(result).collect()
     }
 
-    pub(crate) fn import(&self) -> Vec<Report> {
+    pub(crate) fn import(&self) -> Vec<ImportedSource> {
         self.import_path(self.folder.path()).into_iter().map(Result::unwrap).collect()
     }
 

@@ -1,6 +1,5 @@
 //! The part that every page loads: opening, appending, reading and following a log, listing and deleting.
 
-use logkeel_core::limits::{ATTACHMENT_BYTES, EVENT_BYTES};
 use logkeel_core::op::{List, Open, Read, Tail};
 use logkeel_core::wire::{self, Wire, WithRaw};
 use logkeel_core::{Batch, Capability, Durability, Error, Result, Session, SessionId, Store};
@@ -59,7 +58,10 @@ pub(super) fn call(name: &str, this: &Handle, args: &mut Args) -> Result<Option<
             this.get::<Opened>().database.as_ref().map(IndexedDb::close);
             JsValue::UNDEFINED
         }
-        "checkSize" => check_size(args)?,
+        "checkEventSize" => {
+            wire::check_event_size(args.count("a size")?.unwrap_or_default())?;
+            JsValue::UNDEFINED
+        }
         _ => return Ok(None),
     }))
 }
@@ -110,15 +112,4 @@ fn batch(args: &mut Args) -> Result<Batch> {
     }
     let batch = batch.with(args.cursor()?, Batch::expect).with(args.time()?, Batch::ts);
     Ok(batch.when(args.flag(), Batch::turn).with(args.maybe_text().as_deref(), Batch::key))
-}
-
-/// Refuses a size that is past a limit, before that many bytes are hashed or cross into the wasm.
-fn check_size(args: &mut Args) -> Result<JsValue> {
-    let size = args.count("a size")?;
-    let (limit, unit) = if args.flag() {
-        (ATTACHMENT_BYTES, "bytes in an attachment")
-    } else {
-        (EVENT_BYTES as u64, "bytes in an event")
-    };
-    if size > Some(limit) { Err(Error::over_limit(limit, unit)) } else { Ok(JsValue::UNDEFINED) }
 }

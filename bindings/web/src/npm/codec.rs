@@ -3,7 +3,7 @@
 use js_sys::Uint8Array;
 use logkeel_core::log::{self, Decoded, Decoder, Encoder, Recovery, Search, Seek};
 use logkeel_core::wire::{Object, Wire, WithRaw};
-use logkeel_core::{Cursor, Result, SessionId};
+use logkeel_core::{ArchiveImport, Cursor, Result, SessionId};
 use wasm_bindgen::JsValue;
 
 use super::args::Args;
@@ -12,6 +12,7 @@ use super::{Handle, handle};
 pub(super) fn call(name: &str, this: &Handle, args: &mut Args) -> Result<Option<JsValue>> {
     Ok(Some(match name {
         "validateSessionId" => SessionId::new(&args.text()).map(|_| JsValue::UNDEFINED)?,
+        "isArchive" => ArchiveImport::is_archive(&args.bytes()).into(),
         "decodeTail" => {
             decode_tail(&args.bytes(), args.count("offset")?.unwrap_or_default()).into()
         }

@@ -2,7 +2,7 @@
 
 use logkeel_core::backend::{Discard, Memory, Refuse};
 use logkeel_core::op::{Export, Fork, Repair, Update};
-use logkeel_core::wire::Hasher;
+use logkeel_core::wire::{self, Hasher};
 use logkeel_core::{
     ArchiveImport, Attachment, Cursor, Error, Import, InfoChange, Result, Session, SessionId,
     Store, StoredAttachment, Upload,
@@ -72,12 +72,11 @@ pub(super) fn call(name: &str, this: &Handle, args: &mut Args) -> Result<Option<
         "finish" => this.take::<Intake>().finish(),
 
         "attach" => {
-            let (upload, media_type) = (args.handle().take::<Intake>(), args.text());
+            let (upload, media_type) = (args.handle().take::<Intake>(), args.maybe_text());
             let Intake::Upload(upload) = upload else { unreachable!("an import is no attachment") };
-            let media_type = Some(&*media_type).filter(|text| !text.is_empty());
             handle(
                 this.take::<Update>()
-                    .attach(upload.finish().with(media_type, Attachment::media_type)),
+                    .attach(upload.finish().with(media_type.as_deref(), Attachment::media_type)),
             )
         }
         "attachment" => later(session().attachment(&args.text()), |found| found.map(handle).into()),
@@ -85,7 +84,10 @@ pub(super) fn call(name: &str, this: &Handle, args: &mut Args) -> Result<Option<
         "mediaType" => this.get::<StoredAttachment>().media_type().unwrap_or_default().into(),
         "stream" => feed::of_bytes(this.get::<StoredAttachment>().stream()),
         // Web Crypto can't hash a stream, and is missing outside a secure context.
-        "hasher" => handle(Hasher::default()),
+        "hasher" => {
+            wire::check_attachment_size(args.count("a size")?.unwrap_or_default())?;
+            handle(Hasher::default())
+        }
         "hash" => {
             this.get::<Hasher>().update(&args.bytes());
             JsValue::UNDEFINED

@@ -22,7 +22,7 @@ export interface ExportOptions {
 }
 
 /** How to import an archive. */
-export interface ImportOptions {
+export interface ArchiveImportOptions {
   /** Makes each session and actor that the archive holds whole just what it is there. */
   replace?: boolean | undefined;
   /** Stores the archive's one session under this ID. */
@@ -37,12 +37,15 @@ export interface ImportedArchive {
   actors: number;
 }
 
+/** What an import did to a session. */
+export type ImportOutcome = "created" | "updated" | "replaced" | "unchanged";
+
 /** One session of an imported archive. */
 export interface ImportedSession {
   /** Its ID. */
   id: string;
   /** What happened to it. */
-  outcome: "created" | "updated" | "replaced" | "unchanged";
+  outcome: ImportOutcome;
   /** How many records it gained. */
   added: number;
   /** Its last record, which the next export can start after. */

@@ -1,15 +1,21 @@
 /** What is known of an attachment without reading it. */
-export interface AttachmentInfo {
+export interface StoredAttachment {
   /** Its SHA-256, in hex. */
   readonly hash: string;
   /** Its size in bytes. */
   readonly size: number;
-  /** Its media type, like `image/png`, or `""`. */
-  readonly type: string;
+  /** Its media type, like `image/png`. */
+  readonly mediaType: string | null;
 }
 
 /**
  * What `prepareAttachment` gives. Put it, or just its hash, in an event, and pass this very object in
  * that append's `attachments`.
  */
-export type Attachment = AttachmentInfo;
+export type Attachment = StoredAttachment;
+
+/** Options of `prepareAttachment`. */
+export interface AttachmentOptions {
+  /** What the bytes are, like `image/png`. A Blob's own type is the default. */
+  mediaType?: string | undefined;
+}

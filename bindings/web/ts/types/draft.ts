@@ -30,12 +30,15 @@ export interface Draft<E = unknown, C = unknown> {
   release(): Promise<void>;
 }
 
+/** Whether a draft has a writer. */
+export type DraftStatus = "running" | "interrupted";
+
 /** A session's draft. */
 export interface DraftState<C = unknown> {
   /** Tells it from the session's earlier and later drafts. */
   id: string;
   /** Whether it has a writer, in any tab or worker. */
-  state: "running" | "interrupted";
+  state: DraftStatus;
   /** The session's last record when it was started. */
   after: Cursor;
   /** Its chunks, oldest first. */

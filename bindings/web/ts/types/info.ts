@@ -21,13 +21,8 @@ export interface SessionInfo<T = unknown> {
   custom: Record<string, unknown>;
   /** Where it was imported from, or `null`. */
   source: unknown;
-  /** The session that it was forked from, and the last record that the two had in common. */
-  parent: {
-    /** That session's ID. */
-    id: string;
-    /** That record's cursor. */
-    cursor: Cursor;
-  } | null;
+  /** What it was forked from. */
+  parent: Parent | null;
   /** How many seconds it may be idle before `removeExpired` removes it. */
   ttl: number | null;
   /** How many records it is trimmed to, by an append that finds it over that by a quarter. */
@@ -36,7 +31,7 @@ export interface SessionInfo<T = unknown> {
   created: number | null;
   /** The time of its last record or document, or else of its creation. */
   lastActive: number;
-  /** How many records it has. */
+  /** How many records it has, counting any that damage hides or has destroyed. */
   records: number;
   /** The cursor of its last record. */
   cursor: Cursor;
@@ -46,6 +41,14 @@ export interface SessionInfo<T = unknown> {
   document: SessionDocument<T> | null;
   /** In a list, what kept it from being read in full. */
   error: LogkeelError | null;
+}
+
+/** Where a fork branched off. That session may since have changed or gone. */
+export interface Parent {
+  /** The session's ID. */
+  id: string;
+  /** The last record that the two had in common. */
+  cursor: Cursor;
 }
 
 /**

@@ -44,13 +44,16 @@ export interface Receipt {
   ts: number;
   /** The cursor of the last record appended. */
   cursor: Cursor;
-  /** The torn tail that this append found and moved out of the log, and where it is kept. */
-  setAside: {
-    /** Its size. */
-    bytes: number;
-    /** Its name in storage. */
-    path: string;
-  } | null;
+  /** The torn tail that this append found and moved out of the log. */
+  setAside: SetAside | null;
+}
+
+/** Bytes that a crash left at the end of a log. They are kept until the session is deleted. */
+export interface SetAside {
+  /** How many. */
+  bytes: number;
+  /** Their name in storage. */
+  path: string;
 }
 
 /** Options of a read. */
@@ -133,7 +136,7 @@ export interface Damage {
 }
 
 /** How to import JSON Lines. */
-export interface ImportLinesOptions {
+export interface ImportOptions {
   /** Replaces the session's records, instead of failing with `AlreadyExists` if it has some. */
   replace?: boolean | undefined;
   /** Leaves out lines that are not JSON or are damaged, and lists them, instead of failing. */
@@ -149,15 +152,18 @@ export interface Imported {
   /** How many bytes were left out because the file stops in the middle of a record. */
   torn: number;
   /** The bad lines that it was asked to pass over. */
-  skipped: {
-    /** How many. */
-    count: number;
-    /** The first 100. */
-    first: {
-      /** Its number in the file, from 1. */
-      line: number | null;
-      /** What is wrong, in words. */
-      cause: string;
-    }[];
-  };
+  skipped: Skipped;
+}
+
+/** The bad lines that an import was asked to pass over. */
+export interface Skipped {
+  /** How many. */
+  count: number;
+  /** The first 100. */
+  first: {
+    /** Its number in the file, from 1. */
+    line: number | null;
+    /** What is wrong, in words. */
+    cause: string;
+  }[];
 }

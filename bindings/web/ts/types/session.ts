@@ -1,4 +1,4 @@
-import type { Attachment, AttachmentInfo } from "./attachment.js";
+import type { Attachment, AttachmentOptions, StoredAttachment } from "./attachment.js";
 import type { Draft, DraftChange, DraftState } from "./draft.js";
 import type { Hit, InfoChange, SessionDocument, SessionInfo } from "./info.js";
 import type {
@@ -8,11 +8,12 @@ import type {
   Cursor,
   FollowOptions,
   Imported,
-  ImportLinesOptions,
+  ImportOptions,
   LogRecord,
   Page,
   ReadOptions,
   Receipt,
+  SetAside,
   TailOptions,
 } from "./log.js";
 import type { Checkup, Repaired, RepairOptions } from "./repair.js";
@@ -86,17 +87,11 @@ export interface Session<E = unknown, C = unknown> {
   /** Gives the draft or `null`, and again whenever that changes. It fails with `Deleted`. */
   followDraft(options?: Abortable): AsyncIterableIterator<DraftChange<C> | null>;
   /** Hashes a file of up to 1 GiB, so that an event can refer to it. This stores nothing. */
-  prepareAttachment(
-    data: Blob | BufferSource,
-    options?: {
-      /** Its media type. A Blob's own is the default. */
-      type?: string | undefined;
-    },
-  ): Promise<Attachment>;
+  prepareAttachment(data: Blob | BufferSource, options?: AttachmentOptions): Promise<Attachment>;
   /** Reads an attachment, or `null`. If it doesn't match its hash, that fails with `Unreadable`. */
   attachment(hash: string): Promise<Blob | null>;
   /** Lists the attachments, in order of hash. */
-  attachments(): Promise<AttachmentInfo[]>;
+  attachments(): Promise<StoredAttachment[]>;
   /** Reads the session's info, or `null` if there is no such session. */
   info(): Promise<SessionInfo | null>;
   /** Reads a document, or `null` if there is none of that name. */
@@ -108,7 +103,7 @@ export interface Session<E = unknown, C = unknown> {
    * not at all. Each line becomes one event, unchanged. A logkeel log keeps its times and turns. The
    * file may also be UTF-16, one JSON array of objects, or pretty-printed objects.
    */
-  import(file: ByteSource, options?: ImportLinesOptions): Promise<Imported>;
+  import(file: ByteSource, options?: ImportOptions): Promise<Imported>;
   /** Checks this session alone, as the store's `check` does. It fails with `NotFound` if there is none. */
   check(): Promise<Checkup>;
   /**
@@ -176,6 +171,6 @@ export interface Updated {
   ts: number;
   /** The version of every document that it wrote. */
   version: number;
-  /** The torn tail that it found and moved out of the log, and where it is kept. */
-  setAside: Receipt["setAside"];
+  /** The torn tail that it found and moved out of the log. */
+  setAside: SetAside | null;
 }

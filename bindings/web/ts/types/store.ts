@@ -1,12 +1,12 @@
 import type { Agent } from "./actor.js";
-import type { ExportOptions, ImportedArchive, ImportOptions } from "./archive.js";
+import type { ExportOptions, ImportedArchive, ArchiveImportOptions } from "./archive.js";
 import type { Hit, Listing, ListOptions, SessionFilter } from "./info.js";
 import type { Abortable, ByteSource } from "./log.js";
 import type { Checkup } from "./repair.js";
 import type { Session } from "./session.js";
 
-/** The files of the wasm. Only the first is needed to open, append, read, follow and list. */
-export type WasmFile = "base.wasm" | "common.wasm" | "editing.wasm" | "tools.wasm";
+/** The name of a wasm file in the package's `dist`. Later versions may divide the wasm otherwise. */
+export type WasmFile = `${string}.wasm`;
 
 /** A file's URL, bytes or compiled form. */
 export type WasmSource = string | URL | BufferSource | WebAssembly.Module;
@@ -17,10 +17,13 @@ export interface LoadOptions {
   wasm?: ((file: WasmFile) => WasmSource | Promise<WasmSource>) | undefined;
 }
 
+/** What an acknowledged write survives: a power cut (`strict`) or a killed tab (`relaxed`). */
+export type Durability = "strict" | "relaxed";
+
 /** Options of `openStore`. */
 export interface StoreOptions extends LoadOptions {
-  /** What an acknowledged write survives: a power cut (`strict`, the default) or a killed tab. */
-  durability?: "strict" | "relaxed" | undefined;
+  /** The default is `strict`. */
+  durability?: Durability | undefined;
   /** Makes every write fail with `ReadOnly`. */
   readOnly?: boolean | undefined;
   /**
@@ -65,7 +68,7 @@ export interface Store<E = unknown, C = unknown> {
    * two infos or documents the later wins. If the logs have parted, that session is left as it is,
    * and the import ends with `Diverged`.
    */
-  import(archive: ByteSource, options?: ImportOptions): Promise<ImportedArchive>;
+  import(archive: ByteSource, options?: ArchiveImportOptions): Promise<ImportedArchive>;
   /** What an agent knows of its actors. A session with an actor and no agent belongs to `""`. */
   agent(name: string): Agent;
   /**

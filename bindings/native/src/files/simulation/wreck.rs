@@ -61,8 +61,7 @@ pub(super) fn examine(disk: &Disk, allowed: &BTreeSet<State>, rng: &mut Rng, tal
 /// A commit that changes nothing, but first finishes what a dead writer left.
 fn recover(machine: &Arc<Machine>, host: Arc<dyn Host>) {
     let process = machine.start(host);
-    let held =
-        Commit { writes: vec![Write::Remove(Key::new("nothing").unwrap())], ..Commit::default() };
+    let held = Commit::new(Vec::new(), vec![Write::Remove(Key::new("nothing").unwrap())]);
     pollster::block_on(process.backend().commit(held)).unwrap();
 }
 

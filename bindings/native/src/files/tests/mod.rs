@@ -131,7 +131,7 @@ fn commit(backend: &impl Backend, checked: &[&str], writes: Vec<Write>) -> Resul
             .map(|slice| slice.version)
     };
     let checks = checked.iter().map(|path| (key(path), version(path))).collect();
-    match block_on(backend.commit(Commit { checks, writes, ..Commit::default() }))? {
+    match block_on(backend.commit(Commit::new(checks, writes)))? {
         Outcome::Applied(_) => Ok(()),
         outcome => panic!("{outcome:?}, though nothing else was writing"),
     }

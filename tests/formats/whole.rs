@@ -1,0 +1,97 @@
+//! What it takes for a stored format to count as opened whole. `formats.test.js` has the same in a browser.
+
+use std::path::{Path, PathBuf};
+
+use logkeel::wire::{Wire, WithRaw};
+use logkeel::{Attachment, Session, SessionInfo, Store};
+use serde_json::{Value, json};
+
+pub(crate) fn v1(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/formats/v1").join(name)
+}
+
+/// Reads all of the store, and then writes to it.
+pub(crate) fn assert_opens_whole(location: impl AsRef<Path>, has_draft: bool) {
+    let mut expected: Value =
+        serde_json::from_slice(&std::fs::read(v1("expected.json")).unwrap()).unwrap();
+    for session in expected["sessions"].as_array_mut().unwrap().iter_mut().filter(|_| !has_draft) {
+        session["draft"] = Value::Null;
+    }
+    let store = logkeel::open(location).existing().wait().unwrap();
+    assert_includes(&contents(&store), &expected, "");
+
+    // A limit goes through the backend's index.
+    let listed = store.list().wait().unwrap().items;
+    assert_eq!(store.list().limit(2).wait().unwrap().items, listed[..2]);
+    assert_goes_on(&store, has_draft);
+    let mut checkups = store.check();
+    while let Some(checkup) = checkups.try_next().wait().unwrap() {
+        assert!(checkup.is_sound(), "{checkup:?}");
+    }
+}
+
+fn assert_goes_on(store: &Store, has_draft: bool) {
+    let chat = store.session("chat").unwrap();
+    let retry = chat.append_raw(r#"{"type":"user_message","text":"hi"}"#).key("request-1");
+    assert_eq!(retry.wait().unwrap().seq, 1);
+    if has_draft {
+        let draft = chat.resume_draft().wait().unwrap().unwrap();
+        assert_eq!(draft.commit(["Hello"]).wait().unwrap().cursor.seq(), 7);
+    }
+    for (id, next) in [("emptied", 3), ("repaired", 5), ("replaced", 5), ("foreign", 4)] {
+        assert_eq!(store.session(id).unwrap().append("more").wait().unwrap().seq, next, "{id}");
+    }
+}
+
+fn contents(store: &Store) -> Value {
+    let describe = |info: &SessionInfo| session(&store.session(&info.id).unwrap(), info);
+    let actor = store.agent("baker").actor("ann@example.com");
+    json!({
+        "sessions": store.list().wait().unwrap().items.iter().map(describe).collect::<Vec<_>>(),
+        "facts": value(&actor.facts().wait().unwrap()),
+        "relationship": value(&actor.relationship().wait().unwrap()),
+    })
+}
+
+fn session(session: &Session, info: &SessionInfo) -> Value {
+    let mut records = value(&WithRaw(&session.read().wait().unwrap().records, true));
+    for record in records.as_array_mut().unwrap() {
+        if let Some(long) = record["event"].as_str().filter(|text| text.len() > 1000) {
+            record["event"] = Attachment::new(long).hash().into();
+        }
+    }
+    let attachments = session.attachments().wait().unwrap();
+    for stored in &attachments {
+        assert_eq!(stored.bytes().wait().unwrap(), (0..=255).collect::<Vec<u8>>());
+    }
+    let draft = session.draft().wait().unwrap();
+    json!({
+        "info": value(info),
+        "records": records,
+        "documents": value(&session.documents().wait().unwrap()),
+        "attachments": value(&attachments),
+        "draft": value(&draft.as_ref().map(|draft| WithRaw(draft, false))),
+    })
+}
+
+/// In the shape that the npm package gives.
+fn value(result: &dyn Wire) -> Value {
+    serde_json::from_str(&result.to_wire()).unwrap()
+}
+
+/// Later versions may add members.
+fn assert_includes(found: &Value, expected: &Value, path: &str) {
+    match (found, expected) {
+        (Value::Object(_), Value::Object(members)) => {
+            for (name, member) in members {
+                assert_includes(&found[name], member, &format!("{path}/{name}"));
+            }
+        }
+        (Value::Array(found), Value::Array(items)) if found.len() == items.len() => {
+            for (index, (found, item)) in found.iter().zip(items).enumerate() {
+                assert_includes(found, item, &format!("{path}/{index}"));
+            }
+        }
+        _ => assert_eq!(found, expected, "at {path}"),
+    }
+}
