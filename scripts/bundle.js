@@ -47,6 +47,7 @@ await Promise.all([
     define: { BUILD, INLINE_WASM: JSON.stringify(Object.fromEntries(wasm)) },
     plugins: [inlineFiles],
   }),
+  build({ ...common, entryPoints: [`${source}/types/model.ts`] }),
   build({ ...adapter, entryPoints: { ai: `${adapters}/ai/index.ts` } }),
   build({ ...adapter, entryPoints: { langgraph: `${adapters}/langgraph/index.ts` } }),
   build({ ...adapter, entryPoints: [`${adapters}/openai-agents.ts`] }),

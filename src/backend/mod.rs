@@ -100,6 +100,8 @@ pub trait Backend: Shareable + 'static {
     fn watch<'a>(&'a self, folder: &'a Key, hints: Hints) -> BoxFuture<'a, Result<Guard>>;
 
     /// Whether it can keep the promises of a group of operations. The store refuses the others.
+    ///
+    /// If a later capability needs more than the methods here, this answer alone won't turn it on.
     fn supports(&self, capability: Capability) -> bool {
         let _ = capability;
         true

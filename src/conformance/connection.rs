@@ -33,7 +33,7 @@ pub(super) async fn a_lost_commit_is_stored_once(rig: &Rig) {
 
     rig.lose_next_commit(true, Box::pin(async {}));
     let updated = chat.update().document(DocumentChange::put("once", &1).if_version(0)).await;
-    assert_eq!(updated.unwrap().version, 1);
+    assert_eq!(updated.unwrap().version, Some(1));
 
     // A deletion checks nothing, so sending it again could remove the next session of that ID.
     let (doomed, anew) = (rig.session("doomed").await, rig.session("doomed").await.append("anew"));

@@ -199,3 +199,23 @@ pub(super) async fn a_newer_format_is_refused(rig: &Rig) {
     rig.apply(blob("format.json", "?")).await;
     fails(Store::open_shared(rig.connect()).await, "Unreadable");
 }
+
+/// The steps are those that `docs/format.md` asks of a later version.
+pub(super) async fn a_migration_shuts_out_open_handles(rig: &Rig) {
+    const INFO: &str = "sessions/chat/info.json";
+    let store = Store::open_shared(rig.connect()).await.unwrap();
+    let (writer, idle) = (store.session("chat").unwrap(), store.session("chat").unwrap());
+    writer.append(&1).await.unwrap();
+    let (log, info) =
+        (rig.text(LOG).await, rig.text(INFO).await.replacen('{', "{\"format\":2,", 1));
+    rig.apply(blob("format.json", r#"{"logkeel":2}"#)).await;
+    rig.commit(&[], &[blob(INFO, &info), blob(LOG, &log)]).await;
+
+    fails(writer.append(&2).await, "NewerFormat");
+    fails(idle.replace([2]).await, "NewerFormat");
+    fails(idle.read().await, "NewerFormat");
+    fails(store.list().await, "NewerFormat");
+    fails(store.session("new").unwrap().append(&1).await, "NewerFormat");
+    fails(store.agent("x").actor("ana").set_relationship(&1).await, "NewerFormat");
+    assert_eq!((rig.text(LOG).await, rig.text(INFO).await), (log, info));
+}

@@ -6,7 +6,7 @@ use super::rig::{LOG, Rig, at, blob, fails, join_all, numbered, raws, seqs};
 use crate::{Batch, Cursor, DocumentChange, Error, InfoChange, Json, Session, ToJson};
 
 async fn put(session: &Session, name: &str, value: &(impl ToJson + ?Sized)) -> u64 {
-    session.update().document(DocumentChange::put(name, value)).await.unwrap().version
+    session.update().document(DocumentChange::put(name, value)).await.unwrap().version.unwrap()
 }
 
 pub(super) async fn documents_have_any_name_and_keep_their_text(rig: &Rig) {
@@ -59,14 +59,15 @@ pub(super) async fn a_version_check_guards_a_document(rig: &Rig) {
         let codes: Vec<_> =
             results.iter().filter_map(|result| result.as_ref().err()).map(Error::code).collect();
         assert_eq!(codes, ["VersionConflict"; 2]);
-        version = results.into_iter().flatten().next().unwrap().version;
+        version = results.into_iter().flatten().next().unwrap().version.unwrap();
         assert_eq!(writers[0].document("doc").await.unwrap().unwrap().version, version);
     }
 
     let chat = &writers[0];
     put(chat, "another", &0).await;
-    chat.update().document(DocumentChange::remove("doc").if_version(version)).await.unwrap();
-    assert!(guarded(chat, 0).await.unwrap().version > version, "a version never comes back");
+    let removal = DocumentChange::remove("doc").if_version(version);
+    assert_eq!(chat.update().document(removal).await.unwrap().version, None);
+    assert!(guarded(chat, 0).await.unwrap().version > Some(version), "a version never comes back");
 }
 
 pub(super) async fn an_update_is_whole_or_absent(rig: &Rig) {
@@ -92,7 +93,7 @@ pub(super) async fn an_update_is_whole_or_absent(rig: &Rig) {
     let snapshot = chat.document("snapshot").await.unwrap().unwrap();
     assert_eq!(
         (snapshot.cursor, snapshot.version, updated.cursor.seq()),
-        (Some(updated.cursor), updated.version, 3)
+        (Some(updated.cursor), updated.version.unwrap(), 3)
     );
     assert_eq!(raws(&chat.read().after(updated.cursor).await.unwrap()), ["4"]);
     assert_eq!(chat.info().await.unwrap().unwrap().title.as_deref(), Some("t"));

@@ -145,6 +145,8 @@ pub(super) async fn a_bad_line_is_named_or_skipped(rig: &Rig) {
     let nothing =
         chat.import().replace().skip_bad_lines().push("hello\n{\n  [\n  1\n").await.unwrap();
     fails(nothing.finish().await, "InvalidEvent");
+    let archive = r#"{"archive":"logkeel","format":1,"sessions":0}"#;
+    fails(import(&rig.session("archive").await, archive.as_bytes()).await, "InvalidArgument");
     let damaged = rig.text(LOG).await.replace("\"event\":2", "\"event\":5");
     let copy = rig.session("copy").await;
     let imported =

@@ -105,6 +105,7 @@ pub(super) async fn the_list_filters_and_brings_a_document(rig: &Rig) {
     for (list, expected) in [
         (store.list(), &["d", "c", "b", "a", "damaged"][..]),
         (store.list().agent("x"), &["b", "a"]),
+        (store.list().agent(""), &["d"]),
         (store.list().actor("ana"), &["c", "a"]),
         (store.list().actor("ana").agent("y"), &["c"]),
         (store.list().tags(["q", "p"]), &["a"]),

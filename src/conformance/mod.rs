@@ -92,6 +92,7 @@ macro_rules! conformance_cases {
             a_stray_line_hides_no_record
             lines_of_other_programs_join_the_chain
             a_newer_format_is_refused
+            a_migration_shuts_out_open_handles
 
             ids_that_differ_only_in_case_stay_apart
             the_list_is_newest_first_and_paged

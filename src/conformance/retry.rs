@@ -64,7 +64,9 @@ pub(super) async fn a_key_goes_with_its_record(rig: &Rig) {
     };
     let first = regenerate(1).await.unwrap();
     assert_eq!(chat.append("answer").key("a").await.unwrap().seq, 3, "the rewind took the key");
-    assert_eq!(regenerate(2).await, Ok(first));
+    let again = regenerate(2).await.unwrap();
+    assert_eq!((again.cursor, again.ts), (first.cursor, first.ts));
+    assert_eq!((first.version, again.version), (Some(1), None));
     assert_eq!(seqs(&chat.read().await.unwrap()), [1, 2, 3]);
     assert_eq!(chat.document("note").await.unwrap().unwrap().value.raw(), "1");
     fails(chat.rewind(2).append("answer").key("a").await, "KeyReused");

@@ -1,6 +1,6 @@
 //! Types for what agents commonly store. They read and write the JSON of the stores that
 //! `docs/migrating.md` names, and keep any member that they don't know in `extra`. So they
-//! never gain a field, and can be written as literals.
+//! never gain a field or a kind of event, and can be written as literals.
 //!
 //! None is required: any serde type can be an event, a document or a fact. Times stay RFC 3339 text,
 //! so that they come back as they were written.

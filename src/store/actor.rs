@@ -121,7 +121,8 @@ impl Actor {
     }
 
     /// Removes its facts, its relationship and the sessions that it owns, in one step. Sessions that
-    /// only list it among their other actors stay.
+    /// only list it among their other actors stay. So do those of another agent, and those that name
+    /// none belong to the agent "".
     pub fn erase(&self) -> Task<super::Erased> {
         self.task(Capability::Erasure, |actor| Box::pin(async move { actor.remove().await }))
     }

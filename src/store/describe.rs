@@ -28,9 +28,11 @@ pub(super) enum Filter {
 impl Filter {
     fn passes(&self, info: &Info) -> bool {
         match self {
-            Self::Field(name, wanted) => {
-                json::get_string(&info.text, name).as_ref() == Some(wanted)
-            }
+            Self::Field(name, wanted) => match json::get_string(&info.text, name) {
+                Some(found) => found == *wanted,
+                // As in an erasure, no agent is the one named "".
+                None => *name == "agent" && wanted.is_empty(),
+            },
             Self::Tag(wanted) => info.strings("tags").any(|tag| tag == *wanted),
             Self::CreatedAfter(time) => {
                 info.time("created").is_some_and(|created| created >= *time)

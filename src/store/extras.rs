@@ -105,7 +105,8 @@ impl Session {
                 bytes: Vec::new(),
             });
         }
-        Ok(Prepared { revision, ..self.with_info(commit, info) })
+        let puts = extras.documents.iter().any(|change| change.value != Ok(None));
+        Ok(Prepared { version: puts.then_some(revision), ..self.with_info(commit, info) })
     }
 
     /// Returns the version that documents have last got.

@@ -2,6 +2,7 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
+use super::archive::ARCHIVE_OPENING;
 use super::extras::Extras;
 use super::source::{Attempt, persist};
 use super::staging::Staging;
@@ -234,6 +235,11 @@ impl Input {
         match self {
             Self::Sniffing(sniffer) => {
                 let Some((format, start)) = sniffer.push(chunk, is_over) else { return Ok(0) };
+                if start.trim_ascii_start().starts_with(ARCHIVE_OPENING.as_bytes()) {
+                    return Err(Error::invalid_argument(
+                        "the file is an archive; import it into the store, and not into a session",
+                    ));
+                }
                 *self = match format {
                     Format::Log => Self::Log(Box::default()),
                     Format::Plain => Self::Plain(Events::new()),

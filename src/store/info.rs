@@ -181,6 +181,11 @@ impl Info {
         Some(self.count("cap")).filter(|&cap| cap > 0)
     }
 
+    /// 0 until a later format sets it.
+    pub(super) fn format(&self) -> u64 {
+        self.count("format")
+    }
+
     /// The last `seq` of the records that were replaced or trimmed.
     pub(super) fn base(&self) -> u64 {
         self.count("base")

@@ -60,7 +60,7 @@ impl List {
         Self { after: Some(next.into()), ..self }
     }
 
-    /// Only this agent's.
+    /// Only this agent's. Those that name none belong to "".
     pub fn agent(self, agent: impl Into<String>) -> Self {
         self.filter(Filter::Field("agent", agent.into()))
     }

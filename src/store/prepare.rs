@@ -13,8 +13,8 @@ pub(super) struct Prepared {
     pub(super) commit: Commit,
     /// The session's, if it is known.
     pub(super) instance: Option<u64>,
-    /// The version that the documents get.
-    pub(super) revision: u64,
+    /// The version that the documents get, if it writes any.
+    pub(super) version: Option<u64>,
 }
 
 /// What a change to the log has to note in the info.
@@ -37,9 +37,8 @@ impl Session {
     ) -> Result<Prepared> {
         let mut commit = self.guarded_by(view);
         if view.info_version.is_some() && note.active.is_none() && note.base.is_none() {
-            let (instance, revision) =
-                view.info.as_ref().map(|info| (info.instance, info.revision())).unzip();
-            return Ok(Prepared { commit, instance, revision: revision.unwrap_or(0) });
+            let instance = view.info.as_ref().map(|info| info.instance);
+            return Ok(Prepared { commit, instance, version: None });
         }
         let mut info = self.info_to_change(view, false, now, &mut commit).await?;
         self.note_log(note, &mut info);
@@ -84,8 +83,8 @@ impl Session {
     }
 
     pub(super) fn with_info(&self, mut commit: Commit, info: Info) -> Prepared {
-        let (instance, revision) = (Some(info.instance), info.revision());
+        let instance = Some(info.instance);
         commit.writes.push(Write::Blob { key: self.keys().info.clone(), bytes: info.encode() });
-        Prepared { commit, instance, revision }
+        Prepared { commit, instance, version: None }
     }
 }

@@ -22,7 +22,8 @@ pub struct Hit {
 
 impl List {
     /// Finds `text` in the listed sessions' titles and in their events' string values, ignoring case.
-    /// Hits come in the order of the list and then of the log, at most one for each record.
+    /// Hits come in the order of the list and then of the log, at most one for each record. The list's
+    /// [`limit`](Self::limit) counts sessions; to have fewer hits, stop asking.
     ///
     /// It reads every log, in bounded memory. Damage hides no other hit: the first that it passed
     /// over is the error that ends the feed.

@@ -24,8 +24,9 @@ pub struct Updated {
     pub cursor: Cursor,
     /// The time that its last record got, or else its own.
     pub ts: Timestamp,
-    /// The version of every document that it wrote.
-    pub version: u64,
+    /// The version of every document that it wrote. A retry has none, since others may have written
+    /// them since.
+    pub version: Option<u64>,
     /// The torn tail that it found and moved out of the log.
     pub set_aside: Option<SetAside>,
 }
@@ -227,7 +228,7 @@ impl Update {
         if let Some(draft) = &self.draft {
             draft.remove_in(&mut prepared.commit).await?;
         }
-        let mut updated = Updated { cursor: last, ts, version: prepared.revision, set_aside: None };
+        let mut updated = Updated { cursor: last, ts, version: prepared.version, set_aside: None };
         let has_nothing_to_create = !view.exists() && !writes_log && self.extras.only_removes();
         if prepared.commit.writes.is_empty() || has_nothing_to_create {
             return Ok((updated, Novelty::New));
@@ -292,11 +293,10 @@ impl Session {
         let receipt = |batch: &Batch| batch.first_receipt(&keys, view.end.cursor()).transpose();
         let first = batches.iter().rev().find_map(receipt).transpose();
         self.keep_keys(keys);
-        let version = view.info.as_ref().map_or(0, super::info::Info::revision);
         Ok(first?.map(|first| Updated {
             cursor: first.cursor,
             ts: first.ts,
-            version,
+            version: None,
             set_aside: None,
         }))
     }

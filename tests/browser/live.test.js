@@ -232,10 +232,11 @@ test("a waiting follower can be returned from, and closing lets a draft go", asy
     (await chat.startDraft()).write("kept");
     await store.close();
     const { state, chunks } = await chat.draft();
-    const { records } = await store.session("lines").import(store.export());
-    return [ended, state, chunks, records > 0];
+    // It must not wait for the very write that is reading it.
+    const code = await codeOf(() => store.session("lines").import(store.export()));
+    return [ended, state, chunks, code];
   });
-  assert.deepEqual(results, [[true, true, true], "interrupted", ["kept"], true]);
+  assert.deepEqual(results, [[true, true, true], "interrupted", ["kept"], "InvalidArgument"]);
 });
 
 test("a chunk that fails to be stored reaches a caller who awaited none", async (t) => {

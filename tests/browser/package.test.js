@@ -208,3 +208,38 @@ test("the codec encodes, decodes, recovers and seeks", async (t) => {
     ids: ["InvalidId", "abc-ba7816bf8f01cfea414140de5dae2223"],
   });
 });
+
+test("every call refuses an option that it doesn't have, and writes nothing", async (t) => {
+  const [codes, sessions] = await inPage(t, async ({ name, store, chat }) => {
+    const [odd, file] = [{ expected: 0 }, new Blob(["{}\n"])];
+    const calls = {
+      openStore: () => logkeel.openStore(name, { readonly: true }),
+      loadCodec: () => logkeel.loadCodec(odd),
+      append: () => chat.append(1, odd),
+      appendWithInfo: () => chat.append(1, { attachments: [], info: {} }),
+      update: () => chat.update({ events: [1], ...odd }),
+      document: () => chat.update({ documents: { a: { value: 1, ifversion: 1 } } }),
+      replace: () => chat.replace([1], odd),
+      import: () => chat.import(file, odd),
+      fork: () => chat.fork("fork", odd),
+      prepareAttachment: () => chat.prepareAttachment(file, odd),
+      searchOne: () => chat.search("a", odd).next(),
+      search: () => store.search("a", { limit: 1 }).next(),
+      export: () =>
+        store
+          .export({ ids: ["chat"] })
+          .getReader()
+          .read(),
+      importArchive: () => store.import(file, odd),
+      list: () => store.list({ tag: "a" }),
+      facts: () => store.agent("x").facts(odd),
+    };
+    for (const call of ["read", "tail", "trim", "repair"]) calls[call] = () => chat[call](odd);
+    for (const call of ["follow", "followDraft"]) calls[call] = () => chat[call](odd).next();
+    for (const call of ["followList", "check"]) calls[call] = () => store[call](odd).next();
+    const codes = [];
+    for (const [call, work] of Object.entries(calls)) codes.push([call, await codeOf(work)]);
+    return [codes, (await store.list({ tag: undefined })).items];
+  });
+  assert.deepEqual([codes.filter(([, code]) => code !== "InvalidArgument"), sessions], [[], []]);
+});

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 use jiff::tz::TimeZone;
 use logkeel::Timestamp;
@@ -68,6 +69,21 @@ pub(crate) enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+}
+
+impl Args {
+    /// Parses the command line, with the rules that clap can't state.
+    pub(crate) fn checked() -> Result<Self, clap::Error> {
+        let args = Self::try_parse()?;
+        let option = match &args.command {
+            Command::Export(Export { ids, after: Some(_), .. }) if ids.len() != 1 => "--after",
+            Command::Repair(Repair { ids, accept, .. }) if !accept.is_empty() && ids.len() != 1 => {
+                "--accept"
+            }
+            _ => return Ok(args),
+        };
+        Err(clap::Error::raw(ErrorKind::ArgumentConflict, format!("{option} takes one session\n")))
+    }
 }
 
 #[derive(Debug, clap::Args)]
@@ -261,7 +277,7 @@ pub(crate) struct Filters {
     #[arg(long = "tag", value_name = "TAG")]
     pub(crate) tags: Vec<String>,
 
-    /// Only those created at or after this: a date, an RFC 3339 time or epoch seconds
+    /// Only those created at or after this: the start of a date, an RFC 3339 time or epoch seconds
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub(crate) created_after: Option<Timestamp>,
 
@@ -283,6 +299,10 @@ impl Filters {
 /// A date or a time with no offset is in the user's zone.
 fn time(text: &str) -> Result<Timestamp, Box<dyn std::error::Error + Send + Sync>> {
     if let Ok(seconds) = text.parse() {
+        // Those would be before 1973, and are more likely a year, or a date with no hyphens.
+        if seconds < 1e8 {
+            return Err("write a date like 2030-01-31".into());
+        }
         return Ok(Timestamp::from_secs_f64(seconds)?);
     }
     let local = |_| TimeZone::system().to_timestamp(text.parse()?);

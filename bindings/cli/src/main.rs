@@ -14,14 +14,14 @@ mod progress;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::args::{Args, Command};
 use crate::failure::Failure;
 use crate::output::Output;
 
 fn main() -> ExitCode {
-    let Args { store, command } = Args::try_parse().unwrap_or_else(|error| exit_on_usage(&error));
+    let Args { store, command } = Args::checked().unwrap_or_else(|error| exit_on_usage(&error));
     let mut output = Output::new();
     let result = match command {
         Command::Append(args) => commands::append(&store, &args, &mut output),

@@ -1,4 +1,4 @@
-import { answer, eventTexts, name, number, stringify, text } from "./boundary.js";
+import { answer, eventTexts, name, noOthers, number, stringify, text } from "./boundary.js";
 import { call, type Held } from "./core.js";
 import { withPart } from "./load.js";
 import type { WriteQueue } from "./queue.js";
@@ -48,10 +48,11 @@ export class AgentHandle implements Agent {
     return this.#read(() => call("relationships", ...this.#agent));
   }
 
-  #facts<F>(
+  async #facts<F>(
     actor: string | undefined,
-    { category, minConfidence, minSalience, limit }: FactOptions = {},
+    { category, minConfidence, minSalience, limit, ...others }: FactOptions = {},
   ): Promise<F[]> {
+    noOthers(others);
     return this.#read(() =>
       call(
         "facts",

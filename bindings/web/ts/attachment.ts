@@ -19,7 +19,7 @@ export async function prepare(
     hash: call("hex", hasher),
     size: blob.size,
     mediaType: (name(mediaType, "mediaType") ?? blob.type) || null,
-  };
+  } as Attachment;
   blobs.set(attachment, blob);
   return Object.freeze(attachment);
 }

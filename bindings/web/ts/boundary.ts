@@ -51,6 +51,13 @@ export function number(value: unknown, what: string): number | undefined {
   throw refusal("InvalidArgument", `${what} must be a number, not ${typeof value}`);
 }
 
+/** Refuses the options that are left once the known ones are taken. A mistyped `expect` must not pass. */
+export function noOthers(others: object): void {
+  for (const [option, value] of Object.entries(others))
+    if (value !== undefined)
+      throw refusal("InvalidArgument", `there is no option "${option}" here`);
+}
+
 export function cursor(value: unknown): string | undefined {
   if (value === undefined || value === null) return undefined;
   return typeof value === "number" ? String(value) : text(value, "a cursor", "InvalidCursor");

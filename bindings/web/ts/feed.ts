@@ -1,20 +1,23 @@
 // The core's feeds, as async iterators and streams.
 
-import { callAsync } from "./boundary.js";
+import { callAsync, noOthers } from "./boundary.js";
 import { call, type Held } from "./core.js";
 import { giveWay } from "./pace.js";
 
 export type Opener = () => Held<"feed"> | Promise<Held<"feed">>;
+export type Signals = readonly (AbortSignal | undefined)[];
 
 /**
  * The items of a feed, which starts once `ready` has resolved. It ends quietly when a signal aborts,
- * even in the middle of a wait.
+ * even in the middle of a wait. `others` are the options that its caller doesn't know.
  */
 export async function* itemsOf<T>(
   open: Opener,
+  others: object,
   ready: () => Promise<void>,
-  signals: readonly (AbortSignal | undefined)[] = [],
+  signals: Signals = [],
 ): AsyncGenerator<T, void> {
+  noOthers(others);
   const isAborted = () => signals.some((signal) => signal?.aborted);
   let feed: Held<"feed"> | undefined;
   let stopWaiting: (nothing: undefined) => void;

@@ -27,7 +27,6 @@ export type * from "./types/attachment.js";
 export type * from "./types/draft.js";
 export type * from "./types/info.js";
 export type * from "./types/log.js";
-export type * from "./types/model.js";
 export type * from "./types/repair.js";
 export type * from "./types/session.js";
 export type * from "./types/store.js";

@@ -1,8 +1,8 @@
 import { prepare } from "./attachment.js";
-import { answer, callAsync, cursor, eventTexts, name, number, text } from "./boundary.js";
+import { answer, callAsync, cursor, eventTexts, name, noOthers, number, text } from "./boundary.js";
 import { call } from "./core.js";
 import { accumulated, DraftHandle, fromWire, type WireDraft } from "./draft.js";
-import { itemsOf, type Opener, stoppable } from "./feed.js";
+import { itemsOf, type Opener, type Signals, stoppable } from "./feed.js";
 import { fill } from "./intake.js";
 import { type Part, withPart } from "./load.js";
 import type { Attachment, AttachmentOptions, StoredAttachment } from "./types/attachment.js";
@@ -47,12 +47,12 @@ export class SessionHandle<E, C> implements Session<E, C> {
     // All of this runs before the call returns, so the caller may change the events afterwards.
     return callAsync(() => {
       const { id, core, queue, isRaw } = this.#context;
-      if (options?.attachments) return this.update(withEvents(events, options)).then(receiptOf);
-      const texts = eventTexts(events, isRaw, id);
-      if (!options) return queue.append(id, core, [texts]);
-      const { expect, ts, turn = false, key } = options;
+      if (!options) return queue.append(id, core, [eventTexts(events, isRaw, id)]);
+      const { expect, ts, turn = false, key, attachments, ...others } = options;
+      noOthers(others);
+      if (attachments) return this.update(withEvents(events, options)).then(receiptOf);
       return queue.append(id, core, [
-        texts,
+        eventTexts(events, isRaw, id),
         cursor(expect),
         number(ts, "ts"),
         turn,
@@ -74,23 +74,30 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return all;
   }
 
-  stream({ after, limit, salvage = false }: ReadOptions = {}): AsyncIterableIterator<Page<E>> {
+  stream({ after, limit, salvage = false, ...others }: ReadOptions = {}): AsyncIterableIterator<
+    Page<E>
+  > {
     const { core, isRaw } = this.#context;
-    return this.#items(() =>
-      call("read", core, cursor(after), number(limit, "limit"), salvage, false, isRaw),
+    return this.#items(
+      () => call("read", core, cursor(after), number(limit, "limit"), salvage, false, isRaw),
+      others,
     );
   }
 
-  follow({ after, limit, signal }: FollowOptions = {}): AsyncIterableIterator<LogRecord<E>> {
+  follow({ after, limit, signal, ...others }: FollowOptions = {}): AsyncIterableIterator<
+    LogRecord<E>
+  > {
     const { core, isRaw, queue } = this.#context;
     const open = () =>
       call("read", core, cursor(after), number(limit, "limit"), false, true, isRaw);
     return stoppable((stop) =>
-      recordsOf(this.#items<Page<E>>(open, signal, stop, queue.closing), signal),
+      recordsOf(this.#items<Page<E>>(open, others, signal, stop, queue.closing), signal),
     );
   }
 
-  tail({ before, limit, bytes, turns, salvage = false }: TailOptions = {}): Promise<Page<E>> {
+  async tail(options: TailOptions = {}): Promise<Page<E>> {
+    const { before, limit, bytes, turns, salvage = false, ...others } = options;
+    noOthers(others);
     const { core, isRaw } = this.#context;
     return this.#ask(() =>
       call(
@@ -106,10 +113,10 @@ export class SessionHandle<E, C> implements Session<E, C> {
     );
   }
 
-  search(phrase: string, { signal }: Abortable = {}): AsyncIterableIterator<Hit> {
+  search(phrase: string, { signal, ...others }: Abortable = {}): AsyncIterableIterator<Hit> {
     const open = () =>
       call("search", this.#context.core, text(phrase, "the text", "InvalidArgument"));
-    return this.#items(() => withPart("tools", open), signal);
+    return this.#items(() => withPart("tools", open), others, signal);
   }
 
   update(change: Update<E>): Promise<Updated> {
@@ -132,9 +139,10 @@ export class SessionHandle<E, C> implements Session<E, C> {
     );
   }
 
-  fork(id: string, { at, info = {} }: ForkOptions = {}): Promise<Session<E, C>> {
+  fork(id: string, { at, info = {}, ...others }: ForkOptions = {}): Promise<Session<E, C>> {
     const { core, queue } = this.#context;
     return callAsync(async () => {
+      noOthers(others);
       const args = [text(id, "a session ID", "InvalidId"), cursor(at), infoText(info, id)] as const;
       // It reads one session and writes another, so it comes after the writes to both.
       const before = queue.settled(id);
@@ -144,7 +152,8 @@ export class SessionHandle<E, C> implements Session<E, C> {
     });
   }
 
-  trim({ records, bytes, age }: TrimOptions): Promise<number> {
+  async trim({ records, bytes, age, ...others }: TrimOptions): Promise<number> {
+    noOthers(others);
     const { core } = this.#context;
     const trim = () =>
       call("trim", core, number(records, "records"), number(bytes, "bytes"), number(age, "age"));
@@ -169,18 +178,19 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return draft && fromWire(draft);
   }
 
-  followDraft({ signal }: Abortable = {}): AsyncIterableIterator<DraftChange<C> | null> {
+  followDraft({ signal, ...others }: Abortable = {}): AsyncIterableIterator<DraftChange<C> | null> {
     const { core, isRaw, queue } = this.#context;
     const open = () => withPart("editing", () => call("followDraft", core, isRaw));
     return stoppable((stop) =>
-      accumulated(this.#items<WireDraft<C> | null>(open, signal, stop, queue.closing)),
+      accumulated(this.#items<WireDraft<C> | null>(open, others, signal, stop, queue.closing)),
     );
   }
 
-  prepareAttachment(
+  async prepareAttachment(
     data: Blob | BufferSource,
-    { mediaType }: AttachmentOptions = {},
+    { mediaType, ...others }: AttachmentOptions = {},
   ): Promise<Attachment> {
+    noOthers(others);
     return prepare(data, mediaType, this.id);
   }
 
@@ -192,7 +202,7 @@ export class SessionHandle<E, C> implements Session<E, C> {
     if (!stored) return null;
     // A Blob for each piece, which the browser may keep out of memory.
     const pieces: Blob[] = [];
-    for await (const piece of this.#items<BlobPart>(() => call("stream", stored)))
+    for await (const piece of this.#items<BlobPart>(() => call("stream", stored), {}))
       pieces.push(new Blob([piece]));
     return new Blob(pieces, { type: call("mediaType", stored) });
   }
@@ -218,10 +228,11 @@ export class SessionHandle<E, C> implements Session<E, C> {
     );
   }
 
-  import(
+  async import(
     file: ByteSource,
-    { replace = false, skipBadLines = false }: ImportOptions = {},
+    { replace = false, skipBadLines = false, ...others }: ImportOptions = {},
   ): Promise<Imported> {
+    noOthers(others);
     const start = () => call("importLines", this.#context.core, replace, skipBadLines);
     return answer(() =>
       this.#write("tools", async () => call("finish", await fill(start(), file, this.id))),
@@ -232,7 +243,8 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return this.#askPart("tools", () => call("check", this.#context.core));
   }
 
-  repair({ dryRun = false, accept = [] }: RepairOptions = {}): Promise<Repaired> {
+  async repair({ dryRun = false, accept = [], ...others }: RepairOptions = {}): Promise<Repaired> {
+    noOthers(others);
     const repair = () => call("repair", this.#context.core, dryRun, Array.from(accept, Number));
     return answer(() => this.#write("tools", repair));
   }
@@ -261,8 +273,8 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return this.#ask(() => withPart(part, read));
   }
 
-  #items<T>(open: Opener, ...signals: (AbortSignal | undefined)[]): AsyncGenerator<T, void> {
-    return itemsOf(open, () => this.#settled(), signals);
+  #items<T>(open: Opener, others: object, ...signals: Signals): AsyncGenerator<T, void> {
+    return itemsOf(open, others, () => this.#settled(), signals);
   }
 }
 

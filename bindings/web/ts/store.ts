@@ -1,8 +1,18 @@
 import { AgentHandle } from "./actor.js";
-import { answer, callAsync, cursor, isArray, name, number, refusal, text } from "./boundary.js";
+import {
+  answer,
+  callAsync,
+  cursor,
+  isArray,
+  name,
+  noOthers,
+  number,
+  refusal,
+  text,
+} from "./boundary.js";
 import { call, type Held, type ListArgs } from "./core.js";
 import { fromWire, type WireError } from "./error.js";
-import { itemsOf, type Opener, stoppable, streamOf } from "./feed.js";
+import { itemsOf, type Opener, type Signals, stoppable, streamOf } from "./feed.js";
 import { fill } from "./intake.js";
 import { load, withPart } from "./load.js";
 import { WriteQueue } from "./queue.js";
@@ -32,7 +42,7 @@ export function openStore<E = unknown, C = unknown>(
 }
 
 async function open<E, C>(name: string, options: StoreOptions): Promise<Store<E, C>> {
-  const { backend = "indexeddb", durability = "strict", readOnly = false } = options;
+  const { backend = "indexeddb", durability = "strict", readOnly = false, ...loading } = options;
   for (const [what, value] of Object.entries({ name, backend, durability }))
     text(value, what, "InvalidArgument");
   if (backend === "indexeddb" && !("indexedDB" in globalThis))
@@ -40,7 +50,7 @@ async function open<E, C>(name: string, options: StoreOptions): Promise<Store<E,
       "Unavailable",
       'there is no IndexedDB here; in a test, use { backend: "memory" }',
     );
-  await load(options);
+  await load(loading);
   return new StoreHandle(
     await callAsync(() =>
       backend === "indexeddb"
@@ -69,7 +79,9 @@ async function* listingsOf<T>(
 }
 
 function listArgs(options: ListOptions): ListArgs {
-  const { limit, after, withDocument, agent, actor, team, tags = [] } = options;
+  const { limit, after, withDocument, agent, actor, team, tags = [], ...rest } = options;
+  const { createdAfter, createdBefore, ...others } = rest;
+  noOthers(others);
   if (!Array.isArray(tags)) throw refusal("InvalidArgument", "tags must be an array");
   return [
     number(limit, "limit"),
@@ -79,8 +91,8 @@ function listArgs(options: ListOptions): ListArgs {
     name(actor, "actor"),
     name(team, "team"),
     Array.from(tags, (tag) => text(tag, "a tag", "InvalidArgument")),
-    number(options.createdAfter, "createdAfter"),
-    number(options.createdBefore, "createdBefore"),
+    number(createdAfter, "createdAfter"),
+    number(createdBefore, "createdBefore"),
   ];
 }
 
@@ -116,29 +128,33 @@ class StoreHandle<E, C> implements Store<E, C> {
     );
   }
 
-  followList<T>(options: ListOptions & Abortable = {}): AsyncIterableIterator<Listing<T>> {
+  followList<T>({ signal, ...options }: ListOptions & Abortable = {}): AsyncIterableIterator<
+    Listing<T>
+  > {
     const open = () =>
       withPart("editing", () => call("followList", this.#core, ...listArgs(options)));
     return stoppable((stop) =>
-      listingsOf(this.#items<WireListing<T>>(open, options.signal, stop, this.#queue.closing)),
+      listingsOf(this.#items<WireListing<T>>(open, {}, signal, stop, this.#queue.closing)),
     );
   }
 
-  search(phrase: string, options: SessionFilter & Abortable = {}): AsyncIterableIterator<Hit> {
-    // A stray `limit` would count sessions, and pass for one of hits.
+  search(
+    phrase: string,
+    { signal, ...filter }: SessionFilter & Abortable = {},
+  ): AsyncIterableIterator<Hit> {
+    // A `limit` would count sessions, and pass for one of hits.
+    const { limit, after, withDocument } = filter as ListOptions;
     const open = () =>
-      withPart("tools", () =>
-        call(
-          "searchAll",
-          this.#core,
-          text(phrase, "the text", "InvalidArgument"),
-          ...listArgs({ ...options, limit: undefined }),
-        ),
+      call(
+        "searchAll",
+        this.#core,
+        text(phrase, "the text", "InvalidArgument"),
+        ...listArgs(filter),
       );
-    return this.#items(open, options.signal);
+    return this.#items(() => withPart("tools", open), { limit, after, withDocument }, signal);
   }
 
-  export({ sessions, secrets = false }: ExportOptions = {}): ReadableStream<
+  export({ sessions, secrets = false, ...others }: ExportOptions = {}): ReadableStream<
     Uint8Array<ArrayBuffer>
   > {
     const open = () => {
@@ -155,16 +171,17 @@ class StoreHandle<E, C> implements Store<E, C> {
     };
     // Not the writes made later: one of them may be waiting for this stream.
     const ready = this.#queue.allSettled();
-    return streamOf(itemsOf(open, () => ready));
+    return streamOf(itemsOf(open, others, () => ready));
   }
 
   import(
     archive: ByteSource,
-    { replace = false, id }: ArchiveImportOptions = {},
+    { replace = false, id, ...others }: ArchiveImportOptions = {},
   ): Promise<ImportedArchive> {
     const start = () => call("importArchive", this.#core, replace, name(id, "id"));
     // It doesn't hold back later writes: its stream may be waiting for one, or be this store's export.
     return answer(async () => {
+      noOthers(others);
       await this.#queue.allSettled();
       return call("finish", await fill(await withPart("tools", start), archive));
     });
@@ -175,8 +192,8 @@ class StoreHandle<E, C> implements Store<E, C> {
     return answer(() => withPart("tools", () => call("removeExpired", this.#core)));
   }
 
-  check({ signal }: Abortable = {}): AsyncIterableIterator<Checkup> {
-    return this.#items(() => withPart("tools", () => call("checkAll", this.#core)), signal);
+  check({ signal, ...others }: Abortable = {}): AsyncIterableIterator<Checkup> {
+    return this.#items(() => withPart("tools", () => call("checkAll", this.#core)), others, signal);
   }
 
   storage(): Promise<StorageUse> {
@@ -199,7 +216,7 @@ class StoreHandle<E, C> implements Store<E, C> {
     }
   }
 
-  #items<T>(open: Opener, ...signals: (AbortSignal | undefined)[]): AsyncGenerator<T, void> {
-    return itemsOf(open, () => this.#queue.allSettled(), signals);
+  #items<T>(open: Opener, others: object, ...signals: Signals): AsyncGenerator<T, void> {
+    return itemsOf(open, others, () => this.#queue.allSettled(), signals);
   }
 }

@@ -1,7 +1,17 @@
 // Turning a caller's description of an update into the core's.
 
 import { attacher } from "./attachment.js";
-import { answer, cursor, eventTexts, name, number, refusal, stringify, text } from "./boundary.js";
+import {
+  answer,
+  cursor,
+  eventTexts,
+  name,
+  noOthers,
+  number,
+  refusal,
+  stringify,
+  text,
+} from "./boundary.js";
 import { call, type DocumentArgs, type Held, type UpdateArgs } from "./core.js";
 import { withPart } from "./load.js";
 import type { WriteQueue } from "./queue.js";
@@ -25,8 +35,9 @@ export function commit(
 ): Promise<Updated> {
   const { id, core, queue, isRaw } = context;
   return answer(() => {
-    const { events = [], turn = false, key, info, documents = {}, expect, ts } = change;
-    const { attachments = [], detach = [] } = change;
+    const { events = [], turn = false, key, info, documents = {}, expect, ts, ...rest } = change;
+    const { attachments = [], detach = [], ...others } = rest;
+    noOthers(others);
     const attach = attacher(attachments, core, id);
     const args: UpdateArgs = [
       cursor(expect),
@@ -58,9 +69,10 @@ export function infoText(info: InfoChange, session: string): string {
 
 function documentArgs({ id, isRaw }: Context, name: string, change: DocumentChange): DocumentArgs {
   // Spread, so that a change that is no object at all is refused below.
-  const { value, at, remove, ifVersion } = { ...change } as Partial<
+  const { value, at, remove, ifVersion, ...others } = { ...change } as Partial<
     Record<"value" | "at" | "remove" | "ifVersion", unknown>
   >;
+  noOthers(others);
   if ((remove === true) === (value !== undefined))
     throw refusal("InvalidArgument", "a document's change is { value } or { remove: true }", id);
   const [json] = remove === true ? [] : eventTexts([value], isRaw, id);

@@ -14,7 +14,7 @@ use crate::store::open::FORMAT_VERSION;
 use crate::{Cursor, Error, Result, SessionId, hash, json};
 
 /// How every archive starts.
-pub(super) const OPENING: &str = "{\"archive\":\"logkeel\",";
+pub(in crate::store) const OPENING: &str = "{\"archive\":\"logkeel\",";
 
 /// What one line says.
 #[derive(Debug)]

@@ -10,7 +10,6 @@ use crate::{Cursor, Json, Result};
 
 /// Whether a draft has a writer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum DraftStatus {
     /// It has one, in some process or tab.
     Running,

@@ -17,10 +17,9 @@ pub(crate) fn export(store: &Location, args: &Export, output: &mut Output) -> Re
     // An empty archive would pass for a backup.
     let mut export = store.existing(Open::read_only)?.export();
     match (&args.ids[..], &args.after) {
-        ([], None) => {}
-        (ids, None) => export = export.sessions(ids),
+        ([], _) => {}
         ([id], Some(after)) => export = export.session_after(id, after.parse::<Cursor>()?),
-        _ => return Err(Failure::Refused("--after takes one session".into())),
+        (ids, _) => export = export.sessions(ids),
     }
     let archive = if args.secrets { export.secrets() } else { export }.stream();
     let progress = output.start_work("Exporting", &Measure::Bytes);

@@ -71,9 +71,6 @@ pub(crate) fn check(store: &Location, args: &Check, output: &mut Output) -> Resu
 }
 
 pub(crate) fn repair(store: &Location, args: &Repair, output: &mut Output) -> Result {
-    if !args.accept.is_empty() && args.ids.len() != 1 {
-        return Err(Failure::Refused("--accept takes one session".into()));
-    }
     let (store, mut count) = (store.existing(|open| open)?, 0);
     let progress = output.start_work("Repairing", &Measure::Sessions);
     each_checkup(&store, &args.ids, |checkup| {

@@ -39,7 +39,7 @@ fn an_export_goes_through_a_file_or_a_pipe() {
     rig.run("export nobody -o none.jsonl").says(1, "[NotFound]");
     assert!(!rig.path("none.jsonl").exists());
     rig.run("--store typo export").says(1, "typo");
-    rig.run("export --after 1").says(1, "one session");
+    rig.run("export --after 1").says(2, "one session");
 }
 
 #[test]

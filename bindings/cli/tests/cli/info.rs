@@ -45,11 +45,12 @@ fn ls_filters_and_gc_removes_the_expired() {
         ("--tag p --tag q", &["a"]),
         ("--created-after 1970-01-05", &["b"]),
         ("--created-before 1970-01-03T12:00:00Z", &["a"]),
-        ("--created-before 1", &[]),
+        ("--created-after 1766630000", &[]),
     ] {
         assert_eq!(ids(&rig, &format!("ls {filter}")), expected, "{filter}");
     }
     rig.run("ls --created-after yesterday").says(2, "invalid value");
+    rig.run("ls --created-before 2030").says(2, "a date like");
     assert_eq!(rig.run("gc").ok(), "{\"removed\":1}\n");
     assert_eq!(ids(&rig, "ls"), ["b"]);
 }

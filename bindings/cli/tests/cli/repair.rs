@@ -24,6 +24,7 @@ fn damage_is_found_and_repaired_and_an_edit_is_accepted() {
     );
     let planned = objects(&rig.run("repair --dry-run").ok());
     assert_eq!(planned[0]["lost"], json!([{ "first": 2, "last": 2 }, { "first": 4, "last": 4 }]));
+    rig.run("repair --accept 2").says(2, "one session");
     rig.run("repair chat --accept 4").says(1, "no damaged line");
     assert_eq!(fs::read_to_string(rig.log("chat")).unwrap(), edited);
 

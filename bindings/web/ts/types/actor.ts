@@ -31,7 +31,8 @@ export interface Actor {
   deleteRelationship(): Promise<boolean>;
   /**
    * Removes its facts, its relationship and the sessions that it owns, in one step. Sessions that
-   * only list it among their other actors stay.
+   * only list it among their other actors stay. So do those of another agent, and those that name
+   * none belong to the agent `""`.
    */
   erase(): Promise<Erased>;
 }

@@ -37,8 +37,8 @@ export interface ImportedArchive {
   actors: number;
 }
 
-/** What an import did to a session. */
-export type ImportOutcome = "created" | "updated" | "replaced" | "unchanged";
+/** What an import did to a session. The last member stands for those that later versions add. */
+export type ImportOutcome = "created" | "updated" | "replaced" | "unchanged" | `(${string})`;
 
 /** One session of an imported archive. */
 export interface ImportedSession {

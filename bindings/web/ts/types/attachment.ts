@@ -1,3 +1,5 @@
+declare const prepared: unique symbol;
+
 /** What is known of an attachment without reading it. */
 export interface StoredAttachment {
   /** Its SHA-256, in hex. */
@@ -12,7 +14,10 @@ export interface StoredAttachment {
  * What `prepareAttachment` gives. Put it, or just its hash, in an event, and pass this very object in
  * that append's `attachments`.
  */
-export type Attachment = StoredAttachment;
+export interface Attachment extends StoredAttachment {
+  /** Only in the type, to tell it from one that is stored. */
+  readonly [prepared]: true;
+}
 
 /** Options of `prepareAttachment`. */
 export interface AttachmentOptions {

@@ -89,7 +89,7 @@ export interface SessionDocument<T = unknown> {
 
 /** Which sessions to list or search. They must pass every filter. */
 export interface SessionFilter {
-  /** Only this agent's. */
+  /** Only this agent's. Those that name none belong to `""`. */
   agent?: string | undefined;
   /** Only those that this actor owns. */
   actor?: string | undefined;

@@ -1,5 +1,9 @@
-// What agents commonly store, in the JSON of the Rust crate's `model` types. None is required, and
-// members that they don't name are kept. Times are RFC 3339 text.
+/**
+ * Types for what agents commonly store, in the JSON of the Rust crate's `model`. None is required, and
+ * members that they don't name are kept. Times are RFC 3339 text.
+ *
+ * @module
+ */
 
 /** One of these names, or any other. */
 type Open<Known extends string> = Known | (string & NonNullable<unknown>);

@@ -101,7 +101,8 @@ export interface Session<E = unknown, C = unknown> {
   /**
    * Fills the session, which must have no records unless `replace` is set, from JSON Lines: whole or
    * not at all. Each line becomes one event, unchanged. A logkeel log keeps its times and turns. The
-   * file may also be UTF-16, one JSON array of objects, or pretty-printed objects.
+   * file may also be UTF-16, one JSON array of objects, or pretty-printed objects. An archive is
+   * refused: the store's `import` takes that.
    */
   import(file: ByteSource, options?: ImportOptions): Promise<Imported>;
   /** Checks this session alone, as the store's `check` does. It fails with `NotFound` if there is none. */
@@ -169,8 +170,8 @@ export interface Updated {
   cursor: Cursor;
   /** The time that its records got, in epoch seconds. */
   ts: number;
-  /** The version of every document that it wrote. */
-  version: number;
+  /** The version of every document that it wrote. A retry has none, since others may have written them since. */
+  version: number | null;
   /** The torn tail that it found and moved out of the log. */
   setAside: SetAside | null;
 }

@@ -1,9 +1,10 @@
 // What the docs' snippets take as given.
 
 import type * as logkeel from "logkeel";
+import type * as model from "logkeel/model";
 
 declare global {
-  type AgentSnapshot = logkeel.AgentSnapshot;
+  type AgentSnapshot = model.AgentSnapshot;
   const openStore: typeof logkeel.openStore;
   const store: logkeel.Store,
     otherStore: logkeel.Store,
