@@ -182,12 +182,55 @@ test("100,000 records open at their end and page both ways in a small page, and 
   await page.keyboard.press("Control+k");
   await page.keyboard.type("line 50000.");
   await page.locator(".sessions a").waitFor();
-  await page.keyboard.press("Tab");
+  await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
   await has(page, ".target .plain", ["line 50000."]);
   await eventually(async () => Math.abs((await top()) - 50_000) <= 2, true);
   await press(page, "Go to the end");
   await eventually(async () => (await top()) > 99_980, true);
+
+  await page.keyboard.press("Escape");
+  const end = await top();
+  await page.keyboard.press("PageUp");
+  await eventually(async () => (await top()) < end, true);
+  await press(page, "Go to the start");
+  await eventually(top, 1);
+  await conversation(page).press("End");
+  await eventually(async () => (await top()) > 99_980, true);
+});
+
+test("a search unfolds its match and shows it, an edit is a diff, and no cut parts a call from its result", async (t) => {
+  const [page] = await openApp(t, async () => {
+    const input = { path: "menu", oldText: "rye\nspelt", newText: "rye\nemmer" };
+    const calls = [
+      { type: "tool_use", id: "1", name: "edit", input },
+      { type: "tool_use", id: "2", name: "read", input: {} },
+    ];
+    await store.session("chat").appendAll([
+      { role: "assistant", content: [{ type: "text", text: "Looking." }, ...calls] },
+      { role: "tool", tool_call_id: "1", content: "done" },
+      { role: "tool", tool_call_id: "2", content: `${"hay\n".repeat(9000)}a Needle (1)\nhay` },
+      { role: "assistant", content: "Found." },
+    ]);
+    await store.session("saved").update({ documents: { snapshot: { value: { step: 7 } } } });
+  });
+  await has(page, "summary small", ["+1 −1", "9,002 lines"]);
+  await has(page, ".block:has(.cuts) .prose", ["Found."]);
+  await page.getByText("menu").click();
+  await has(page, ".changes pre", ["  rye", "- spelt", "+ emmer"]);
+
+  await page.getByLabel("Search").fill("needle (");
+  await has(page, ".sessions :is(.note, mark)", ["1 result", "Needle ("]);
+  await page.locator(".sessions a").click();
+  const isOnTop = (mark) => {
+    const { x, y } = mark.getBoundingClientRect();
+    return document.elementFromPoint(x + 3, y + 3) === mark;
+  };
+  await eventually(() => page.locator(".target mark").evaluate(isOnTop), true);
+
+  await page.evaluate(() => (location.hash = "saved"));
+  await page.getByText("snapshot").click();
+  await page.getByText('"step": 7').waitFor();
 });
 
 test("the list reaches the last of 2,000 sessions, and fits a phone", async (t) => {

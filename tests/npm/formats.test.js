@@ -1,4 +1,4 @@
-/* global app, load, shown, prompts, model */
+/* global app, load, shown, prompts */
 
 // What the adapters of released versions stored.
 

@@ -45,6 +45,8 @@ impl<'a> Printer<'a> {
     pub(crate) fn page(&mut self, page: &Page, store: &Location) -> Result {
         if !page.exists {
             self.note(format_args!("not found in {store}"));
+        } else if self.conversation.is_some() && page.cursor == Cursor::START && !page.truncated {
+            self.note("it has no records; logkeel show prints its info and documents");
         }
         let mut damage = page.damage.iter().peekable();
         for record in &page.records {

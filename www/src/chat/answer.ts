@@ -56,7 +56,8 @@ export async function answer(id: string): Promise<void> {
 export function keep(id: string): Promise<void> {
   return settle(id, async (draft, session) => {
     const delta = textOf(await session.draft());
-    await (delta ? draft.commit([{ type: "assistant_text", delta }]) : draft.discard());
+    const event = { type: "assistant_text", delta, interrupted: true };
+    await (delta ? draft.commit([event]) : draft.discard());
   });
 }
 

@@ -18,7 +18,8 @@ export const scripted: Model = {
   name: "Scripted agent",
   async *answer(_history, start, signal) {
     const rest = SCRIPT.startsWith(start) ? SCRIPT.slice(start.length) : `\n\n${SCRIPT}`;
-    for (const [word] of rest.matchAll(/\s*\S+/g)) {
+    // A bold phrase comes at once, so that no answer stops inside its marks.
+    for (const [word] of rest.matchAll(/\s*(\*\*.+?\*\*\S*|\S+)/g)) {
       await new Promise((resolve) => setTimeout(resolve, WORD_MS));
       signal.throwIfAborted();
       yield word;

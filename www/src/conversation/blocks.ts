@@ -13,7 +13,7 @@ export interface Row extends Reading {
   isAbandoned: boolean;
 }
 
-type Result = Extract<Item, { kind: "result" }>;
+export type Result = Extract<Item, { kind: "result" }>;
 
 export interface Block {
   key: string;

@@ -1,5 +1,5 @@
 // What one event says, whichever program wrote it. `bindings/cli/src/conversation` has the same rules for
-// the terminal, and `tests/fixtures/conversations` holds both to the same results.
+// the terminal, and `tests/conversations` holds both to the same results.
 
 export type Role = "user" | "assistant" | "system";
 

@@ -160,9 +160,12 @@ function step(type: string, event: Fields): Item[] | undefined {
     case "user_message":
       return typeof event.text === "string" ? text("user", event.text) : undefined;
     case "assistant_text":
-      return typeof event.delta === "string"
-        ? [{ kind: "text", role: "assistant", text: event.delta, isPiece: true }]
-        : undefined;
+      if (typeof event.delta !== "string")
+        return typeof event.text === "string" ? text("assistant", event.text) : undefined;
+      return [
+        { kind: "text", role: "assistant", text: event.delta, isPiece: true },
+        ...(event.interrupted === true ? note("Interrupted") : []),
+      ];
     case "tool_start":
       return call(event.id, event.tool, event.input);
     case "tool_end":

@@ -5,6 +5,7 @@ import { attempt, notice } from "../state/notices.js";
 import { useRevision } from "../state/revision.js";
 import { route } from "../state/route.js";
 import { useSignal } from "../state/signal.js";
+import { listenToKeys } from "./keys.js";
 import { SessionView } from "./Session.js";
 import { Sidebar } from "./Sidebar.js";
 
@@ -17,6 +18,7 @@ export function App({ store }: { store: Store }) {
   const [isDragging, setIsDragging] = useState(false);
   const revision = useRevision(store);
   const closeMenu = () => setIsMenuOpen(false);
+  useEffect(listenToKeys, []);
 
   return (
     <div

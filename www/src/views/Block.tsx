@@ -1,7 +1,7 @@
-import { memo, type ReactNode, useState } from "react";
+import { memo } from "react";
 import type { Block, Row } from "../conversation/blocks.js";
-import { fields, string } from "../conversation/item.js";
-import { counted, when } from "./format.js";
+import { Call, Fold } from "./Fold.js";
+import { moment } from "./format.js";
 import { Image } from "./Image.js";
 import { Plain, Prose } from "./Text.js";
 
@@ -21,6 +21,12 @@ export function speakerOf({ item }: Block): "user" | "assistant" | undefined {
   return ["thinking", "call", "result"].includes(item.kind) ? "assistant" : undefined;
 }
 
+/** A cut after such a record would leave a call with no result, which a model refuses. */
+function awaitsResult({ items }: Row): boolean {
+  const count = (wanted: string) => items.filter(({ kind }) => kind === wanted).length;
+  return count("call") > count("result");
+}
+
 export const BlockView = memo(
   function BlockView({ session, block, isHeaded, isTarget, onCut }: Props) {
     const { first, last, item } = block;
@@ -30,11 +36,13 @@ export const BlockView = memo(
         {isHeaded && (
           <header>
             <b>{speaker === "user" ? "You" : (first.model ?? "Assistant")}</b>
-            <time>{when(first.time ?? first.ts * 1000)}</time>
+            <time>{moment(first.time ?? first.ts * 1000)}</time>
           </header>
         )}
-        <Body session={session} block={block} isTarget={isTarget} />
-        {item.kind === "text" && speaker && <Cuts row={last} onCut={onCut} />}
+        <Body key={String(isTarget)} session={session} block={block} isTarget={isTarget} />
+        {item.kind === "text" && speaker && !awaitsResult(last) && (
+          <Cuts row={last} onCut={onCut} />
+        )}
       </li>
     );
   },
@@ -57,7 +65,7 @@ export const RawRow = memo(function RawRow({
       <header>
         <b>{row.seq}</b>
         <code>{row.cursor}</code>
-        <time>{new Date(row.ts * 1000).toLocaleString()}</time>
+        <time>stored {new Date(row.ts * 1000).toLocaleString()}</time>
       </header>
       <Plain className="code" text={row.json} />
       <Cuts row={row} onCut={onCut} />
@@ -85,25 +93,27 @@ function Cuts({ row, onCut }: { row: Row; onCut: Cut }) {
 function Body({
   session,
   block: { item, result },
-  isTarget,
+  isTarget: startsOpen,
 }: Pick<Props, "session" | "block" | "isTarget">) {
-  const fold = (
-    label: string,
-    gist: string,
-    content: () => ReactNode,
-    ending?: { output: string; isError: boolean },
-  ) => <Fold label={label} gist={gist} content={content} ending={ending} startsOpen={isTarget} />;
   switch (item.kind) {
     case "text":
-      if (item.role === "system")
-        return fold("Context", item.text, () => <Plain text={item.text} />);
-      return item.role === "user" ? <Plain text={item.text} /> : <Prose text={item.text} />;
+      if (item.role !== "system")
+        return item.role === "user" ? <Plain text={item.text} /> : <Prose text={item.text} />;
+      return (
+        <Fold label="Context" gist={item.text} startsOpen={startsOpen}>
+          <Plain text={item.text} />
+        </Fold>
+      );
     case "thinking":
-      return fold("Thinking", item.text, () => <Prose text={item.text} />);
+      return (
+        <Fold label="Thinking" gist={item.text} startsOpen={startsOpen}>
+          <Prose text={item.text} />
+        </Fold>
+      );
     case "call":
-      return fold(item.name, gistOf(item.input), () => <Input input={item.input} />, result);
+      return <Call name={item.name} input={item.input} result={result} startsOpen={startsOpen} />;
     case "result":
-      return fold("Result", item.output, () => null, item);
+      return <Fold label="Result" gist={item.output} result={item} startsOpen={startsOpen} />;
     case "image":
       return <Image session={session} source={item.source} />;
     case "note":
@@ -113,71 +123,4 @@ function Body({
     case "other":
       return <Plain className="code" text={JSON.stringify(item.value)} />;
   }
-}
-
-interface FoldProps {
-  label: string;
-  gist: string;
-  /** It is rendered only once it is opened. */
-  content: () => ReactNode;
-  ending: { output: string; isError: boolean } | undefined;
-  startsOpen: boolean;
-}
-
-function Fold({ label, gist, content, ending, startsOpen }: FoldProps) {
-  const [isOpen, setIsOpen] = useState(startsOpen);
-  return (
-    <details open={isOpen} onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
-      <summary>
-        <b>{label}</b>
-        <span>{gist.slice(0, 200)}</span>
-        {ending && (
-          <small className={ending.isError ? "failed" : ""}>
-            {ending.isError
-              ? "failed"
-              : counted(ending.output.trimEnd().split("\n").length, "line")}
-          </small>
-        )}
-      </summary>
-      {isOpen && (
-        <div>
-          {content()}
-          {ending && <Plain className="code output" text={ending.output} />}
-        </div>
-      )}
-    </details>
-  );
-}
-
-/** A call's command or path says most about it, and is usually its first text. */
-function gistOf(input: unknown): string {
-  const { command, path, file_path, ...rest } = fields(input);
-  return (
-    string(
-      input,
-      Array.isArray(command) ? command.join(" ") : command,
-      path,
-      file_path,
-      ...Object.values(rest),
-    ) ?? ""
-  );
-}
-
-function Input({ input }: { input: unknown }) {
-  const members =
-    typeof input === "object" && input !== null
-      ? Object.entries(input)
-      : [["input", input] as const];
-  return (
-    <dl>
-      {members.map(([name, value]) => (
-        <div key={name}>
-          <dt>{name}</dt>
-          <dd>
-            <Plain className="code" text={string(value) ?? JSON.stringify(value)} />
-          </dd>
-        </div>
-      ))}
-    </dl>
-  );
 }

@@ -1,8 +1,10 @@
 import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import type { Store } from "logkeel";
-import { blocksOf, type Row } from "../conversation/blocks.js";
+import { type Block, blocksOf, type Row } from "../conversation/blocks.js";
 import { report } from "../state/notices.js";
 import type { Route } from "../state/route.js";
+import { useSignal } from "../state/signal.js";
+import { sought, splitAt } from "../state/sought.js";
 import { EMPTY, SlidingWindow } from "../state/window.js";
 import { BlockView, type Cut, Damage, RawRow, speakerOf } from "./Block.js";
 import { useScroller } from "./scroll.js";
@@ -54,9 +56,22 @@ export function Log({ store, route: { id, at }, isRaw, sent, onCut, empty, child
     },
   });
 
+  const jump = (to?: number) => void slider.load(to).catch(report);
+
   return (
     <div className="log">
-      <div ref={scroller} className="scroller" tabIndex={0} role="region" aria-label="Conversation">
+      <div
+        ref={scroller}
+        className="scroller"
+        tabIndex={0}
+        role="region"
+        aria-label="Conversation"
+        onKeyDown={(event) => {
+          if (event.key !== "Home" && event.key !== "End") return;
+          event.preventDefault();
+          jump(event.key === "Home" ? 1 : undefined);
+        }}
+      >
         <div className="column">
           {view.load.count > 0 && view.rows.length === 0 && empty}
           <ol>
@@ -78,9 +93,24 @@ export function Log({ store, route: { id, at }, isRaw, sent, onCut, empty, child
         </div>
       </div>
       {!isAtEnd && (
-        <button className="jump" onClick={() => void slider.load().catch(report)}>
-          Go to the end
-        </button>
+        <div className="jumps">
+          <button
+            className="primary"
+            title="Go to the start"
+            aria-label="Go to the start"
+            onClick={() => jump(1)}
+          >
+            ↑
+          </button>
+          <button
+            className="primary"
+            title="Go to the end"
+            aria-label="Go to the end"
+            onClick={() => jump()}
+          >
+            ↓
+          </button>
+        </div>
       )}
     </div>
   );
@@ -100,10 +130,13 @@ function Blocks({
   const blocks = useMemo(() => blocksOf(rows), [rows]);
   const speakers = blocks.map(speakerOf);
   const isLoaded = target >= (rows[0]?.seq ?? Infinity);
+  const wanted = useSignal(sought);
   // A result is shown with its call, and a record of bookkeeping not at all.
+  const own = blocks.filter(({ first, last }) => first.seq === target || last.seq === target);
   const found =
     isLoaded &&
-    (blocks.find(({ first, last }) => first.seq === target || last.seq === target) ??
+    (own.find((block) => holds(block, wanted)) ??
+      own[0] ??
       blocks.find(({ last }) => last.seq > target));
   return blocks.map((block, index) => (
     <BlockView
@@ -118,4 +151,8 @@ function Blocks({
       onCut={onCut}
     />
   ));
+}
+
+function holds({ item, result }: Block, wanted: string): boolean {
+  return splitAt(wanted, JSON.stringify([item, result])).length > 1;
 }

@@ -2,6 +2,9 @@ import type { Hit, Store } from "logkeel";
 import { useEffect, useState } from "react";
 import { report } from "../state/notices.js";
 import { linkTo } from "../state/route.js";
+import { sought } from "../state/sought.js";
+import { counted } from "./format.js";
+import { Marked } from "./Text.js";
 
 const MOST_HITS = 100;
 const TYPING_MS = 150;
@@ -28,36 +31,33 @@ export function Search({ store, text }: { store: Store; text: string }) {
         if (found.length === MOST_HITS) return;
       }
     }
-    const timer = setTimeout(
-      () =>
-        void search()
-          .catch(report)
-          .then(() => setIsDone(true)),
-      TYPING_MS,
-    );
+    const timer = setTimeout(() => {
+      sought.set(text);
+      void search()
+        .catch(report)
+        .then(() => setIsDone(true));
+    }, TYPING_MS);
     return () => {
       clearTimeout(timer);
       stopper.abort();
+      sought.set("");
     };
   }, [store, text]);
 
-  const ending =
-    hits.length === MOST_HITS
-      ? `The first ${MOST_HITS} matches`
-      : hits.length === 0
-        ? "No matches"
-        : "";
+  const count = `${hits.length === MOST_HITS ? "The first " : ""}${counted(hits.length, "result")}`;
   return (
     <ul className="sessions" aria-label="Matches">
-      {hits.map(({ session, seq, title, snippet }) => (
+      <li className="note">{isDone ? count : "Searching…"}</li>
+      {hits.map(({ session, seq, title, snippet }, index) => (
         <li key={linkTo(session, seq)}>
           <a href={linkTo(session, seq)}>
-            <b>{title}</b>
-            <small className="snippet">{snippet}</small>
+            {session !== hits[index - 1]?.session && <b>{title}</b>}
+            <small className="snippet">
+              <Marked text={snippet} />
+            </small>
           </a>
         </li>
       ))}
-      <li className="note">{isDone ? ending : "Searching…"}</li>
     </ul>
   );
 }

@@ -12,6 +12,7 @@ import { Answer } from "./Answer.js";
 import type { Cut } from "./Block.js";
 import { Composer } from "./Composer.js";
 import { Dialog } from "./Dialog.js";
+import { Empty } from "./Empty.js";
 import { counted, size } from "./format.js";
 import { Log } from "./Log.js";
 
@@ -84,7 +85,7 @@ export function SessionView({ store, route, revision, onMenu }: Props) {
         isRaw={isRaw}
         sent={sent}
         onCut={onCut}
-        empty={<Welcome />}
+        empty={<Empty store={store} id={id} />}
       >
         {draft && <Answer id={id} draft={draft} isOurs={stopper !== undefined} />}
       </Log>
@@ -176,21 +177,4 @@ async function rewind(store: Store, id: string, row: Row): Promise<void> {
   // An interrupted answer would have no question, and a running one refuses this.
   await discard(id);
   await session.rewind(row.cursor, { documents: leftOut && { [LEFT_OUT]: { value: leftOut } } });
-}
-
-function Welcome() {
-  return (
-    <div className="welcome">
-      <h2>An answer that survives a reload</h2>
-      <ol>
-        <li>Send any message.</li>
-        <li>Reload the page while the answer is coming.</li>
-        <li>Find it kept, and continue it. Or watch it from a second tab.</li>
-      </ol>
-      <p>
-        You can also drop in a log from Claude Code, Codex or pi, any other JSON Lines, or an
-        export. It is stored in this browser, and uploaded nowhere.
-      </p>
-    </div>
-  );
 }

@@ -18,19 +18,8 @@ interface Props {
 
 export function Sidebar({ store, current, revision, onDone }: Props) {
   const [query, setQuery] = useState("");
-  const search = useRef<HTMLInputElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const text = query.trim();
-
-  useEffect(() => {
-    const onKey = (event: KeyboardEvent) => {
-      if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
-      event.preventDefault();
-      search.current?.select();
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  }, []);
 
   return (
     <nav
@@ -66,7 +55,6 @@ export function Sidebar({ store, current, revision, onDone }: Props) {
         />
       </header>
       <input
-        ref={search}
         type="search"
         aria-label="Search"
         placeholder="Search, or #tag (Ctrl K)"

@@ -3,10 +3,14 @@
 import { memo, useState } from "react";
 import Markdown, { type Components } from "react-markdown";
 import gfm from "remark-gfm";
+import { useSignal } from "../state/signal.js";
+import { sought, splitAt } from "../state/sought.js";
 import { counted } from "./format.js";
 
 /** An event may have 64 MiB, which would hold the page up. */
 const MOST_CHARS = 20_000;
+/** More is shown unasked to reach a match, but no further in than this. */
+const MOST_SOUGHT_CHARS = 200_000;
 
 const COMPONENTS: Components = {
   a: ({ href, children }) => (
@@ -17,11 +21,21 @@ const COMPONENTS: Components = {
   img: ({ src, alt }) => `![${alt ?? ""}](${src ?? ""})`,
 };
 
+export function Marked({ text }: { text: string }) {
+  return splitAt(useSignal(sought), text).map((part, index) =>
+    index % 2 ? <mark key={index}>{part}</mark> : part,
+  );
+}
+
 export function Plain({ text, className = "plain" }: { text: string; className?: string }) {
-  const [shown, setShown] = useState(MOST_CHARS);
+  const [asked, setShown] = useState(MOST_CHARS);
+  const [beforeMatch = "", match] = splitAt(useSignal(sought), text.slice(0, MOST_SOUGHT_CHARS));
+  const shown = Math.max(asked, match === undefined ? 0 : beforeMatch.length + MOST_CHARS);
   return (
     <>
-      <pre className={className}>{text.slice(0, shown)}</pre>
+      <pre className={className}>
+        <Marked text={text.slice(0, shown)} />
+      </pre>
       {text.length > shown && (
         <button className="quiet" onClick={() => setShown(shown * 8)}>
           Show more of {counted(text.length, "character")}

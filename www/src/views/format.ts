@@ -14,10 +14,16 @@ export function size(bytes: number): string {
 
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const BOTH = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** The time of day if it is today, and else the date. */
-export function when(millis: number): string {
+export function when(millis: number, otherDays = DATE): string {
   const date = new Date(millis);
   if (Number.isNaN(date.getTime())) return "";
-  return (date.toDateString() === new Date().toDateString() ? TIME : DATE).format(date);
+  return (date.toDateString() === new Date().toDateString() ? TIME : otherDays).format(date);
+}
+
+/** The time of day, with the date unless that is today. */
+export function moment(millis: number): string {
+  return when(millis, BOTH);
 }

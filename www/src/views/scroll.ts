@@ -23,7 +23,11 @@ export function useScroller(view: View, { onPlace }: Handlers): RefObject<HTMLDi
       const below = () => element.scrollHeight - element.clientHeight - element.scrollTop;
       if (place.load !== view.load.count) {
         const target = element.querySelector(".target");
+        const match = target?.querySelector("mark");
+        // First the match within its own box, which may scroll too.
+        match?.scrollIntoView({ block: "center" });
         target?.scrollIntoView({ block: "start" });
+        match?.scrollIntoView({ block: "nearest" });
         Object.assign(place, { load: view.load.count, isAtEnd: !target, top: element.scrollTop });
         place.anchors.clear();
       }

@@ -21,7 +21,7 @@ pub(crate) fn ls(store: &Location, args: &Ls, output: &mut Output) -> Result {
         format!("{time:19}  {records:>7}  {id:width$}  {title}").trim_end().to_owned()
     };
     if output.is_terminal() && items.is_empty() {
-        output.note(format_args!("no such sessions in {store}"));
+        output.note(format_args!("no sessions were found in {store}"));
     } else if output.is_terminal() {
         output.text(&row("LAST ACTIVE", "RECORDS", "ID", "TITLE"))?;
     }

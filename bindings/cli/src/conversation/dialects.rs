@@ -1,5 +1,6 @@
 //! Each program's lines. They keep adding kinds, so in a known program an unknown one is bookkeeping.
 
+use logkeel::Json;
 use logkeel::import::CODEX_INJECTIONS;
 use serde_json::Value::{self, Null};
 
@@ -15,9 +16,11 @@ const BOOKKEEPING: [&str; 15] = [
     "tool_update", "usage_delta", "status",
 ];
 
-pub(super) fn read(line: &Value) -> Reading {
+pub(super) fn read(event: &str) -> Reading {
+    // A number may be too large for a `Value`. Such an event is shown as it is.
+    let line = &Json::from_raw(event).and_then(|json| json.parse_lossy()).unwrap_or(Null);
     Reading {
-        items: items(line).unwrap_or_else(|| vec![Item::Unknown]),
+        items: items(line).unwrap_or_else(|| vec![Item::Other(event.into())]),
         link: link(line),
         model: line["model"].as_str().or(line["message"]["model"].as_str()).map(String::from),
         time: string(&line["timestamp"]).parse().ok(),
@@ -145,7 +148,13 @@ fn step(kind: &str, event: &Value) -> Option<Vec<Item>> {
     let summary = |label| joined([note(label, &Null), text(Role::System, &event["summary"])]);
     Some(match kind {
         "user_message" => text(Role::User, event.get("text").filter(|text| text.is_string())?),
-        "assistant_text" => vec![Item::Piece(event["delta"].as_str()?.into())],
+        "assistant_text" if event["delta"].is_string() => {
+            let ending = (event["interrupted"] == true).then(|| note("Interrupted", &Null));
+            joined([vec![Item::Piece(string(&event["delta"]).into())], ending.unwrap_or_default()])
+        }
+        "assistant_text" => {
+            text(Role::Assistant, event.get("text").filter(|text| text.is_string())?)
+        }
         "tool_start" => call(&event["id"], string(&event["tool"]), &event["input"]),
         "tool_end" => result(&event["id"], &event["output"], false),
         "image" => image(),

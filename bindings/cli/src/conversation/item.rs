@@ -29,8 +29,6 @@ pub(super) enum Item {
     OtherBranch,
     /// JSON that is shown as it is.
     Other(String),
-    /// The whole event is of no known kind.
-    Unknown,
 }
 
 /// A record's place in a log that is a tree.

@@ -4,12 +4,13 @@
 mod branch;
 mod content;
 mod dialects;
+mod input;
 mod item;
 mod screen;
 
-use logkeel::{Json, Timestamp};
+use logkeel::Timestamp;
 
-use self::item::{Item, Reading};
+use self::item::Reading;
 use self::screen::Screen;
 use crate::failure::Result;
 use crate::output::Output;
@@ -39,13 +40,7 @@ impl Conversation {
         ts: Option<Timestamp>,
         event: &str,
     ) -> Result {
-        let value = Json::from_raw(event).and_then(|json| json.parse_lossy());
-        // A number may be too large for a `Value`. Such an event is shown as it is.
-        let mut reading = dialects::read(&value.unwrap_or_default());
-        if let [Item::Unknown] = reading.items[..] {
-            reading.items = vec![Item::Other(event.into())];
-        }
-        self.take(output, Entry::Record { seq, ts, reading })
+        self.take(output, Entry::Record { seq, ts, reading: dialects::read(event) })
     }
 
     pub(crate) fn damage(&mut self, output: &mut Output, message: String) -> Result {

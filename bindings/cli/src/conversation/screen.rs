@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use console::{Style, Term};
 use logkeel::Timestamp;
 use serde_json::Value;
+use similar::ChangeTag;
 
-use super::item::{Item, Reading, Role, first};
+use super::input::{changes, gist, spelt_out};
+use super::item::{Item, Reading, Role};
 use crate::failure::Result;
 use crate::output::{Output, counted, harmless, local_time};
 
@@ -116,13 +118,7 @@ impl Screen {
                 })
             }
             Item::Thinking(text) => self.labelled(output, "thinking", &text),
-            Item::Call { id, name, input } => {
-                let title = format!("{name}  {}", gist(&input));
-                self.line(output, &PLAIN.yellow(), "  ▸ ", &title)?;
-                self.calls.insert(id.clone(), title);
-                self.last = Last::Call(id);
-                if self.is_full { self.folded(output, &format!("{input:#}")) } else { Ok(()) }
-            }
+            Item::Call { id, name, input } => self.call(output, id, &name, &input),
             Item::Result { id, output: text, is_error } => {
                 let call = self.calls.remove(&id);
                 if last != Last::Call(id) {
@@ -146,7 +142,30 @@ impl Screen {
                 output.part(&DIM, &seq.map(|seq| format!("#{seq}  ")).unwrap_or_default())?;
                 output.text(&json)
             }
-            Item::Unknown => Ok(()),
+        }
+    }
+
+    fn call(&mut self, output: &mut Output, id: String, name: &str, input: &Value) -> Result {
+        let changes = changes(input);
+        let tally = changes.as_ref().map(|lines| {
+            let count = |wanted| lines.iter().filter(|(tag, _)| *tag == wanted).count();
+            format!("  +{} -{}", count(ChangeTag::Insert), count(ChangeTag::Delete))
+        });
+        let title = format!("{name}  {}{}", gist(input), tally.unwrap_or_default());
+        self.line(output, &PLAIN.yellow(), "  ▸ ", &title)?;
+        self.calls.insert(id.clone(), title);
+        self.last = Last::Call(id);
+        match changes {
+            _ if !self.is_full => Ok(()),
+            None => self.folded(output, &spelt_out(input)),
+            Some(lines) => lines.iter().try_for_each(|(tag, line)| {
+                let style = match tag {
+                    ChangeTag::Insert => PLAIN.green(),
+                    ChangeTag::Delete => PLAIN.red(),
+                    ChangeTag::Equal => DIM,
+                };
+                self.line(output, &style, "  │ ", &format!("{tag} {line}"))
+            }),
         }
     }
 
@@ -180,15 +199,4 @@ impl Screen {
 
 fn untabbed(line: &str) -> String {
     line.replace('\t', "    ")
-}
-
-/// A call's command or path says most about it.
-fn gist(input: &Value) -> String {
-    let any_text = || input.as_object()?.values().find(|value| value.is_string());
-    let named = Some(first(input, &["command", "path", "file_path", "pattern", "query", "url"]));
-    let text = match named.filter(|value| !value.is_null()).or_else(any_text).unwrap_or(input) {
-        Value::Array(words) => words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
-        other => other.as_str().unwrap_or_default().into(),
-    };
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -61,3 +61,35 @@ fn damage_in_a_tree_hides_nothing_and_fails_the_command() {
     let shown = rig.run("read --file log.jsonl --pretty").says(1, "line 2");
     assert!(shown.contains("before") && shown.contains("after"), "{shown}");
 }
+
+#[test]
+fn all_of_a_call_is_text_and_an_edit_is_a_diff() {
+    let call = |input| json!({ "type": "tool_start", "id": "1", "tool": "t", "input": input });
+    let edit = call(json!({ "path": "a", "old_string": "x\ny", "new_string": "x\nz" }));
+    let write = call(json!({ "path": "b", "content": "1\n2" }));
+    let rig = Rig::new();
+    rig.write("log.jsonl", format!("{edit}\n{write}\n"));
+    assert_eq!(
+        rig.run("read --file log.jsonl --full").ok(),
+        "Assistant  #1\n  ▸ t  a  +1 -1\n  │   x\n  │ - y\n  │ + z\n  ▸ t  b\n  │ content:\n  │   1\n  │   2\n  │ path: b\n"
+    );
+}
+
+#[test]
+fn a_reader_who_would_see_nothing_is_told_where_to_look() {
+    let rig = Rig::new();
+    rig.write("log.jsonl", "");
+    rig.run("read log.jsonl").says(1, "pass --file");
+    rig.run("import log.jsonl --id chat").says(0, "no lines");
+    rig.run("read chat --pretty").says(0, "logkeel show");
+}
+
+#[test]
+fn a_command_to_the_agent_is_no_title() {
+    let said = |text| json!({ "type": "message", "message": { "role": "user", "content": text } });
+    let start = json!({ "type": "session", "id": "chat", "timestamp": "2026-01-01T00:00:00Z" });
+    let rig = Rig::new();
+    rig.write("log.jsonl", format!("{start}\n{}\n{}\n", said("/mode"), said("Fix it")));
+    rig.run("import log.jsonl").ok();
+    assert!(rig.run("ls").ok().contains(r#""title":"Fix it""#));
+}

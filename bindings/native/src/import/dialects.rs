@@ -91,6 +91,8 @@ impl Observer {
     fn turn(&mut self, prompt: Option<&str>) {
         self.starts_turn = true;
         self.metrics.turn_count += 1;
+        // One that starts with a slash is a command to the program.
+        let prompt = prompt.filter(|prompt| !prompt.starts_with('/'));
         self.first_prompt = self.first_prompt.take().or(prompt.map(String::from));
     }
 
