@@ -103,6 +103,7 @@ impl<F: FileSystem> Backend for Volume<F> {
         Box::pin(async move { leases::is_held(&*self.fs, id) })
     }
 
+    /// Whatever wraps a volume gives the hints: a notifier, or the simulation.
     fn watch<'a>(&'a self, _: &'a Key, _: Hints) -> BoxFuture<'a, Result<Guard>> {
         Box::pin(async { Ok(Guard::new(())) })
     }

@@ -134,7 +134,7 @@ pub(super) fn read(
             .collect();
         for line in decoded {
             match line {
-                Ok(entry) => lines.push(unwrap(entry)?),
+                Ok(entry) => lines.push(without_envelope(entry)?),
                 Err(damage) => cleaner.tolerate(damage)?,
             }
         }
@@ -144,7 +144,7 @@ pub(super) fn read(
     }
 }
 
-fn unwrap(entry: jsonl::Entry) -> Result<Line> {
+fn without_envelope(entry: jsonl::Entry) -> Result<Line> {
     let seq = entry.cursor.map(logkeel_core::Cursor::seq);
     Ok(Line { event: Json::from_raw(&entry.raw)?, seq, ts: entry.ts, entry: Some(entry) })
 }
