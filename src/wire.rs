@@ -89,10 +89,13 @@ fn write_envelope(cursor: Option<Cursor>, ts: &str, out: &mut String) {
     out.push_str(",\"event\":");
 }
 
-fn end_record(record: &Record<'_>, out: &mut String) {
-    if record.gap > 0 {
+fn end_record(turn: bool, gap: u64, out: &mut String) {
+    if turn {
+        out.push_str(",\"turn\":true");
+    }
+    if gap > 0 {
         out.push_str(",\"gap\":");
-        record.gap.write(out);
+        gap.write(out);
     }
     out.push('}');
 }
@@ -111,10 +114,7 @@ fn write_records(records: &Records, is_raw: bool, out: &mut String) {
         } else {
             out.push_str(record.raw());
         }
-        if record.turn {
-            out.push_str(",\"turn\":true");
-        }
-        end_record(&record, out);
+        end_record(record.turn, record.gap, out);
     });
 }
 
@@ -156,11 +156,12 @@ wire! {
     Record<'_>: |record, out| {
         write_envelope(Some(record.cursor), &record.ts.to_wire(), out);
         out.push_str(record.raw());
-        end_record(record, out);
+        end_record(record.turn, record.gap, out);
     };
     Entry: |entry, out| {
         write_envelope(entry.cursor, &entry.ts.to_wire(), out);
-        out.extend([&entry.raw, "}"]);
+        out.push_str(&entry.raw);
+        end_record(entry.turn, 0, out);
     };
     WithRaw<'_, Records>: |&WithRaw(records, is_raw), out| write_records(records, is_raw, out);
     WithRaw<'_, Page>: |&WithRaw(page, is_raw), out| Object(&[

@@ -69,3 +69,22 @@ fn a_tail_by_turns_says_when_one_does_not_fit() {
         assert_eq!(cut.says(0, "doesn't fit"), "4\n5\n");
     }
 }
+
+#[test]
+fn a_piped_record_says_that_it_starts_a_turn() {
+    let rig = Rig::new();
+    rig.feed("append chat --turn", "1\n2\n").ok();
+    rig.feed("append chat --turn", "3\n").ok();
+    for command in ["read", "tail"] {
+        for source in ["chat", "--file store/sessions/chat/events.jsonl"] {
+            let output = rig.run(&format!("{command} {source}")).ok();
+            let ends: Vec<_> =
+                output.lines().filter_map(|line| line.split("\"event\":").nth(1)).collect();
+            assert_eq!(
+                ends,
+                [r#"1,"turn":true}"#, "2}", r#"3,"turn":true}"#],
+                "{command} {source}"
+            );
+        }
+    }
+}
