@@ -228,6 +228,9 @@ test("a search unfolds its match and shows it, an edit is a diff, and no cut par
   };
   await eventually(() => page.locator(".target mark").evaluate(isOnTop), true);
 
+  await page.getByLabel("Search").fill("oun");
+  await has(page, ".prose mark", ["oun"]);
+
   await page.evaluate(() => (location.hash = "saved"));
   await page.getByText("snapshot").click();
   await page.getByText('"step": 7').waitFor();

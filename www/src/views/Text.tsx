@@ -1,6 +1,6 @@
 // Stored text. It only ever becomes text nodes, and nothing in it is fetched.
 
-import { memo, useState } from "react";
+import { Children, memo, useState, type ReactNode } from "react";
 import Markdown, { type Components } from "react-markdown";
 import gfm from "remark-gfm";
 import { useSignal } from "../state/signal.js";
@@ -12,10 +12,38 @@ const MOST_CHARS = 20_000;
 /** More is shown unasked to reach a match, but no further in than this. */
 const MOST_SOUGHT_CHARS = 200_000;
 
+/** What Markdown puts text straight into, besides a link. */
+const TEXT_TAGS = [
+  "p",
+  "li",
+  "th",
+  "td",
+  "em",
+  "strong",
+  "del",
+  "code",
+  "h1",
+  "h2",
+  "h3",
+  "h4",
+  "h5",
+  "h6",
+] as const;
+
+const withMarks = (children: ReactNode) =>
+  Children.map(children, (child) => (typeof child === "string" ? <Marked text={child} /> : child));
+
+function marking(Tag: (typeof TEXT_TAGS)[number]): NonNullable<Components["p"]> {
+  return ({ id, className, style, children }) => (
+    <Tag {...{ id, className, style }}>{withMarks(children)}</Tag>
+  );
+}
+
 const COMPONENTS: Components = {
+  ...Object.fromEntries(TEXT_TAGS.map((tag) => [tag, marking(tag)])),
   a: ({ href, children }) => (
     <a href={href} target="_blank" rel="noreferrer">
-      {children}
+      {withMarks(children)}
     </a>
   ),
   img: ({ src, alt }) => `![${alt ?? ""}](${src ?? ""})`,
