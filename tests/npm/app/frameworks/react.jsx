@@ -5,6 +5,7 @@ import { useDraft, useRecords, useSessions } from "logkeel/react";
 import { StrictMode, useEffect } from "react";
 import { createRoot } from "react-dom/client";
 
+export { version } from "react";
 export const store = openStore("test");
 /** The ID and the records of every render. */
 export const renders = [];
