@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual, promisify, stripVTControlCharacters } from "node:util";
-import { fromRoot } from "./browser/browser.js";
+import { fromRoot } from "./root.js";
 
 const optionsOf = ({ cwd = fromRoot(""), env }) => ({ cwd, env: { ...process.env, ...env } });
 

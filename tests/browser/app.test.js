@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { eventually } from "../processes.js";
+import { fromRoot } from "../root.js";
 import { conversation, drop, has, openApp, openTab, press } from "./app.js";
-import { fromRoot } from "./browser.js";
 
 const said = (text) => JSON.stringify({ type: "user_message", text });
 const PIXEL = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";

@@ -6,11 +6,9 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execFileSync } from "node:child_process";
-import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 import sirv from "sirv";
-
-export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+import { fromRoot } from "../root.js";
 
 const { args } = JSON.parse(readFileSync(fromRoot("bindings/web/webdriver.json")))[
   "goog:chromeOptions"

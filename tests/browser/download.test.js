@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { browserFor, fromRoot } from "./browser.js";
+import { fromRoot } from "../root.js";
+import { browserFor } from "./browser.js";
 
 const gzipped = (files) =>
   files.reduce(

@@ -6,7 +6,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { browserFor, fromRoot } from "./browser.js";
+import { fromRoot } from "../root.js";
+import { browserFor } from "./browser.js";
 
 const KILLS = process.env.LOGKEEL_SOAK ? 100 : 4;
 

@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { fromRoot } from "./browser.js";
+import { fromRoot } from "../root.js";
 import { browser, inPage } from "./in-page.js";
 
 /** A page with `store` and its session `chat`. */

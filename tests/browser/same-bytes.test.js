@@ -6,7 +6,8 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { browserFor, fromRoot } from "./browser.js";
+import { fromRoot } from "../root.js";
+import { browserFor } from "./browser.js";
 
 const TS = 1766630000.123;
 

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { fromRoot } from "../browser/browser.js";
+import { fromRoot } from "../root.js";
 import { inApp, run, toolOfApp } from "./consumer.js";
 
 const { default: ts } = await toolOfApp("typescript");

@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { before, test } from "node:test";
-import { fromRoot } from "../browser/browser.js";
 import { run, temporaryFolder } from "../processes.js";
+import { fromRoot } from "../root.js";
 
 const folder = temporaryFolder();
 const [repository, target] = [`${folder}/logkeel`, `${folder}/target`];

@@ -4,8 +4,9 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { browserFor, fromRoot } from "../browser/browser.js";
+import { browserFor } from "../browser/browser.js";
 import { eventually, run, serve, temporaryFolder } from "../processes.js";
+import { fromRoot } from "../root.js";
 
 const example = (name) => fromRoot(`target/debug/examples/${name}`);
 const logkeel = (store, args, input) =>
