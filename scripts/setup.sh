@@ -46,6 +46,14 @@ apt_install() {
   apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes "$@" >/dev/null
 }
 
+# Builds a crate's programs into .tools. Its dependencies' latest versions may need a newer Rust, and
+# a mirror may lack those of its lock file, so it tries both.
+cargo_install() {
+  local install=(cargo install --quiet --debug --force --root "$TOOLS" --target-dir "$TOOLS/build" "$@")
+  "${install[@]}" || { say "Trying again with the versions in its lock file" && "${install[@]}" --locked; } || return 1
+  rm -rf "${TOOLS:?}/build"
+}
+
 has_rust() {
   local version
   version=$(rustc --version 2>/dev/null) && is_at_least "$(cut -d ' ' -f 2 <<<"$version")" "$RUST_VERSION"
@@ -102,16 +110,13 @@ need_wasm_bindgen() {
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
   have wasm-bindgen-test-runner && [ "$(wasm-bindgen --version)" = "wasm-bindgen $version" ] && return
   say "Building wasm-bindgen $version into .tools, which takes a few minutes"
-  CARGO_TARGET_DIR=$TOOLS/build cargo install --quiet --debug --force --root "$TOOLS" --version "$version" wasm-bindgen-cli
-  rm -rf "${TOOLS:?}/build"
+  cargo_install --version "$version" wasm-bindgen-cli
 }
 
 need_wasm_split() {
   [ "$(cargo install --list --root "$TOOLS" | grep wasm_split)" = "wasm_split_cli_support v$WASM_SPLIT_VERSION:" ] && return
   say "Building wasm-split $WASM_SPLIT_VERSION into .tools"
-  CARGO_TARGET_DIR=$TOOLS/build cargo install --quiet --debug --force --root "$TOOLS" --version $WASM_SPLIT_VERSION \
-    --features build-binary wasm_split_cli_support
-  rm -rf "${TOOLS:?}/build"
+  cargo_install --version $WASM_SPLIT_VERSION --features build-binary wasm_split_cli_support
 }
 
 need_node() {
@@ -160,7 +165,7 @@ need_browser() {
   has_browser "$1" || { apt_install $(browser_packages "$1") && has_browser "$1"; } || return 1
   [ "$1" != firefox ] || have geckodriver || conda_install geckodriver geckodriver || {
     say "Building geckodriver into .tools"
-    cargo install --quiet --debug --root "$TOOLS" geckodriver
+    cargo_install geckodriver
   }
 }
 
