@@ -127,7 +127,7 @@ test("a long read lets the page run, even from memory", async (t) => {
   const page = await (await browserFor(t)).blankPage();
   const tasks = await page.evaluate(async () => {
     const chat = (await logkeel.openStore("test", { backend: "memory" })).session("chat");
-    await chat.appendAll(Array(2000).fill("x".repeat(1000)));
+    await chat.appendAll(Array(10_000).fill("x".repeat(1000)));
     // A clock by which every step is long, so that the count doesn't depend on the machine.
     let [now, tasks] = [0, 0];
     performance.now = () => (now += 20);
@@ -138,5 +138,6 @@ test("a long read lets the page run, even from memory", async (t) => {
     port1.close();
     return tasks;
   });
-  assert.ok(tasks >= 3, `${tasks} tasks ran`);
+  // The count varies with the order of tasks, so the read is long enough to leave a margin.
+  assert.ok(tasks >= 8, `${tasks} tasks ran`);
 });
