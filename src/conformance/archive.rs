@@ -127,10 +127,12 @@ pub(super) async fn a_cut_or_altered_archive_leaves_no_half_session(rig: &Rig) {
         }
         assert!(rig.names("sessions/chat").await.is_empty(), "nothing stays staged");
     }
-    fails(
-        take(store.import(), &archive.replace("\"format\":1", "\"format\":2")).await,
-        "NewerFormat",
-    );
+    for (ours, later) in
+        [("\"format\":1", "\"format\":2"), ("\"info\":{", "\"info\":{\"format\":2,")]
+    {
+        fails(take(store.import(), &archive.replace(ours, later)).await, "NewerFormat");
+        assert!(store.list().await.unwrap().items.is_empty());
+    }
 }
 
 pub(super) async fn an_export_after_a_cursor_extends_a_copy(rig: &Rig) {

@@ -5,8 +5,9 @@ use alloc::{format, vec::Vec};
 use core::fmt::Display;
 use core::time::Duration;
 
+use super::open::FORMAT_VERSION;
 use super::view::View;
-use crate::{Cursor, Document, Error, Json, SessionId, Timestamp, json};
+use crate::{Cursor, Document, Error, Json, Result, SessionId, Timestamp, json};
 
 /// What is known of a session, apart from its records and documents.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -181,9 +182,12 @@ impl Info {
         Some(self.count("cap")).filter(|&cap| cap > 0)
     }
 
-    /// 0 until a later format sets it.
-    pub(super) fn format(&self) -> u64 {
-        self.count("format")
+    /// Fails if a later format has marked the session as its own.
+    pub(super) fn check_format(&self) -> Result<()> {
+        if self.count("format") > FORMAT_VERSION {
+            return Err(Error::newer_format("the session"));
+        }
+        Ok(())
     }
 
     /// The last `seq` of the records that were replaced or trimmed.

@@ -4,7 +4,6 @@ use core::time::Duration;
 
 use super::info::Info;
 use super::layout::SessionKeys;
-use super::open::FORMAT_VERSION;
 use super::source::{Attempt, Source};
 use super::{Session, Store, WHOLE_VALUE};
 use crate::backend::{Slice, Span, Version};
@@ -51,9 +50,7 @@ impl View {
         let mut view =
             Self { log, end, info_version, info: info.and_then(|info| Info::parse(&info.bytes)) };
         // The store's marker is read at opening, and a later version may have come since.
-        if view.info.as_ref().is_some_and(|info| info.format() > FORMAT_VERSION) {
-            return Err(Error::newer_format("the session").into());
-        }
+        view.info.as_ref().map_or(Ok(()), Info::check_format)?;
         // A log that was replaced by nothing has no line to carry its numbering.
         if view.end.cursor().seq == 0 {
             view.end.reserve_through(view.base());

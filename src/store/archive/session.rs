@@ -66,6 +66,7 @@ impl IncomingSession {
     ) -> Result<Self> {
         let SessionHeader { after, through, info, .. } = header;
         let info = Info { id: session.id().clone(), instance: 0, text: info };
+        info.check_format()?;
         let mut incoming = Self {
             through,
             info,
