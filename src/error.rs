@@ -2,8 +2,9 @@
 
 use alloc::{boxed::Box, string::String};
 use core::fmt;
+use core::time::Duration;
 
-use crate::{Capability, Cursor, Damage, SessionId};
+use crate::{Capability, Cursor, Damage, SessionId, Timestamp};
 
 /// The result of anything that can fail in logkeel.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
@@ -129,6 +130,10 @@ pub enum Error {
     #[error("{0}; close or reload the site's other tabs, and try again")]
     Blocked(Details),
 
+    /// Another writer was in the way for all of the store's [timeout](crate::op::Open::timeout).
+    #[error("{0}; try again, or set a longer timeout")]
+    Timeout(Details),
+
     /// The storage can't be used here or now.
     #[error("{}storage is unavailable: {}", .0.subject(), .0.cause())]
     Unavailable(Details),
@@ -163,7 +168,7 @@ variants! {
     InvalidId InvalidEvent InvalidCursor InvalidArgument LimitExceeded TypeMismatch StaleCursor
     Conflict AlreadyExists Deleted Damaged Unreadable NewerFormat ReadOnly UnsafePath StorageFull
     OutcomeUnknown Unavailable Io VersionConflict Unsupported Diverged Trimmed InvalidArchive
-    KeyReused Busy Interrupted DraftEnded NotFound Blocked
+    KeyReused Busy Interrupted DraftEnded NotFound Blocked Timeout
 }
 
 /// Generates the constructors that backends need.
@@ -191,6 +196,14 @@ constructors! {
 }
 
 impl Error {
+    /// Makes an [`Error::Timeout`], for an operation that waited for `awaited`.
+    pub fn timeout(waited: Duration, awaited: &str) -> Self {
+        let seconds = Timestamp::from_duration(waited);
+        Self::Timeout(Details::new(&format_args!(
+            "gave up after waiting {seconds} s for {awaited}"
+        )))
+    }
+
     #[doc(hidden)]
     pub fn diverged(what: impl fmt::Display) -> Self {
         Self::Diverged(Details::new(&what))

@@ -25,5 +25,9 @@ pub const LISTED_DAMAGE: usize = 10_000;
 /// The highest `seq`: the last integer that JavaScript holds exactly.
 pub const SEQ: u64 = (1 << 53) - 1;
 
+/// How long an operation waits for other writers, unless its store was opened with another
+/// [`timeout`](crate::op::Open::timeout).
+pub const TIMEOUT: core::time::Duration = core::time::Duration::from_secs(10);
+
 /// The longest line: an event and its envelope.
 pub(crate) const LINE_BYTES: usize = EVENT_BYTES + 1024;

@@ -66,6 +66,11 @@ impl Timestamp {
         Duration::from_nanos(self.nanos)
     }
 
+    /// How much later it is than `earlier`, or zero if it is not.
+    pub(crate) const fn since(self, earlier: Self) -> Duration {
+        Duration::from_nanos(self.nanos.saturating_sub(earlier.nanos))
+    }
+
     pub(crate) const fn as_millis(self) -> u64 {
         self.nanos / 1_000_000
     }

@@ -33,6 +33,9 @@ pub trait Wire {
 /// An object with these members, whose names need no escaping.
 pub struct Object<'a>(pub &'a [(&'a str, &'a dyn Wire)]);
 
+/// An object with one more member, an array of paths, unless that would be empty.
+struct WithPaths<'a>(&'a str, &'a Vec<String>, Object<'a>);
+
 /// Why an import left a line out.
 struct BadLine<'a>(&'a Error);
 
@@ -237,7 +240,7 @@ wire! {
         ("line", &bad.0.line().or(bad.0.details().damage().and_then(|damage| damage.line))),
         ("cause", &bad.0.to_string()),
     ]).write(out);
-    Checkup: |checkup, out| Object(&[
+    Checkup: |checkup, out| WithPaths("strays", &checkup.strays, Object(&[
         ("session", &checkup.session),
         ("folder", &checkup.folder),
         ("sound", &checkup.is_sound()),
@@ -245,7 +248,7 @@ wire! {
         ("torn", &checkup.torn),
         ("damage", &checkup.damage),
         ("unreadable", &checkup.unreadable),
-    ]).write(out);
+    ])).write(out);
     RangeInclusive<u64>: |range, out| Object(&[("first", range.start()), ("last", range.end())]).write(out);
     Repaired: |repaired, out| Object(&[
         ("found", &repaired.found),
@@ -282,7 +285,14 @@ wire! {
         ("added", &session.added),
         ("cursor", &session.cursor),
     ]).write(out);
-    Erased: |erased, out| Object(&[("sessions", &erased.sessions), ("unreadable", &erased.unreadable)]).write(out);
+    Erased: |erased, out| WithPaths("copies", &erased.copies, Object(&[
+        ("sessions", &erased.sessions),
+        ("unreadable", &erased.unreadable),
+    ])).write(out);
+    WithPaths<'_>: |&WithPaths(name, paths, Object(members)), out| {
+        let paths = (!paths.is_empty()).then_some((name, paths as &dyn Wire));
+        Object(&[members, paths.as_slice()].concat()).write(out);
+    };
     Error: |error, out| Object(&[
         ("code", &error.code()),
         ("message", &error.to_string()),

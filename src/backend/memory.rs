@@ -88,15 +88,19 @@ impl State {
             return Outcome::Conflict(None);
         }
         if checks.iter().any(|(key, version)| self.version(key) != *version) {
-            let turn = Arc::new(());
-            self.turn = Arc::downgrade(&turn);
-            return Outcome::Conflict(Some(Turn::new(turn)));
+            return Outcome::Conflict(Some(self.give_turn()));
         }
         let last = writes.last().map(|write| write.key().clone());
         for write in writes {
             self.apply(write);
         }
         Outcome::Applied(last.and_then(|key| self.version(&key)))
+    }
+
+    fn give_turn(&mut self) -> Turn {
+        let turn = Arc::new(());
+        self.turn = Arc::downgrade(&turn);
+        Turn::new(turn)
     }
 
     fn apply(&mut self, write: Write) {
@@ -165,6 +169,21 @@ impl Backend for Memory {
                     hints.changed(key);
                 }
             }
+            Ok(outcome)
+        })
+    }
+
+    fn commit_keeping_turn<'a>(
+        &'a self,
+        commit: Commit,
+        turn: &'a mut Option<Turn>,
+    ) -> BoxFuture<'a, Result<Outcome>> {
+        Box::pin(async move {
+            let mut state = self.state.lock();
+            *turn = None;
+            let outcome = state.commit(commit);
+            // Nobody follows staged bytes, so there are no hints to give.
+            *turn = matches!(outcome, Outcome::Applied(_)).then(|| state.give_turn());
             Ok(outcome)
         })
     }

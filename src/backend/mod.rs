@@ -16,7 +16,7 @@ mod memory;
 mod null;
 
 use alloc::{boxed::Box, string::String, vec::Vec};
-use core::{ops::Range, pin::Pin};
+use core::{ops::Range, pin::Pin, time::Duration};
 
 pub use capability::Capability;
 pub use guard::{Guard, Turn};
@@ -86,6 +86,26 @@ pub trait Backend: Shareable + 'static {
     /// with that.
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>>;
 
+    /// [Commits](Self::commit) bytes that the holder of `turn` is staging, and leaves it the turn, so
+    /// that no other writer comes before the commit that publishes them.
+    ///
+    /// The default ends the turn instead. That is safe, but a large trim may then lose every race to a
+    /// writer that never pauses.
+    fn commit_keeping_turn<'a>(
+        &'a self,
+        commit: Commit,
+        turn: &'a mut Option<Turn>,
+    ) -> BoxFuture<'a, Result<Outcome>> {
+        *turn = None;
+        self.commit(commit)
+    }
+
+    /// Sets how long a later call may wait for another connection, which is
+    /// [`limits::TIMEOUT`](crate::limits::TIMEOUT) until then. A backend that never waits can ignore it.
+    fn set_timeout(&self, timeout: Duration) {
+        let _ = timeout;
+    }
+
     /// Takes the lock `id`, or gives `None` if it is held, by this connection or any other. The lock
     /// ends with its guard, and soon after its process or tab does.
     fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>>;
@@ -98,6 +118,16 @@ pub trait Backend: Shareable + 'static {
     /// A hint only says "look again", and may be wrong. A backend that can lose one, or whose locks
     /// can end unnoticed, must also [tick](Hints::tick).
     fn watch<'a>(&'a self, folder: &'a Key, hints: Hints) -> BoxFuture<'a, Result<Guard>>;
+
+    /// The paths of those files of its own that are damaged, such as a journal. It changes nothing.
+    fn check(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        Box::pin(core::future::ready(Ok(Vec::new())))
+    }
+
+    /// Mends what [`check`](Self::check) finds, and gives the paths of any bytes that it set aside.
+    fn repair(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        Box::pin(core::future::ready(Ok(Vec::new())))
+    }
 
     /// Whether it can keep the promises of a group of operations. The store refuses the others.
     ///

@@ -4,6 +4,7 @@
 mod events;
 mod parts;
 mod phrase;
+mod rescue;
 #[cfg(feature = "std")]
 mod serialise;
 mod value;
@@ -19,6 +20,7 @@ pub(crate) use self::parts::{
 };
 use self::parts::{mend_surrogates, spells};
 pub(crate) use self::phrase::Phrase;
+pub(crate) use self::rescue::{first_whole_object, whole_objects};
 pub use self::value::{Json, ToJson};
 use crate::{Error, Result, limits};
 
@@ -33,7 +35,7 @@ pub(crate) struct Compact<'a> {
 }
 
 pub(crate) fn validate(text: &str) -> Result<()> {
-    serde_json::from_str::<IgnoredAny>(text).map(drop).map_err(|error| {
+    serde_json::from_slice::<IgnoredAny>(text.as_bytes()).map(drop).map_err(|error| {
         // "Line 1" of the event would be confused with the line of the file that it came from.
         let (message, column) = (error.to_string(), error.column());
         match message.strip_suffix(&*format!(" at line 1 column {column}")) {
@@ -51,7 +53,7 @@ pub(crate) fn is_object(bytes: &[u8]) -> bool {
 /// Whether `bytes` are the start of a JSON value, perhaps followed by the NULs that a crash leaves.
 pub(crate) fn is_cut_short(bytes: &[u8]) -> bool {
     let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-    serde_json::from_str::<IgnoredAny>(text.trim_end_matches('\0'))
+    serde_json::from_slice::<IgnoredAny>(text.trim_end_matches('\0').as_bytes())
         .is_err_and(|error| error.is_eof())
         && bytes.len() - text.len() < char::MAX.len_utf8()
 }
@@ -102,6 +104,16 @@ pub(crate) fn compact_valid(text: &str) -> Result<Compact<'_>> {
 
 pub(crate) fn too_large() -> Error {
     Error::over_limit(limits::EVENT_BYTES as u64, "bytes in an event")
+}
+
+/// About how many values valid JSON text has.
+pub(crate) fn count_values(text: &str) -> usize {
+    let (bytes, mut at, mut count) = (text.as_bytes(), 0, 1);
+    while let Some(&byte) = bytes.get(at) {
+        at = if byte == b'"' { string_end(bytes, at + 1) } else { at + 1 };
+        count += usize::from(matches!(byte, b',' | b'[' | b'{'));
+    }
+    count
 }
 
 /// The offset just past the closing quote of the string whose content starts at `at`.

@@ -18,7 +18,7 @@ impl Member<'_> {
 
 /// Whether the string literal `quoted` means `name`.
 pub(super) fn spells(quoted: &str, name: &str) -> bool {
-    if quoted.contains('\\') {
+    if quoted.as_bytes().contains(&b'\\') {
         string(quoted).is_some_and(|text| text == name)
     } else {
         quoted.get(1..quoted.len() - 1) == Some(name)

@@ -1,6 +1,6 @@
 //! JSON values, checked and ready to store.
 
-use alloc::{borrow::Cow, string::String};
+use alloc::{borrow::Cow, string::String, string::ToString};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -47,6 +47,15 @@ impl Json {
         let text = super::mend_surrogates(&self.text);
         serde_json::from_str(&text).map_err(|error| Error::mismatch("the value", error))
     }
+
+    /// The value as a tree to look around in, or `null` if it can't be one, or has so many parts that the
+    /// tree would take over a hundred megabytes. A part takes up to 640 bytes, however short its text.
+    #[doc(hidden)]
+    pub fn tree(&self) -> serde_json::Value {
+        const MOST_VALUES: usize = 150_000;
+        let fits = self.text.len() <= MOST_VALUES || super::count_values(&self.text) <= MOST_VALUES;
+        fits.then(|| self.parse_lossy().ok()).flatten().unwrap_or_default()
+    }
 }
 
 /// What can be stored: anything that serde can serialise, or [`Json`] text as it is.
@@ -58,6 +67,12 @@ pub trait ToJson {
     #[doc(hidden)]
     fn add_to(&self, events: &mut Events) -> Result<()> {
         self.to_json().map(|json| events.push(&json.text, json.can_flatten))
+    }
+
+    /// Whether it is NaN or an infinity, whose JSON is `null`.
+    #[doc(hidden)]
+    fn is_non_finite(&self) -> bool {
+        false
     }
 }
 
@@ -72,6 +87,17 @@ impl<T: Serialize + ?Sized> ToJson for T {
             changed => changed.into_owned(),
         };
         Ok(Json { text, can_flatten })
+    }
+
+    fn is_non_finite(&self) -> bool {
+        /// `serde_json` tells such a number from `null` only as an object's key, where it refuses both.
+        struct AsKey<'a, T: ?Sized>(&'a T);
+        impl<T: Serialize + ?Sized> Serialize for AsKey<'_, T> {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_map([(self.0, ())])
+            }
+        }
+        serde_json::to_string(&AsKey(self)).is_err_and(|error| error.to_string().contains("finite"))
     }
 
     #[cfg(feature = "std")]

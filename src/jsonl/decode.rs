@@ -195,9 +195,10 @@ impl Plain {
         let mut decoded = Decoded::default();
         let mut bad = 0;
         self.lines.feed_all(chunk, |line| {
-            let read = self.count.read(line);
-            bad += usize::from(matches!(read, Some(Err(_))));
-            decoded.lines.extend(read.filter(|read| read.is_ok() || bad <= LISTED_DAMAGE));
+            for read in self.count.read(line) {
+                bad += usize::from(read.is_err());
+                decoded.lines.extend((read.is_ok() || bad <= LISTED_DAMAGE).then_some(read));
+            }
         });
         decoded
     }
@@ -208,23 +209,32 @@ impl Plain {
         let may_grow =
             json::is_cut_short(line.bytes) || line.text().and_then(json::validate).is_ok();
         if line.is_blank() || json::is_object(line.bytes) || !may_grow {
-            return Decoded {
-                lines: self.count.read(line).into_iter().collect(),
-                ..Decoded::default()
-            };
+            return Decoded { lines: self.count.read(line), ..Decoded::default() };
         }
         Decoded { torn: line.end - line.start, truncated: true, ..Decoded::default() }
     }
 }
 
 impl Count {
-    fn read(&mut self, line: Line<'_>) -> Option<Result<Entry, Damage>> {
+    /// A line gives one entry, unless it is blank or several objects share it.
+    fn read(&mut self, line: Line<'_>) -> Vec<Result<Entry, Damage>> {
         self.lines = self.lines.map(|count| count + 1);
         if line.is_blank() {
-            return None;
+            return Vec::new();
         }
+        let parsed = Foreign::parse(line);
+        match parsed.is_err().then(|| line.objects()) {
+            Some((objects, true)) => objects
+                .into_iter()
+                .map(|object| self.entry(object, Foreign::parse(object)))
+                .collect(),
+            _ => [self.entry(line, parsed)].into(),
+        }
+    }
+
+    fn entry(&mut self, line: Line<'_>, parsed: Result<Foreign<'_>>) -> Result<Entry, Damage> {
         self.position = self.position.map(|count| count + 1);
-        Some(match Foreign::parse(line) {
+        match parsed {
             Ok(Foreign { seq, ts, event, .. }) => {
                 let seq = seq.or(self.position);
                 self.last_seq = seq.unwrap_or(self.last_seq);
@@ -240,6 +250,6 @@ impl Count {
                 let kind = DamageKind::of_refusal(line, &error);
                 Err(Damage { offset: line.start, line: self.lines, after: self.last_seq, kind })
             }
-        })
+        }
     }
 }

@@ -6,7 +6,8 @@ use core::ops::ControlFlow;
 use crate::log::{Line, Lines};
 use crate::{Json, Result, json};
 
-/// Turns each line of a stream into a [`Json`] event, unchanged.
+/// Turns each line of a stream into a [`Json`] event, unchanged. Whole objects that share a line are an
+/// event each.
 #[derive(Clone, Debug)]
 pub struct Events {
     lines: Lines,
@@ -32,7 +33,9 @@ impl Events {
         match flow {
             ControlFlow::Break(error) => Err(error),
             // No need to wait for the end of a line that is too long already.
-            _ if self.lines.unterminated().too_long => Err(json::too_large().on_line(self.number)),
+            _ if self.lines.unterminated().too_long => {
+                Err(self.lines.unterminated().explain(json::too_large()).on_line(self.number))
+            }
             ControlFlow::Continue(()) => Ok(()),
         }
     }
@@ -60,8 +63,21 @@ impl Default for Events {
 }
 
 fn add(line: Line<'_>, number: u64, out: &mut Vec<Json>) -> Result<()> {
-    if !line.is_blank() {
-        out.push(line.text().and_then(Json::from_raw).map_err(|error| error.on_line(number))?);
+    if line.is_blank() {
+        return Ok(());
     }
-    Ok(())
+    let added = match line.text().and_then(Json::from_raw) {
+        Ok(event) => {
+            out.push(event);
+            Ok(())
+        }
+        Err(error) => match line.objects() {
+            (objects, true) => objects.iter().try_for_each(|object| {
+                out.push(object.text().and_then(Json::from_raw)?);
+                Ok(())
+            }),
+            _ => Err(line.explain(error)),
+        },
+    };
+    added.map_err(|error| error.on_line(number))
 }

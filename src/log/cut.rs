@@ -3,9 +3,10 @@
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
+use super::chain::Good;
 use super::lines::{Line, Lines};
 use super::search::next_read;
-use super::{End, Position, Sealed, Search, Step, seal};
+use super::{Cursor, End, Position, Sealed, Search, Step, seal};
 use crate::Timestamp;
 
 /// What a trim may keep. A record must meet every bound.
@@ -69,10 +70,25 @@ impl FindCut {
 
 impl Scan {
     fn visit(&mut self, line: Line<'_>, keep: Keep, end: &End) -> ControlFlow<()> {
-        let before = self.position.cursor();
-        let Some(record) = self.position.pass(line).record else {
-            return ControlFlow::Continue(());
-        };
+        line.each_part(|mut part| {
+            let before = self.position.cursor();
+            let (verdict, rest) = self.position.pass_part(&mut part);
+            if let Some(record) = &verdict.record {
+                self.weigh(part, record, before, keep, end)?;
+            }
+            ControlFlow::Continue(rest)
+        })
+    }
+
+    /// Notes whether the log could start with `record`, which is on `line` and follows `before`.
+    fn weigh(
+        &mut self,
+        line: Line<'_>,
+        record: &Good<'_>,
+        before: Cursor,
+        keep: Keep,
+        end: &End,
+    ) -> ControlFlow<()> {
         let (seq, dropped) = (record.cursor.seq, self.passed);
         self.passed += 1;
         let later = end.cursor().seq.saturating_sub(seq);

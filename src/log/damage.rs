@@ -53,12 +53,19 @@ pub enum DamageKind {
     /// The line is intact, but has a mark that only a later version knows.
     #[error("the line is in a newer format")]
     NewerFormat,
+    /// The record is intact, but the newline after it is missing.
+    #[error("the line has more than one record")]
+    SharedLine,
+    /// The line is not JSON, and has a CR inside it.
+    #[error("the lines end with CR alone, where LF or CRLF is needed")]
+    CrLineEnds,
 }
 
 impl DamageKind {
     /// Why `line` was refused as JSON with `error`.
     pub(crate) fn of_refusal(line: Line<'_>, error: &Error) -> Self {
         match error {
+            _ if line.has_cr_line_ends() => Self::CrLineEnds,
             Error::LimitExceeded { .. } => Self::OverLimit,
             _ if line.text().is_err() => Self::NotUtf8,
             _ => Self::NotJson,

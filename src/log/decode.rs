@@ -81,12 +81,14 @@ impl Decoder {
             return Self::new();
         }
         let seed = Seal::parse(before.trim_ascii_end()).map(|seal| seal.checksum);
-        Self::at(Position { offset, line: None, chain: Chain::adrift(seed) })
+        Self::at(Position { offset, line: None, is_mid_line: false, chain: Chain::adrift(seed) })
     }
 
     /// Takes the next bytes, and returns what they complete. A line counts once its newline has come.
     pub fn push(&mut self, chunk: &[u8]) -> Decoded {
-        self.lines.feed_all(chunk, |line| self.held.add(line, &self.frontier.pass(line)));
+        self.lines.feed_all(chunk, |line| {
+            self.frontier.pass(line, |part, verdict| self.held.add(part, verdict));
+        });
         self.held.release_before(self.frontier.settled.offset)
     }
 
@@ -97,9 +99,7 @@ impl Decoder {
 
     /// Ends the log. An unterminated last line now counts if it is a complete JSON object.
     pub fn finish(mut self) -> Decoded {
-        if let Some((line, verdict)) = self.frontier.finish(&self.lines) {
-            self.held.add(line, &verdict);
-        }
+        self.frontier.finish(&self.lines, |part, verdict| self.held.add(part, verdict));
         Decoded {
             torn: self.unsettled_bytes(),
             ..self.held.release_before(self.frontier.settled.offset)

@@ -55,18 +55,26 @@ impl Frontier {
         }
     }
 
-    pub(super) fn pass<'a>(&mut self, line: Line<'a>) -> Verdict<'a> {
-        let before = self.position;
-        let verdict = self.position.pass(line);
-        match (&verdict.record, verdict.damage) {
-            (Some(record), damage) => {
-                self.note_record(&before, record.cursor.seq, record.place, damage.is_some());
+    /// Judges each part of `line`, and shows it to `visit`.
+    pub(super) fn pass<'a>(
+        &mut self,
+        line: Line<'a>,
+        mut visit: impl FnMut(Line<'a>, &Verdict<'a>),
+    ) {
+        line.all_parts(|mut line| {
+            let before = self.position;
+            let (verdict, rest) = self.position.pass_part(&mut line);
+            match (&verdict.record, verdict.damage) {
+                (Some(record), damage) => {
+                    self.note_record(&before, record.cursor.seq, record.place, damage.is_some());
+                }
+                (None, Some(damage)) => self.note_bad_line(line, damage),
+                (None, None) if self.settled.offset == line.start => self.settled = self.position,
+                (None, None) => {}
             }
-            (None, Some(damage)) => self.note_bad_line(line, damage),
-            (None, None) if self.settled.offset == line.start => self.settled = self.position,
-            (None, None) => {}
-        }
-        verdict
+            visit(line, &verdict);
+            rest
+        });
     }
 
     fn note_record(&mut self, before: &Position, seq: u64, place: Place, follows_gap: bool) {
@@ -111,8 +119,12 @@ impl Frontier {
 
     /// Ends the log after `lines`, and returns its unterminated last line if that one counts. What is
     /// still not settled afterwards is the torn tail.
-    pub(super) fn finish<'a>(&mut self, lines: &'a Lines) -> Option<(Line<'a>, Verdict<'a>)> {
-        let counted = complete_object(lines).map(|line| (line, self.pass(line)));
+    pub(super) fn finish<'a>(
+        &mut self,
+        lines: &'a Lines,
+        visit: impl FnMut(Line<'a>, &Verdict<'a>),
+    ) -> Option<Line<'a>> {
+        let counted = complete_object(lines).inspect(|&line| self.pass(line, visit));
         if counted.is_none() {
             self.pending.noise += noise(lines.unterminated_bytes());
         }

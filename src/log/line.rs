@@ -1,10 +1,10 @@
 //! The two kinds of line: those we sealed, and those another program added.
 
-use alloc::{borrow::Cow, string::String};
+use alloc::{borrow::Cow, string::String, vec::Vec};
 
-use super::Cursor;
 use super::lines::Line;
 use super::seal::{self, Place, Role, Seal};
+use super::{Cursor, DamageKind};
 use crate::{Error, Result, Timestamp, json, limits};
 
 pub(super) const SEQ_OPENING: &str = "{\"seq\":";
@@ -169,5 +169,26 @@ impl<'a> Line<'a> {
         }
         let text = self.checked.or_else(|| simdutf8::basic::from_utf8(self.bytes).ok());
         text.ok_or_else(|| Error::invalid_event("it is not UTF-8"))
+    }
+
+    /// The whole objects on a line that is not one value, and whether it holds several and nothing else.
+    pub(crate) fn objects(&self) -> (Vec<Self>, bool) {
+        if self.too_long || self.has_cr_line_ends() {
+            return (Vec::new(), false);
+        }
+        let (objects, is_all) = json::whole_objects(self.bytes);
+        let lines = objects.iter().map(|object| Self::new(self.start, self.end, object));
+        (lines.collect(), is_all && objects.len() > 1)
+    }
+
+    /// Whether a line that is not JSON is most likely all of a file whose lines end with CR alone.
+    pub(super) fn has_cr_line_ends(&self) -> bool {
+        self.bytes.contains(&b'\r')
+            && self.bytes.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace())
+    }
+
+    /// `error`, for which the line was refused, or else the cause behind that.
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        if self.has_cr_line_ends() { Error::invalid_event(DamageKind::CrLineEnds) } else { error }
     }
 }

@@ -15,6 +15,8 @@ pub(crate) struct Line<'a> {
     pub(crate) end: u64,
     /// Its bytes without the white space around them, or only its start if it is too long.
     pub(crate) bytes: &'a [u8],
+    /// How many bytes come before those.
+    indent: usize,
     pub(crate) too_long: bool,
     /// The same bytes, if they are known to be UTF-8.
     pub(super) checked: Option<&'a str>,
@@ -22,21 +24,56 @@ pub(crate) struct Line<'a> {
 
 impl<'a> Line<'a> {
     pub(crate) fn new(start: u64, end: u64, mut bytes: &'a [u8]) -> Self {
-        let too_long = bytes.len() > LINE_BYTES;
+        let len = bytes.len();
         if start == 0 {
             bytes = bytes.strip_prefix(BOM).unwrap_or(bytes);
         }
-        Self { start, end, bytes: bytes.trim_ascii(), too_long, checked: None }
+        bytes = bytes.trim_ascii_start();
+        let (indent, too_long) = (len - bytes.len(), len > LINE_BYTES);
+        Self { start, end, bytes: bytes.trim_ascii_end(), indent, too_long, checked: None }
     }
 
     fn of_text(start: u64, end: u64, text: &'a str) -> Self {
-        let checked = text.trim_ascii();
+        let unindented = text.trim_ascii_start();
+        let checked = unindented.trim_ascii_end();
         Self {
             start,
             end,
             bytes: checked.as_bytes(),
+            indent: text.len() - unindented.len(),
             too_long: text.len() > LINE_BYTES,
             checked: Some(checked),
+        }
+    }
+
+    /// The line up to `at` in its bytes, and the rest of it.
+    pub(super) fn split_at(self, at: usize) -> (Self, Self) {
+        let ((first, rest), middle) =
+            (self.bytes.split_at(at), self.start + (self.indent + at) as u64);
+        (
+            Self { end: middle, bytes: first.trim_ascii_end(), checked: None, ..self },
+            Self::new(middle, self.end, rest),
+        )
+    }
+
+    /// Gives `visit` the line, and then any rest of it that `visit` gives back. See
+    /// [`Position::pass_part`](super::Position::pass_part).
+    pub(crate) fn each_part<B>(
+        self,
+        mut visit: impl FnMut(Self) -> ControlFlow<B, Option<Self>>,
+    ) -> ControlFlow<B> {
+        let mut rest = Some(self);
+        while let Some(line) = rest {
+            rest = visit(line)?;
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// [`each_part`](Self::each_part), with no way to stop.
+    pub(crate) fn all_parts(self, mut visit: impl FnMut(Self) -> Option<Self>) {
+        let mut rest = Some(self);
+        while let Some(line) = rest {
+            rest = visit(line);
         }
     }
 

@@ -4,8 +4,8 @@ use core::ops::Range;
 
 use super::chain::Chain;
 use super::frontier::Frontier;
-use super::lines::Lines;
-use super::position::Foothold;
+use super::lines::{Line, Lines};
+use super::position::{Foothold, Verdict};
 use super::search::{FIRST_READ, next_read};
 use super::{Cursor, Damage, Encoder, Position, Search, Step};
 use crate::{Result, Timestamp};
@@ -42,6 +42,7 @@ impl End {
         let committed = Position {
             offset: len,
             line: None,
+            is_mid_line: false,
             chain: Chain::after(encoder.cursor()).at_time(encoder.ts),
         };
         (!encoder.is_restarting()).then_some(Self {
@@ -151,7 +152,7 @@ impl Recovery {
                 self.frontier = self.foothold.find(line).map(Frontier::at);
             }
             if let Some(frontier) = &mut self.frontier {
-                frontier.pass(line);
+                frontier.pass(line, ignore);
             }
         });
     }
@@ -159,9 +160,10 @@ impl Recovery {
     fn conclude(&mut self) -> Option<End> {
         let frontier = self.frontier.as_mut()?;
         let terminated = frontier.settled.offset;
-        let counted = frontier.finish(&self.lines);
+        let counted = frontier.finish(&self.lines, ignore);
         let committed = frontier.settled;
-        let lacks_newline = counted.is_some_and(|(line, _)| line.end == committed.offset);
+        let lacks_newline =
+            committed.is_mid_line || counted.is_some_and(|line| line.end == committed.offset);
         // Of the record before a foothold only the checksum was seen, so it can't serve as the last.
         let saw_last_record = self.start == 0 || committed.cursor() != frontier.origin;
         let end = End {
@@ -175,6 +177,8 @@ impl Recovery {
         ((frontier.is_anchored && saw_last_record) || end.newer.is_some()).then_some(end)
     }
 }
+
+fn ignore(_: Line<'_>, _: &Verdict<'_>) {}
 
 impl Search for Recovery {
     type Output = End;

@@ -152,14 +152,19 @@ impl Seek {
 }
 
 impl Scan {
-    fn visit(&mut self, line: Line<'_>, goal: Goal, low: &mut Position) -> ControlFlow<Stop> {
+    fn visit<'a>(
+        &mut self,
+        mut line: Line<'a>,
+        goal: Goal,
+        low: &mut Position,
+    ) -> ControlFlow<Stop, Option<Line<'a>>> {
         match self {
             Self::Probing { foothold, previous_start } => {
                 let Some(position) = foothold.find(line) else {
                     if !line.is_blank() {
                         *previous_start = line.start;
                     }
-                    return ControlFlow::Continue(());
+                    return ControlFlow::Continue(None);
                 };
                 let passed = position.cursor().seq;
                 if passed > goal.cursor.seq && *previous_start >= goal.offset {
@@ -171,13 +176,13 @@ impl Scan {
             }
             Self::Walking { position, damage } => {
                 let before = *position;
-                let verdict = position.pass(line);
+                let (verdict, rest) = position.pass_part(&mut line);
                 *damage = damage.or(verdict.damage);
-                let Some(record) = verdict.record else { return ControlFlow::Continue(()) };
+                let Some(record) = verdict.record else { return ControlFlow::Continue(rest) };
                 let seq = record.cursor.seq;
                 if seq <= goal.cursor.seq || line.start < goal.offset {
                     (*low, *damage) = (*position, None);
-                    return ControlFlow::Continue(());
+                    return ControlFlow::Continue(rest);
                 }
                 // Bad lines just before the very record that was asked for hide nothing wanted.
                 if seq - 1 == goal.cursor.seq && !goal.cursor.is_checked() {
@@ -201,7 +206,7 @@ impl Search for Seek {
             if self.trimmed.is_none() && self.low.cursor() == Cursor::START {
                 self.trimmed = Sealed::parse(line.bytes).and_then(|first| first.trimmed());
             }
-            self.scan.visit(line, goal, &mut self.low)
+            line.each_part(|part| self.scan.visit(part, goal, &mut self.low))
         };
         let mut flow = self.lines.feed(bytes, &mut visit);
         let at_end = self.lines.offset() >= self.end.offset;

@@ -3,9 +3,9 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use super::layout::{self, ActorKeys};
-use super::source::{Attempt, persist};
+use super::txn::{Attempt, Txn, transact};
 use super::{Document, Facts, Store, Task};
-use crate::backend::{BoxFuture, Capability, Key, Turn, Write};
+use crate::backend::{BoxFuture, Capability, Key, Write};
 use crate::{Json, Result, ToJson};
 
 /// What one agent knows of its actors.
@@ -45,7 +45,14 @@ impl Agent {
     }
 
     pub(super) async fn actors(&self) -> Result<Vec<ActorKeys>> {
-        let folders = self.store.keys_in(&layout::agent(&self.name)).await?;
+        self.store.actors_in(&layout::agent(&self.name)).await
+    }
+}
+
+impl Store {
+    /// The actors in an agent's folder.
+    pub(super) async fn actors_in(&self, agent: &Key) -> Result<Vec<ActorKeys>> {
+        let folders = self.keys_named(agent, layout::is_storage_name).await?;
         Ok(folders.into_iter().map(ActorKeys::in_folder).collect())
     }
 }
@@ -143,16 +150,10 @@ impl Actor {
     /// Replaces the value at `key` by what `change` makes of it, and tells whether that differs.
     async fn rewrite(&self, key: &Key, change: Change<'_>) -> Result<bool> {
         self.agent.store.check_writable()?;
-        let mut turn = None;
-        persist!(self.try_rewrite(key, change, &mut turn).await)
+        transact!(self.agent.store, |txn| self.try_rewrite(key, change, txn).await)
     }
 
-    async fn try_rewrite(
-        &self,
-        key: &Key,
-        change: Change<'_>,
-        turn: &mut Option<Turn>,
-    ) -> Attempt<bool> {
+    async fn try_rewrite(&self, key: &Key, change: Change<'_>, txn: &Txn) -> Attempt<bool> {
         let store = &self.agent.store;
         let (stored, old) = store.read_document(key).await?.unzip();
         let old_value = old.as_ref().map(|old| old.value.raw());
@@ -173,7 +174,7 @@ impl Actor {
             }
             None => Write::Remove(key.clone()),
         });
-        store.commit(commit, turn).await.map(|_| true)
+        store.commit(commit, txn).await.map(|_| true)
     }
 }
 

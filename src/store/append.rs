@@ -5,11 +5,11 @@ use core::time::Duration;
 
 use super::prepare::LogNote;
 use super::retry::RecentKeys;
-use super::source::{Attempt, Interrupt, persist};
 use super::task::{Task, runnable};
+use super::txn::{Attempt, Interrupt, Txn, transact};
 use super::view::View;
 use super::{Attachment, Batch, Receipt, Session, Update};
-use crate::backend::{Capability, Commit, Durability, Landing, Turn, Write};
+use crate::backend::{Capability, Commit, Durability, Landing, Write};
 use crate::json::Events;
 use crate::log::{Encoder, End};
 use crate::{Cursor, Result, Timestamp};
@@ -90,7 +90,6 @@ struct Writer<'a> {
     has_tried_known_head: bool,
     /// Only if a batch may be a retry.
     keys: Option<RecentKeys>,
-    turn: Option<Turn>,
 }
 
 impl Session {
@@ -98,9 +97,8 @@ impl Session {
         self.store().require(Capability::Events)?;
         self.store().check_writable()?;
         let keys = batches.iter().any(Batch::may_be_retry).then(|| self.take_keys());
-        let mut writer =
-            Writer { session: self, batches, has_tried_known_head: false, keys, turn: None };
-        let results = persist!(writer.attempt().await)?;
+        let mut writer = Writer { session: self, batches, has_tried_known_head: false, keys };
+        let results = transact!(self.store(), |txn| writer.attempt(txn).await)?;
         if let Some(keys) = writer.keys {
             self.keep_keys(keys);
         }
@@ -109,11 +107,12 @@ impl Session {
 }
 
 impl Writer<'_> {
-    async fn attempt(&mut self) -> Attempt<Vec<Result<Receipt>>> {
+    async fn attempt(&mut self, txn: &Txn) -> Attempt<Vec<Result<Receipt>>> {
         let (session, now) = (self.session, self.session.store().backend.now());
-        let last_time = self.batches.last().and_then(|batch| batch.ts).unwrap_or(now);
-        // Such a record wouldn't keep a session with a TTL from expiring, so its info must.
-        let is_backdated = now.since_epoch().saturating_sub(last_time.since_epoch()) > CLOCK_SLACK;
+        // An old record wouldn't keep a session with a TTL from expiring, so its info must. Any batch
+        // may prove to be the last, since those after it may be refused.
+        let is_backdated =
+            self.batches.iter().any(|batch| batch.ts.is_some_and(|ts| now.since(ts) > CLOCK_SLACK));
         let (era, known) = session.known_head();
         let known = known.filter(|(_, end)| !is_backdated && self.may_trust(end, now));
         self.has_tried_known_head = true;
@@ -121,7 +120,7 @@ impl Writer<'_> {
         let (view, version, end) = if let Some((version, end)) = known {
             (None, Some(version), end)
         } else {
-            let view = Box::pin(self.look()).await?;
+            let view = Box::pin(self.look(txn)).await?;
             let (version, end) = (view.log.version, view.end);
             (Some(view), version, end)
         };
@@ -144,7 +143,7 @@ impl Writer<'_> {
         if last == end.cursor() {
             return match view {
                 _ if has_retry => {
-                    Box::pin(session.confirm(session.store().new_commit(), version, &mut self.turn))
+                    Box::pin(session.confirm(session.store().new_commit(), version, txn))
                         .await
                         .map(|()| results)
                 }
@@ -168,7 +167,7 @@ impl Writer<'_> {
         };
         let (keep, landing) = (end.torn().start, self.landing(&end, &encoder));
         commit.writes.push(Write::Log { key: log, keep, landing, bytes: encoder.take() });
-        let stored = session.commit_setting_aside(commit, view.as_deref(), &mut self.turn).await;
+        let stored = session.commit_setting_aside(commit, view.as_deref(), txn).await;
         if let Some(keys) = &mut self.keys {
             keys.settle(if stored.is_ok() { last } else { end.cursor() });
         }
@@ -199,9 +198,9 @@ impl Writer<'_> {
             && self.keys.as_ref().is_none_or(|keys| keys.reaches(end.cursor()))
     }
 
-    async fn look(&mut self) -> Attempt<Box<View>> {
+    async fn look(&mut self, txn: &Txn) -> Attempt<Box<View>> {
         let mut view = Box::new(self.session.look().await?);
-        self.session.keep_to_cap(&mut view, &mut self.turn).await?;
+        self.session.keep_to_cap(&mut view, txn).await?;
         if let Some(keys) = &mut self.keys {
             keys.catch_up(self.session, &mut view).await?;
         }

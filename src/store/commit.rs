@@ -3,27 +3,44 @@
 use alloc::boxed::Box;
 
 use super::Store;
-use super::source::{Attempt, Interrupt};
+use super::txn::{Attempt, Interrupt, Txn};
 use crate::Error;
-use crate::backend::{Commit, Key, Outcome, Span, Turn, Version, Write};
+use crate::backend::{Commit, Key, Outcome, Span, Version, Write};
 use crate::log::{self, SEAL_BYTES};
 
 /// How often a commit is sent again before its outcome is left unknown.
 const MOST_RESENDS: u32 = 3;
 
 impl Store {
-    /// Commits, using up `turn`. A conflict refills it, and interrupts the attempt.
-    pub(super) async fn commit(
-        &self,
-        commit: Commit,
-        turn: &mut Option<Turn>,
-    ) -> Attempt<Option<Version>> {
+    /// Commits, which ends the turn of `txn`. A conflict gives it a new one, and interrupts the attempt.
+    pub(super) async fn commit(&self, commit: Commit, txn: &Txn) -> Attempt<Option<Version>> {
         self.check_writable()?;
         let times = self.times(&commit).await?;
-        match self.backend.commit(Commit { times, turn: turn.take(), ..commit }).await? {
+        let outcome =
+            self.backend.commit(Commit { times, turn: txn.take_turn(), ..commit }).await?;
+        self.conclude(outcome, txn).await
+    }
+
+    /// Commits staged bytes for `txn`, which keeps its turn for the commit that will publish them.
+    pub(super) async fn commit_staged(
+        &self,
+        commit: Commit,
+        txn: &Txn,
+    ) -> Attempt<Option<Version>> {
+        let Some((turn, began)) = txn.take_recent_turn(self.backend.now()) else {
+            return self.commit(commit, txn).await;
+        };
+        let mut turn = Some(turn);
+        let outcome = self.backend.commit_keeping_turn(commit, &mut turn).await?;
+        txn.hold_turn(turn.filter(|_| matches!(outcome, Outcome::Applied(_))), began);
+        self.conclude(outcome, txn).await
+    }
+
+    async fn conclude(&self, outcome: Outcome, txn: &Txn) -> Attempt<Option<Version>> {
+        match outcome {
             Outcome::Applied(version) => Ok(version),
-            Outcome::Conflict(next) => {
-                *turn = next;
+            Outcome::Conflict(turn) => {
+                txn.hold_turn(turn, self.backend.now());
                 Err(Interrupt::Changed)
             }
             Outcome::Lost(commit, cause) => {

@@ -3,8 +3,8 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use super::info::Info;
-use super::source::{Interrupt, persist};
 use super::survey::{Folder, is_of_one_session};
+use super::txn::{Interrupt, transact};
 use super::view::View;
 use super::{SessionInfo, Store, WHOLE_VALUE};
 use crate::backend::{Slice, Span};
@@ -118,7 +118,7 @@ impl Store {
         for Described { folder, item, time } in batch {
             let view = match View::of_slices(self, &folder.keys, [next(), next()], None).await {
                 Err(Interrupt::Changed) => {
-                    persist!(View::of(self, &folder.keys, FIRST_READ, None).await)?
+                    transact!(self, View::of(self, &folder.keys, FIRST_READ, None).await)?
                 }
                 Err(Interrupt::Failed(error)) => return Err(error),
                 Ok(view) => view,

@@ -2,8 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::source::persist;
-use super::{Session, Store};
+use super::{Session, Store, layout};
 use crate::backend::{Capability, Key, Version};
 use crate::log::alone;
 use crate::{Cursor, Error, Json, Result, Timestamp, ToJson, json};
@@ -161,13 +160,6 @@ impl DocumentChange {
 }
 
 impl Store {
-    /// The keys of the documents in `folder`, in order.
-    pub(super) async fn documents_in(&self, folder: &Key) -> Result<Vec<Key>> {
-        let mut keys = self.keys_in(folder).await?;
-        keys.retain(super::layout::is_document);
-        Ok(keys)
-    }
-
     pub(super) async fn read_document(&self, key: &Key) -> Result<Option<(Version, Document)>> {
         let [Some(slice)] = self.read([(key, super::WHOLE_VALUE)]).await? else { return Ok(None) };
         let document = Document::decode(&slice.bytes).ok_or_else(|| Error::unreadable(key))?;
@@ -182,11 +174,13 @@ impl Session {
         store.require(Capability::Documents)?;
         let wanted = match name {
             Some(name) => [keys.document(name)].into(),
-            None => store.documents_in(&keys.documents()).await?,
+            None => store.keys_named(&keys.documents(), layout::is_document).await?,
         };
         let mut documents: Vec<Document> = Vec::new();
         for key in wanted {
-            if let Some((_, document)) = store.read_document(&key).await? {
+            if let Some((_, document)) = store.read_document(&key).await?
+                && !keys.is_copy_of_document(&key, &document.name)
+            {
                 documents.insert(
                     documents.partition_point(|other| other.name < document.name),
                     document,
@@ -194,7 +188,7 @@ impl Session {
             }
         }
         // Last, so that these can't be the documents of a session that has replaced this one.
-        persist!(self.look().await)?;
+        self.view().await?;
         Ok(documents)
     }
 }

@@ -3,10 +3,14 @@
 use alloc::{string::String, vec::Vec};
 
 use super::Actor;
-use super::source::{Attempt, persist};
-use super::survey::is_of_one_session;
+use super::layout;
+use super::survey::{Folder, is_of_one_session};
+use super::txn::{Attempt, Txn, transact};
 use crate::Result;
-use crate::backend::{Turn, Write};
+use crate::backend::{Key, Version, Write};
+
+/// How many sessions' infos one call to the backend reads.
+const BATCH: usize = 64;
 
 /// The result of [`Actor::erase`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,40 +20,144 @@ pub struct Erased {
     pub sessions: Vec<String>,
     /// The folders of sessions whose info is damaged. Their owner is unknown, so they stay.
     pub unreadable: Vec<String>,
+    /// The paths of what another program has put in the store under a name like that of something
+    /// erased, such as `sessions/chat (1)`. logkeel can't open those, so they stay.
+    pub copies: Vec<String>,
 }
 
 impl Actor {
     pub(super) async fn remove(&self) -> Result<Erased> {
-        self.agent.store.check_writable()?;
-        let mut turn = None;
-        persist!(self.try_remove(&mut turn).await)
+        let store = &self.agent.store;
+        store.check_writable()?;
+        let mut erasure = Erasure {
+            actor: self,
+            joined: None,
+            owned: Vec::new(),
+            unreadable: Vec::new(),
+            copies: Vec::new(),
+            busy: Vec::new(),
+            has_just_surveyed: false,
+        };
+        transact!(store, |txn| erasure.attempt(txn).await)
+    }
+}
+
+/// What the attempts at an erasure have learnt.
+///
+/// Its commit checks the info of every session that it removes, since one may pass to another owner.
+/// Surveying a large store takes so long that a session in use is sure to change meanwhile. So the
+/// sessions that did are read once more, just before the commit.
+struct Erasure<'a> {
+    actor: &'a Actor,
+    /// The version of the actor's `joined` object before the last survey.
+    joined: Option<Version>,
+    /// In order of their folders' names.
+    owned: Vec<Owned>,
+    unreadable: Vec<String>,
+    copies: Vec<String>,
+    /// The actor's sessions that changed between the last two surveys.
+    busy: Vec<Folder>,
+    has_just_surveyed: bool,
+}
+
+struct Owned {
+    id: String,
+    folder: Folder,
+    info_version: Version,
+}
+
+fn find(owned: &[Owned], folder: &str) -> Result<usize, usize> {
+    owned.binary_search_by(|one| one.folder.name.as_str().cmp(folder))
+}
+
+impl Erasure<'_> {
+    async fn attempt(&mut self, txn: &Txn) -> Attempt<Erased> {
+        let (store, keys) = (&self.actor.agent.store, &self.actor.keys);
+        // Every other attempt skips the survey, to be done within the turn that its conflict gave.
+        self.has_just_surveyed = self.busy.is_empty() || !self.has_just_surveyed;
+        if self.has_just_surveyed {
+            self.survey().await?;
+        }
+        let mut commit = store.new_commit();
+        if let Some(Folder { keys, .. }) = self.busy.first() {
+            // The turn is at the first object that is checked, which for that session's writers is its log.
+            commit.checks.push((keys.log.clone(), store.version(&keys.log).await?));
+        }
+        self.read_infos(&self.busy.clone()).await?;
+        commit.checks.push((keys.joined.clone(), self.joined));
+        for Owned { folder, info_version, .. } in &self.owned {
+            commit.checks.push((folder.keys.info.clone(), Some(*info_version)));
+            commit.writes.push(Write::Remove(folder.keys.folder.clone()));
+        }
+        if !self.owned.is_empty() || !store.backend.list(&keys.folder).await?.is_empty() {
+            commit.writes.push(Write::Remove(keys.folder.clone()));
+            store.commit(commit, txn).await?;
+        }
+        let sessions = self.owned.iter().map(|owned| owned.id.clone()).collect();
+        Ok(Erased { sessions, unreadable: self.unreadable.clone(), copies: self.copies.clone() })
     }
 
-    async fn try_remove(&self, turn: &mut Option<Turn>) -> Attempt<Erased> {
-        let store = &self.agent.store;
-        let (mut commit, mut erased) = (store.new_commit(), Erased::default());
+    async fn survey(&mut self) -> Result<()> {
+        let store = &self.actor.agent.store;
         // Read before the sessions: one that joins after that changes it.
-        commit.checks.push((self.keys.joined.clone(), store.version(&self.keys.joined).await?));
+        self.joined = store.version(&self.actor.keys.joined).await?;
+        let before = core::mem::take(&mut self.owned);
+        self.unreadable.clear();
+        self.read_infos(&store.folders().await?).await?;
+        let has_changed = |now: &&Owned| {
+            find(&before, &now.folder.name)
+                .is_ok_and(|at| before[at].info_version != now.info_version)
+        };
+        self.busy = self.owned.iter().filter(has_changed).map(|now| now.folder.clone()).collect();
+        self.copies = self.find_copies().await?;
+        Ok(())
+    }
 
-        let is_owner =
-            |(agent, actor): (String, String)| agent == self.agent.name && actor == self.name;
-        for folder in store.folders().await? {
-            match store.read_info(&folder.keys).await {
-                Ok(Some((version, info))) if info.owner().is_some_and(is_owner) => {
-                    // It may pass to another owner meanwhile, and is then not ours to remove.
-                    commit.checks.push((folder.keys.info.clone(), Some(version)));
-                    commit.writes.push(Write::Remove(folder.keys.folder.clone()));
-                    erased.sessions.push(folder.id(Some(&info)).unwrap_or(folder.name));
+    /// Notes which of `folders` are the actor's now.
+    async fn read_infos(&mut self, folders: &[Folder]) -> Result<()> {
+        let Actor { agent, name, .. } = self.actor;
+        let owner = Some((agent.name.clone(), name.clone()));
+        for batch in folders.chunks(BATCH) {
+            for (folder, found) in batch.iter().zip(agent.store.read_infos(batch).await?) {
+                let at = find(&self.owned, &folder.name).inspect(|&at| drop(self.owned.remove(at)));
+                let (Ok(at) | Err(at)) = at;
+                match found {
+                    Ok(Some((info_version, info))) if info.owner() == owner => {
+                        let id = folder.id(Some(&info)).unwrap_or_else(|| folder.name.clone());
+                        let owned = Owned { id, folder: folder.clone(), info_version };
+                        self.owned.insert(at, owned);
+                    }
+                    Ok(_) => {}
+                    Err(error) if is_of_one_session(&error) => {
+                        self.unreadable.push(folder.name.clone());
+                    }
+                    Err(error) => return Err(error),
                 }
-                Ok(_) => {}
-                Err(error) if is_of_one_session(&error) => erased.unreadable.push(folder.name),
-                Err(error) => return Err(error.into()),
             }
         }
-        if !erased.sessions.is_empty() || !store.backend.list(&self.keys.folder).await?.is_empty() {
-            commit.writes.push(Write::Remove(self.keys.folder.clone()));
-            store.commit(commit, turn).await?;
-        }
-        Ok(erased)
+        Ok(())
     }
+
+    async fn find_copies(&self) -> Result<Vec<String>> {
+        let Actor { agent, name, .. } = self.actor;
+        let (sessions, actors) = (layout::sessions(), layout::agent(&agent.name));
+        let mut copies = agent.store.strays_in(&sessions, Folder::is_name).await?;
+        copies
+            .retain(|path| is_named_after(path, &sessions, |name| find(&self.owned, name).is_ok()));
+        let own_name = crate::id::storage_name(name);
+        for path in agent.store.strays_in(&actors, layout::is_storage_name).await? {
+            copies.extend(is_named_after(&path, &actors, |name| name == own_name).then_some(path));
+        }
+        Ok(copies)
+    }
+}
+
+/// Whether the name of `path`, in `folder`, holds that of an original, as `Copy of chat` and
+/// `chat.sync-conflict-1` do.
+fn is_named_after(path: &str, folder: &Key, is_original: impl Fn(&str) -> bool) -> bool {
+    let is_separator = |c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '~'));
+    path[folder.as_str().len()..].split(is_separator).any(|word| {
+        let ends = word.match_indices(['-', '_']).map(|(end, _)| end).chain([word.len()]);
+        ends.into_iter().any(|end| is_original(&word[..end]))
+    })
 }

@@ -2,11 +2,11 @@
 
 use super::Store;
 use super::layout::SessionKeys;
-use super::source::{Attempt, persist};
 use super::survey::is_of_one_session;
+use super::txn::{Attempt, Txn, transact};
 use super::view::View;
 use crate::Result;
-use crate::backend::{Capability, Turn, Write};
+use crate::backend::{Capability, Write};
 use crate::log::FIRST_READ;
 
 impl Store {
@@ -15,9 +15,7 @@ impl Store {
         self.check_writable()?;
         let mut count = 0;
         for folder in self.folders().await? {
-            let mut turn = None;
-            let expired = persist!(self.try_expire(&folder.keys, &mut turn).await);
-            drop(turn);
+            let expired = transact!(self, |txn| self.try_expire(&folder.keys, txn).await);
             match self.sweep(&folder.keys).await.and(expired) {
                 Ok(was_removed) => count += u64::from(was_removed),
                 // Its TTL is unknown, so it stays. The list marks it.
@@ -28,13 +26,12 @@ impl Store {
         Ok(count)
     }
 
-    async fn try_expire(&self, keys: &SessionKeys, turn: &mut Option<Turn>) -> Attempt<bool> {
+    async fn try_expire(&self, keys: &SessionKeys, txn: &Txn) -> Attempt<bool> {
         if self.read_info(keys).await?.is_none_or(|(_, info)| info.ttl().is_none()) {
             return Ok(false);
         }
         let view = View::of(self, keys, FIRST_READ, None).await?;
-        let idle =
-            self.backend.now().since_epoch().saturating_sub(view.last_active().since_epoch());
+        let idle = self.backend.now().since(view.last_active());
         if view.ttl().is_none_or(|ttl| idle <= ttl) {
             return Ok(false);
         }
@@ -48,6 +45,6 @@ impl Store {
         commit.checks.push((keys.info.clone(), view.info_version));
         commit.checks.push((keys.draft(), draft));
         commit.writes.push(Write::Remove(keys.folder.clone()));
-        self.commit(commit, turn).await.map(|_| true)
+        self.commit(commit, txn).await.map(|_| true)
     }
 }

@@ -5,11 +5,11 @@ use alloc::{boxed::Box, vec::Vec};
 use super::attachment::{self, Arriving};
 use super::extras::Extras;
 use super::prefix::{Copier, Prefix};
-use super::source::{Attempt, Interrupt, persist};
 use super::staging::Staging;
 use super::task::{Task, runnable};
+use super::txn::{Attempt, Interrupt, Txn, transact};
 use super::{InfoChange, Session};
-use crate::backend::{Capability, Turn};
+use crate::backend::Capability;
 use crate::{Cursor, Error, Result};
 
 /// Copies a session to a new one, whole or not at all, and gives a handle on that.
@@ -53,7 +53,7 @@ impl Fork {
                 parent.store().require(Capability::Events)?;
                 parent.store().check_writable()?;
                 let fork = self.child.clone()?;
-                persist!(self.attempt(&fork).await).map(|()| fork)
+                transact!(parent.store(), self.attempt(&fork).await).map(|()| fork)
             })
         })
     }
@@ -63,13 +63,13 @@ impl Fork {
         let mut copy = Copy { log: Staging::new(&self.parent), extras: Extras::default() };
         let mut result = self.gather(fork, &mut copy).await;
         if result.is_ok() {
-            let mut turn = None;
-            result = persist!(self.publish(fork, &copy, &mut turn).await).map_err(Interrupt::from);
+            result = transact!(fork.store(), |txn| self.publish(fork, &copy, txn).await)
+                .map_err(Interrupt::from);
         }
         if result.is_err() {
             attachment::discard(&copy.extras.attachments).await;
         }
-        copy.log.discard_on_failure(result, &mut None).await
+        copy.log.discard_on_failure(result).await
     }
 
     async fn gather(&self, fork: &Session, copy: &mut Copy) -> Attempt<()> {
@@ -82,8 +82,8 @@ impl Fork {
         let at = self.at.unwrap_or(view.end.cursor());
         let Prefix { keep, ending, last } = Prefix::find(&mut view, at).await?;
         Copier::new(parent, &mut view, 0..keep, last).await?.copy_to(&mut copy.log).await?;
-        copy.log.push(&ending, &mut None).await?;
-        copy.log.finish(&mut None).await?;
+        copy.log.push(&ending).await?;
+        copy.log.finish().await?;
 
         let mut documents = Vec::new();
         for document in parent.load_documents(None).await? {
@@ -106,7 +106,7 @@ impl Fork {
             let result = async {
                 let mut pieces = stored.pieces();
                 while let Some(piece) = pieces.next().await? {
-                    arriving.staging.push(&piece, &mut None).await?;
+                    arriving.staging.push(&piece).await?;
                 }
                 Ok::<_, Error>(())
             };
@@ -117,19 +117,22 @@ impl Fork {
         Ok(())
     }
 
-    async fn publish(&self, fork: &Session, copy: &Copy, turn: &mut Option<Turn>) -> Attempt<()> {
-        let (parent, view) = (self.parent.look().await?, fork.look().await?);
+    async fn publish(&self, fork: &Session, copy: &Copy, txn: &Txn) -> Attempt<()> {
+        let view = fork.look().await?;
         if view.exists() {
             return Err(Error::already_exists(fork.id()).into());
-        } else if !parent.exists() {
-            return Err(Error::deleted().into());
         }
         let now = fork.store().backend.now();
         let mut prepared = fork.prepare(&view, &copy.extras, Cursor::START, now).await?;
-        // An erasure that has taken the parent must not be followed by its fork.
-        prepared.commit.checks.push((self.parent.keys().info.clone(), parent.info_version));
         copy.log.publish(fork.keys().log.clone(), &mut prepared.commit).await?;
-        if fork.store().commit(prepared.commit, turn).await?.is_some() {
+        // An erasure that has taken the parent must not be followed by its fork. The parent is read
+        // last and checked first, so that the turn which a conflict gives holds back its writers.
+        let parent = self.parent.look().await?;
+        if !parent.exists() {
+            return Err(Error::deleted().into());
+        }
+        prepared.commit.checks.splice(..0, self.parent.guarded_by(&parent).checks);
+        if fork.store().commit(prepared.commit, txn).await?.is_some() {
             fork.remember(fork.known_head().0, prepared.instance, None);
         }
         Ok(())

@@ -7,9 +7,9 @@ use spin::Mutex;
 
 use super::layout::SessionKeys;
 use super::retry::RecentKeys;
-use super::source::Attempt;
 use super::sweep::Lease;
 use super::trim::CapWatch;
+use super::txn::{Attempt, transact};
 use super::view::{FIRST_LOOK_BYTES, View};
 use super::{Session, Store, Task};
 use crate::backend::{BoxFuture, Version};
@@ -81,6 +81,10 @@ impl Session {
         detached
     }
 
+    pub(super) fn known_instance(&self) -> Option<u64> {
+        self.0.memory.lock().instance
+    }
+
     pub(super) fn known_lease(&self) -> Option<Arc<Lease>> {
         self.0.lease.lock().upgrade()
     }
@@ -103,7 +107,12 @@ impl Session {
         self.look_at_last(FIRST_LOOK_BYTES)
     }
 
-    /// The same, for a caller who expects to want this many of the log's last bytes.
+    /// [`look`](Self::look), as a transaction of its own.
+    pub(super) async fn view(&self) -> Result<View> {
+        transact!(self.store(), self.look().await)
+    }
+
+    /// [`look`](Self::look), for a caller who expects to want this many of the log's last bytes.
     pub(super) async fn look_at_last(&self, bytes: u64) -> Attempt<View> {
         let known = *self.0.memory.lock();
         let view = View::of(self.store(), self.keys(), bytes, known.head).await?;

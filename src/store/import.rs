@@ -2,13 +2,14 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
-use super::archive::ARCHIVE_OPENING;
+use super::batch::check_expected;
 use super::extras::Extras;
-use super::source::{Attempt, persist};
+use super::prefix::Copier;
 use super::staging::Staging;
 use super::task::Task;
-use super::{Batch, DocumentChange, InfoChange, Session};
-use crate::backend::{BoxFuture, Capability, Turn};
+use super::txn::{Attempt, Txn, transact};
+use super::{ArchiveImport, Batch, DocumentChange, InfoChange, Session};
+use crate::backend::{BoxFuture, Capability};
 use crate::jsonl::{Cleaner, Events, Format, Sniffer};
 use crate::log::{Decoder, Encoder};
 use crate::{Cursor, Details, Error, Result, Skipped, Timestamp};
@@ -28,7 +29,8 @@ pub struct Imported {
 }
 
 /// An import under way: each line of a file becomes one record, unchanged, in bounded memory.
-/// The file may also be UTF-16, one JSON array of objects, or pretty-printed objects.
+/// The file may also be UTF-16, one JSON array of objects, or pretty-printed objects. An empty file is
+/// refused, though an import that was never pushed to makes an empty session.
 ///
 /// The history appears whole at [`finish`](Self::finish), or not at all. A logkeel log is verified,
 /// and keeps its events, times and turns. Its cursors hold too if it starts at 1, goes into a new
@@ -56,7 +58,11 @@ struct State {
     session: Session,
     cleaner: Cleaner,
     input: Input,
+    /// Whether it has been given bytes, even none.
+    has_file: bool,
     replaces: bool,
+    /// The last record of the log that it adds to, if it does.
+    continues: Option<Cursor>,
     extras: Extras,
     now: Timestamp,
     /// The log's last record and highest `seq` when the import began, once it has.
@@ -79,7 +85,9 @@ impl Import {
             session: session.clone(),
             cleaner: Cleaner::new(),
             input: Input::Sniffing(Sniffer::new()),
+            has_file: false,
             replaces: false,
+            continues: None,
             extras: Extras::default(),
             now: session.store().backend.now(),
             found: None,
@@ -93,6 +101,14 @@ impl Import {
     /// `AlreadyExists` if it has some. Ask before the first push.
     pub fn replace(mut self) -> Self {
         self.0.replaces = true;
+        self
+    }
+
+    /// Adds to the log that ends with `last`, and fails with `Conflict` if it ends elsewhere. That copies
+    /// the log, so it is only for more records than an update should hold in memory. Ask before the first push.
+    #[doc(hidden)]
+    pub fn after(mut self, last: Cursor) -> Self {
+        self.0.continues = Some(last);
         self
     }
 
@@ -116,7 +132,8 @@ impl Import {
     }
 
     /// Takes the file's next bytes, which may be cut anywhere. An error names the bad line.
-    pub fn push(self, chunk: impl Into<Vec<u8>>) -> Task<Self> {
+    pub fn push(mut self, chunk: impl Into<Vec<u8>>) -> Task<Self> {
+        self.0.has_file = true;
         self.step(chunk.into(), Vec::new())
     }
 
@@ -130,7 +147,7 @@ impl Import {
         self.run(|mut state| {
             Box::pin(async move {
                 let result = state.take(&chunk, batches, false).await;
-                state.staging.discard_on_failure(result, &mut None).await.map(|_| Self(state))
+                state.staging.discard_on_failure(result).await.map(|_| Self(state))
             })
         })
     }
@@ -140,7 +157,7 @@ impl Import {
         self.run(|mut state| {
             Box::pin(async move {
                 let result = state.publish().await;
-                state.staging.discard_on_failure(result, &mut None).await
+                state.staging.discard_on_failure(result).await
             })
         })
     }
@@ -174,14 +191,17 @@ impl State {
         for batch in batches {
             batch.encode(&mut self.encoder, &mut self.last, self.now)?;
         }
-        self.staging.push(&self.encoder.take(), &mut None).await?;
+        self.staging.push(&self.encoder.take()).await?;
         Ok(torn)
     }
 
     async fn begin(&mut self) -> Result<()> {
         self.session.store().require(Capability::Events)?;
         self.session.store().check_writable()?;
-        let view = persist!(self.session.look().await)?;
+        if let Some(last) = self.continues {
+            return transact!(self.session.store(), self.copy_log(last).await);
+        }
+        let view = self.session.view().await?;
         view.end.encoder()?;
         let highest = view.end.highest_seq();
         if !self.replaces && highest > view.base() {
@@ -192,31 +212,49 @@ impl State {
         Ok(())
     }
 
+    async fn copy_log(&mut self, last: Cursor) -> Attempt<()> {
+        let mut view = self.session.look().await?;
+        let end = view.end;
+        check_expected(Some(last), end.cursor())?;
+        self.staging.clear().await?;
+        let mut log =
+            Copier::new(&self.session, &mut view, 0..end.torn().start, end.cursor()).await?;
+        log.copy_to(&mut self.staging).await?;
+        (self.found, self.encoder, self.last) =
+            (Some((end.cursor(), end.highest_seq())), end.encoder()?, end.cursor());
+        Ok(())
+    }
+
     async fn publish(&mut self) -> Result<Imported> {
         let torn = self.take(&[], Vec::new(), true).await?;
-        let mut turn = None;
-        self.staging.finish(&mut turn).await?;
-        persist!(self.try_publish(&mut turn).await)?;
-        let records = self.encoder.cursor().seq - self.extras.base.unwrap_or(0);
+        if self.has_file && !self.cleaner.has_content() {
+            // A download that failed must not become a session, or replace one.
+            return Err(Error::invalid_argument("the file is empty"));
+        }
+        self.staging.finish().await?;
+        transact!(self.session.store(), |txn| self.try_publish(txn).await)?;
+        let records = self.encoder.cursor().seq - self.found.map_or(0, |(_, highest)| highest);
         Ok(Imported { records, cursor: self.last, torn, skipped: self.cleaner.skipped() })
     }
 
-    async fn try_publish(&self, turn: &mut Option<Turn>) -> Attempt<()> {
+    async fn try_publish(&mut self, txn: &Txn) -> Attempt<()> {
         let (session, log) = (&self.session, self.session.keys().log.clone());
         let (era, _) = session.known_head();
         let view = session.look().await?;
         let actual = view.end.cursor();
         match self.found.filter(|&found| found != (actual, view.end.highest_seq())) {
-            Some((expected, _)) if self.replaces => {
+            Some((expected, _)) if self.replaces || self.continues.is_some() => {
                 return Err(Error::conflict(expected, actual).into());
             }
             Some(_) => return Err(Error::AlreadyExists(Details::none()).into()),
             None => {}
         }
 
+        // The records of a log keep their times, which may be older than the session's TTL.
+        self.extras.is_activity = view.ttl().is_some();
         let mut prepared = session.prepare(&view, &self.extras, self.last, self.now).await?;
         self.staging.publish(log, &mut prepared.commit).await?;
-        let (version, _) = session.commit_setting_aside(prepared.commit, Some(&view), turn).await?;
+        let (version, _) = session.commit_setting_aside(prepared.commit, Some(&view), txn).await?;
         session.remember_written(era, prepared.instance, &self.encoder, version);
         Ok(())
     }
@@ -235,7 +273,9 @@ impl Input {
         match self {
             Self::Sniffing(sniffer) => {
                 let Some((format, start)) = sniffer.push(chunk, is_over) else { return Ok(0) };
-                if start.trim_ascii_start().starts_with(ARCHIVE_OPENING.as_bytes()) {
+                if format == Format::Plain
+                    && ArchiveImport::is_archive(&start[..start.len().min(512)])
+                {
                     return Err(Error::invalid_argument(
                         "the file is an archive; import it into the store, and not into a session",
                     ));

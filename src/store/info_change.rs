@@ -84,7 +84,13 @@ impl InfoChange {
     }
 
     /// Sets one of the caller's own values, and leaves the others. JSON's `null` removes it.
+    /// NaN and the infinities are refused, since their JSON is `null` too.
     pub fn custom(self, name: &str, value: &(impl ToJson + ?Sized)) -> Self {
+        if value.is_non_finite() {
+            let cause =
+                format!("custom.{} would become null, which removes it", name.escape_default());
+            return self.set("custom", Err(Error::invalid_argument(cause)));
+        }
         self.set("custom", value.to_json().map(|json| json::with("{}", name, Some(json.raw()))))
     }
 

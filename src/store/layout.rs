@@ -3,13 +3,18 @@
 use alloc::format;
 
 use crate::backend::Key;
+use crate::hash;
 use crate::id::storage_name;
 
 const LOG: &str = "events.jsonl";
 const INFO: &str = "info.json";
 const SESSIONS: &str = "sessions";
 const DRAFT: &str = "draft.jsonl";
+const DOCUMENTS: &str = "documents";
+const ATTACHMENTS: &str = "attachments";
+const ACTOR_MEMBERS: [&str; 3] = ["facts.json", "relationship.json", "joined"];
 const TORN_PREFIX: &str = "torn-";
+const DAMAGED_PREFIX: &str = "damaged-";
 const STAGED_PREFIX: &str = "staged-";
 
 fn key(path: &str) -> Key {
@@ -28,9 +33,26 @@ pub(super) fn agent(name: &str) -> Key {
     key(&format!("{}/{}", agents(), storage_name(name)))
 }
 
-/// Whether an object in a folder of documents is one, and not an editor's backup.
-pub(super) fn is_document(key: &Key) -> bool {
-    key.as_str().rsplit('.').next() == Some("json")
+/// Whether some ID or other text is stored under this name.
+pub(super) fn is_storage_name(name: &str) -> bool {
+    match name.split_once('~') {
+        Some((_, digits)) => digits.len() == hash::DIGITS / 2,
+        None => storage_name(name) == name,
+    }
+}
+
+/// Whether a name in a folder of documents is a document's, and not that of an editor's backup.
+pub(super) fn is_document(name: &str) -> bool {
+    name.strip_suffix(".json").is_some_and(is_storage_name)
+}
+
+/// Whether a name in a folder of attachments is that of an attachment's note.
+pub(super) fn is_note(name: &str) -> bool {
+    name.strip_suffix(".json").is_some_and(hash::is_hash)
+}
+
+pub(super) fn is_part_of_attachment(name: &str) -> bool {
+    is_note(name) || hash::is_hash(name)
 }
 
 pub(super) fn agents() -> Key {
@@ -38,7 +60,7 @@ pub(super) fn agents() -> Key {
 }
 
 pub(super) fn is_draft(key: &Key) -> bool {
-    key.as_str().rsplit('/').next() == Some(DRAFT)
+    split(key).is_some_and(|(_, object)| object == DRAFT)
 }
 
 /// The objects of one actor.
@@ -57,9 +79,14 @@ impl ActorKeys {
     }
 
     pub(super) fn in_folder(folder: Key) -> Self {
-        let [facts, relationship, joined] = ["facts.json", "relationship.json", "joined"]
-            .map(|name| key(&format!("{folder}/{name}")));
+        let [facts, relationship, joined] =
+            ACTOR_MEMBERS.map(|name| key(&format!("{folder}/{name}")));
         Self { folder, facts, relationship, joined }
+    }
+
+    /// Whether `name` is that of an object in an actor's folder.
+    pub(super) fn is_member(name: &str) -> bool {
+        ACTOR_MEMBERS.contains(&name)
     }
 
     /// Its documents, each with its name in an archive.
@@ -106,11 +133,19 @@ impl SessionKeys {
     }
 
     pub(super) fn documents(&self) -> Key {
-        key(&format!("{}/documents", self.folder))
+        key(&format!("{}/{DOCUMENTS}", self.folder))
     }
 
     pub(super) fn document(&self, name: &str) -> Key {
         key(&format!("{}/{}.json", self.documents(), storage_name(name)))
+    }
+
+    /// Whether the object at `key`, which holds the document `name`, is another program's copy of it,
+    /// such as `snapshot-laptop.json`.
+    pub(super) fn is_copy_of_document(&self, key: &Key, name: &str) -> bool {
+        let rest =
+            key.inside(&self.documents()).and_then(|file| file.strip_prefix(&storage_name(name)));
+        rest.is_some_and(|rest| rest != ".json")
     }
 
     pub(super) fn draft(&self) -> Key {
@@ -118,7 +153,7 @@ impl SessionKeys {
     }
 
     pub(super) fn attachments(&self) -> Key {
-        key(&format!("{}/attachments", self.folder))
+        key(&format!("{}/{ATTACHMENTS}", self.folder))
     }
 
     /// An attachment's bytes, and its note. The hash has been checked.
@@ -135,7 +170,7 @@ impl SessionKeys {
     /// Where a repair keeps the original of `object`.
     pub(super) fn damaged(&self, object: &Key, unique: u64) -> Key {
         let name = object.inside(&self.folder).unwrap_or_default().replace('/', "-");
-        key(&format!("{}/damaged-{unique:016x}-{name}", self.folder))
+        key(&format!("{}/{DAMAGED_PREFIX}{unique:016x}-{name}", self.folder))
     }
 
     /// Where a large job gathers an object before publishing it.
@@ -147,6 +182,13 @@ impl SessionKeys {
     pub(super) fn lease_of(&self, key: &Key) -> Option<u64> {
         let (lease, _) = key.inside(&self.folder)?.strip_prefix(STAGED_PREFIX)?.split_once('-')?;
         u64::from_str_radix(lease, 16).ok()
+    }
+
+    /// Whether `name` is one that the store gives to something in a session's folder.
+    pub(super) fn is_member(name: &str) -> bool {
+        [LOG, INFO, DRAFT, DOCUMENTS, ATTACHMENTS].contains(&name)
+            || name.starts_with(DAMAGED_PREFIX)
+            || Self::is_leftover(name)
     }
 
     /// Whether `name`, in a session's folder, can only be ours.

@@ -34,6 +34,7 @@ mod search;
 mod session;
 mod source;
 mod staging;
+mod strays;
 mod survey;
 mod sweep;
 mod tail;
@@ -41,12 +42,14 @@ mod task;
 mod times;
 mod torn;
 mod trim;
+mod txn;
 mod update;
 mod view;
 mod watch;
 
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::fmt;
+use core::time::Duration;
 
 pub use actor::{Actor, Agent};
 pub use append::Append;
@@ -89,6 +92,7 @@ pub struct Store {
     backend: Arc<dyn Backend>,
     durability: Durability,
     read_only: bool,
+    timeout: Duration,
 }
 
 impl Store {

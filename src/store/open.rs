@@ -1,13 +1,16 @@
 //! Opening a store, and its format version.
 
 use alloc::{boxed::Box, format, sync::Arc};
+use core::time::Duration;
 
 use super::task::{Task, runnable};
 use super::{Store, layout};
 use crate::backend::{Backend, Commit, Durability, Write};
-use crate::{Error, Result, json};
+use crate::{Error, Result, json, limits};
 
 pub(super) const FORMAT_VERSION: u64 = 1;
+/// A timer in a browser can't be set for much more than this.
+const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 24);
 
 /// Opens a [`Store`].
 #[derive(Debug)]
@@ -19,7 +22,12 @@ pub struct Open {
 
 impl Open {
     pub(super) fn new(backend: Arc<dyn Backend>) -> Self {
-        let store = Store { backend, durability: Durability::Strict, read_only: false };
+        let store = Store {
+            backend,
+            durability: Durability::Strict,
+            read_only: false,
+            timeout: limits::TIMEOUT,
+        };
         Self { store: Ok(store), must_exist: false }
     }
 
@@ -37,6 +45,23 @@ impl Open {
     /// Makes every write fail with `ReadOnly`.
     pub fn read_only(self) -> Self {
         Self { store: self.store.map(|store| Store { read_only: true, ..store }), ..self }
+    }
+
+    /// How long an operation waits for other writers before it fails with `Timeout`, having changed
+    /// nothing. The default is 10 seconds, and the longest is 24 days. The time that an operation
+    /// spends on its own work doesn't count.
+    ///
+    /// Stores that [share a backend](Store::open_shared) wait for its locks as long as the last one set.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        let store = self.store.and_then(|store| {
+            if timeout.is_zero() {
+                return Err(Error::invalid_argument("timeout must be above 0"));
+            }
+            let timeout = timeout.min(LONGEST_TIMEOUT);
+            store.backend.set_timeout(timeout);
+            Ok(Store { timeout, ..store })
+        });
+        Self { store, ..self }
     }
 
     /// Fails with `NotFound` if nothing was ever stored there. Otherwise a mistyped place opens as an

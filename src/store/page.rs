@@ -4,7 +4,8 @@ use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
 use super::Session;
-use super::source::{Attempt, Source};
+use super::source::Source;
+use super::txn::Attempt;
 use super::view::View;
 use crate::limits::LISTED_DAMAGE;
 use crate::log::{Line, Lines, Position};
@@ -105,8 +106,16 @@ impl Stretch {
     }
 
     fn take(&mut self, line: Line<'_>, page: &mut Page) -> ControlFlow<Option<Damage>> {
+        line.each_part(|part| self.take_part(part, page))
+    }
+
+    fn take_part<'a>(
+        &mut self,
+        mut line: Line<'a>,
+        page: &mut Page,
+    ) -> ControlFlow<Option<Damage>, Option<Line<'a>>> {
         let before = self.position;
-        let verdict = self.position.pass(line);
+        let (verdict, rest) = self.position.pass_part(&mut line);
         if let Some(damage) = verdict.damage {
             if !self.salvage || damage.kind == DamageKind::NewerFormat {
                 self.position = before;
@@ -118,6 +127,6 @@ impl Stretch {
             page.records.push(record);
             self.limit -= 1;
         }
-        if self.limit == 0 { ControlFlow::Break(None) } else { ControlFlow::Continue(()) }
+        if self.limit == 0 { ControlFlow::Break(None) } else { ControlFlow::Continue(rest) }
     }
 }

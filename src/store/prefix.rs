@@ -5,8 +5,9 @@ use core::ops::Range;
 
 use super::Session;
 use super::page::PAGE_BYTES;
-use super::source::{Attempt, Interrupt, Source, persist};
+use super::source::Source;
 use super::staging::Staging;
+use super::txn::{Attempt, Interrupt};
 use super::view::View;
 use crate::log::{self, SEAL_BYTES, Seek};
 use crate::{Cursor, Error};
@@ -80,23 +81,37 @@ impl Copier {
                     return fetched.map(Some);
                 }
             }
-            self.log = persist!(self.find_again().await)?.ok_or(Interrupt::Changed)?;
+            self.log = self.find_again().await?.log;
         }
         Ok(None)
     }
 
-    async fn find_again(&self) -> Attempt<Option<Source>> {
-        let ((last, offset), mut view) = (self.anchor, self.session.look().await?);
+    /// Makes a finished copy go on to where the log ends now, and gives that view. It is interrupted
+    /// unless the bytes that it has copied are sure to be in the log still.
+    pub(super) async fn extend_to_end(&mut self) -> Attempt<View> {
+        // The anchor vouches for nothing after it, such as a torn tail that a writer has since cut.
+        if self.anchor.1 != Some(self.range.end) {
+            return Err(Interrupt::Changed);
+        }
+        let mut view = self.find_again().await?;
+        let (range, last) = (self.range.start..view.log.len(), view.end.cursor());
+        *self = Self::new(&self.session, &mut view, range, last).await?;
+        Ok(view)
+    }
+
+    /// Looks at the session again. It is interrupted unless the anchor's record is still where it was.
+    async fn find_again(&self) -> Attempt<View> {
+        let ((last, offset), mut view) = (self.anchor, self.session.view().await?);
         let found = view.log.search(Seek::new(last, &view.end)).await?;
         let is_in_place = last != Cursor::START
             && found.is_ok_and(|position| Some(position.offset()) == offset)
             && view.log.len() >= self.range.end;
-        Ok(is_in_place.then_some(view.log))
+        is_in_place.then_some(view).ok_or(Interrupt::Changed)
     }
 
-    pub(super) async fn copy_to(mut self, staging: &mut Staging) -> Attempt<()> {
+    pub(super) async fn copy_to(&mut self, staging: &mut Staging) -> Attempt<()> {
         while let Some(piece) = self.next().await? {
-            staging.push(&piece, &mut None).await?;
+            staging.push(&piece).await?;
         }
         Ok(())
     }

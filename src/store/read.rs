@@ -3,8 +3,9 @@
 use alloc::boxed::Box;
 
 use super::page::{PAGE_BYTES, Page, Stretch};
-use super::source::{Attempt, Source, persist};
+use super::source::Source;
 use super::task::{Task, runnable};
+use super::txn::{Attempt, transact};
 use super::{Feed, Session, layout};
 use crate::backend::{Capability, Version};
 use crate::log::{Position, Seek};
@@ -137,7 +138,7 @@ impl Pager {
     }
 
     async fn advance(&mut self, budget: u64) -> Result<(Page, Option<Damage>)> {
-        persist!(self.try_advance(budget).await)
+        transact!(self.read.session.store(), self.try_advance(budget).await)
     }
 
     async fn try_advance(&mut self, budget: u64) -> Attempt<(Page, Option<Damage>)> {

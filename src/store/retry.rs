@@ -3,10 +3,10 @@
 use alloc::vec::Vec;
 
 use super::page::Stretch;
-use super::source::Attempt;
+use super::txn::{Attempt, Txn};
 use super::view::View;
 use super::{Receipt, Session};
-use crate::backend::{Commit, Landing, Turn, Version, Write};
+use crate::backend::{Commit, Landing, Version, Write};
 use crate::limits::RETRY_RECORDS;
 use crate::log::{RetryKey, Seek};
 use crate::{Cursor, Details, Error, Result, Timestamp};
@@ -94,11 +94,11 @@ impl Session {
         &self,
         mut commit: Commit,
         version: Option<Version>,
-        turn: &mut Option<Turn>,
+        txn: &Txn,
     ) -> Attempt<()> {
         let (key, keep) = (self.keys().log.clone(), version.map_or(0, |version| version.len));
         commit.checks.push((key.clone(), version));
         commit.writes.push(Write::Log { key, keep, bytes: Vec::new(), landing: Landing::ANY });
-        self.store().commit(commit, turn).await.map(drop)
+        self.store().commit(commit, txn).await.map(drop)
     }
 }

@@ -4,7 +4,6 @@ use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
 use core::fmt;
 
 use super::handle::Shared;
-use super::source::persist;
 use super::update::History;
 use super::{
     Append, Batch, Document, Draft, DraftState, Feed, Fork, Import, Read, Receipt, SessionInfo,
@@ -145,7 +144,7 @@ impl Session {
         self.task(|session| {
             Box::pin(async move {
                 session.store().require(Capability::Info)?;
-                let view = persist!(session.look().await)?;
+                let view = session.view().await?;
                 if view.has_damaged_info() {
                     return Err(Error::unreadable(&session.keys().info));
                 }
@@ -176,6 +175,9 @@ impl Session {
 
     /// Removes the session and all that is stored with it, and tells whether there was one. This
     /// handle can then start it anew.
+    ///
+    /// If the session that this handle has seen is gone and another has its ID, that one stays. This
+    /// then gives `false`, and the handle goes on failing with `Deleted`.
     pub fn delete(&self) -> Task<bool> {
         self.task(|session| Box::pin(async move { session.remove().await }))
     }

@@ -4,40 +4,10 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::Store;
+use super::txn::{Attempt, Interrupt};
 use crate::Error;
 use crate::backend::{Key, Slice, Span, Version};
 use crate::log::{Search, Step};
-
-/// Why an attempt at an operation stopped.
-#[derive(Debug)]
-pub(super) enum Interrupt {
-    /// What the attempt had read no longer holds. Start over.
-    Changed,
-    Failed(Error),
-}
-
-impl From<Error> for Interrupt {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-pub(super) type Attempt<T> = Result<T, Interrupt>;
-
-/// Repeats an attempt until nothing changes under it. Each repeat means that a write succeeded.
-macro_rules! persist {
-    ($attempt:expr) => {
-        loop {
-            match $attempt {
-                Ok(value) => break Ok(value),
-                Err($crate::store::source::Interrupt::Changed) => {}
-                Err($crate::store::source::Interrupt::Failed(error)) => break Err(error),
-            }
-        }
-    };
-}
-
-pub(super) use persist;
 
 /// A log as of one version. It keeps the last bytes it read, which the next step often wants.
 #[derive(Debug)]

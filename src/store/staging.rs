@@ -4,9 +4,10 @@ use alloc::{sync::Arc, vec::Vec};
 use core::ops::Range;
 
 use super::Session;
-use super::source::{Attempt, Source, persist};
+use super::source::Source;
 use super::sweep::Lease;
-use crate::backend::{Commit, Durability, Key, Landing, Span, Turn, Version, Write};
+use super::txn::{Attempt, Txn, transact};
+use crate::backend::{Commit, Durability, Key, Landing, Span, Version, Write};
 use crate::{Error, Result};
 
 /// How many bytes wait in memory before they are staged.
@@ -14,12 +15,12 @@ pub(super) const STAGE_BYTES: usize = 1 << 20;
 
 /// The bytes of an object to come: in memory while they are few, and then in an object of a
 /// session's folder that nothing reads until it is renamed.
-///
-/// Staging commits too, and would wait for the caller's own turn. So a call that commits takes that
-/// turn, and gives it up.
 #[derive(Debug)]
 pub(super) struct Staging {
     session: Session,
+    /// The transaction that will publish the bytes. Staging makes commits of its own, which must not
+    /// wait for that transaction's turn.
+    txn: Txn,
     key: Key,
     /// With this, `key` has its final name.
     lease: Option<Arc<Lease>>,
@@ -30,20 +31,25 @@ pub(super) struct Staging {
 
 impl Staging {
     pub(super) fn new(session: &Session) -> Self {
-        Self::holding(session, STAGE_BYTES)
+        Self::within(session, &Txn::default())
     }
 
-    /// One that keeps up to `most_waiting` bytes in memory.
-    pub(super) fn holding(session: &Session, most_waiting: usize) -> Self {
-        let key = session.keys().staged(0, 0);
+    /// One that is filled during the attempts of `txn`.
+    pub(super) fn within(session: &Session, txn: &Txn) -> Self {
         Self {
             session: session.clone(),
-            key,
+            txn: txn.clone(),
+            key: session.keys().staged(0, 0),
             lease: None,
             staged: 0,
             waiting: Vec::new(),
-            most_waiting,
+            most_waiting: STAGE_BYTES,
         }
+    }
+
+    /// Keeps up to `most_waiting` bytes in memory.
+    pub(super) fn holding(self, most_waiting: usize) -> Self {
+        Self { most_waiting, ..self }
     }
 
     pub(super) fn len(&self) -> u64 {
@@ -55,47 +61,43 @@ impl Staging {
         (self.staged == 0).then_some(&self.waiting)
     }
 
-    pub(super) async fn push(&mut self, bytes: &[u8], turn: &mut Option<Turn>) -> Result<()> {
+    pub(super) async fn push(&mut self, bytes: &[u8]) -> Result<()> {
         for piece in bytes.chunks(STAGE_BYTES) {
             self.waiting.extend_from_slice(piece);
             if self.waiting.len() > self.most_waiting {
-                self.stage(turn).await?;
+                self.stage().await?;
             }
         }
         Ok(())
     }
 
-    pub(super) async fn push_range(
-        &mut self,
-        log: &Source,
-        range: Range<u64>,
-        turn: &mut Option<Turn>,
-    ) -> Attempt<()> {
+    pub(super) async fn push_range(&mut self, log: &Source, range: Range<u64>) -> Attempt<()> {
         for start in range.clone().step_by(STAGE_BYTES) {
             let piece = log.fetch(start..range.end.min(start + STAGE_BYTES as u64)).await?;
-            self.push(&piece, turn).await?;
+            self.push(&piece).await?;
         }
         Ok(())
     }
 
     /// Ends the bytes. It must come before [`publish`](Self::publish).
-    pub(super) async fn finish(&mut self, turn: &mut Option<Turn>) -> Result<()> {
-        if self.staged > 0 && !self.waiting.is_empty() { self.stage(turn).await } else { Ok(()) }
+    pub(super) async fn finish(&mut self) -> Result<()> {
+        if self.staged > 0 && !self.waiting.is_empty() { self.stage().await } else { Ok(()) }
     }
 
-    async fn stage(&mut self, callers_turn: &mut Option<Turn>) -> Result<()> {
-        *callers_turn = None;
+    async fn stage(&mut self) -> Result<()> {
         if self.lease.is_none() {
+            self.session.store().check_writable()?;
+            // Taking a lease may remove what dead jobs have staged.
+            self.txn.end_turn();
             let lease = self.lease.insert(self.session.lease().await?);
             self.key = self.session.keys().staged(lease.id, self.session.store().backend.unique());
         }
-        let mut turn = None;
-        let stored = persist!(self.try_stage(&mut turn).await)?;
+        let stored = transact!(self.session.store(), self.try_stage().await)?;
         (self.staged, self.waiting) = (stored.map_or(0, |version| version.len), Vec::new());
         Ok(())
     }
 
-    async fn try_stage(&self, turn: &mut Option<Turn>) -> Attempt<Option<Version>> {
+    async fn try_stage(&self) -> Attempt<Option<Version>> {
         let (key, keep, bytes) = (self.key.clone(), self.staged, self.waiting.clone());
         let commit = Commit {
             checks: [(key.clone(), self.version().await?)].into(),
@@ -103,7 +105,7 @@ impl Staging {
             durability: Durability::Relaxed,
             ..Commit::default()
         };
-        self.session.store().commit(commit, turn).await
+        self.session.store().commit_staged(commit, &self.txn).await
     }
 
     /// Fails if the staged bytes are gone, which deleting the session does.
@@ -113,15 +115,28 @@ impl Staging {
         if is_intact { Ok(version) } else { Err(Error::deleted()) }
     }
 
+    /// Reads back up to [`STAGE_BYTES`] of the finished bytes, from `start` on.
+    pub(super) async fn piece(&self, start: u64) -> Result<Vec<u8>> {
+        let span = Span::Range(start..start + STAGE_BYTES as u64);
+        if let Some(bytes) = self.in_memory() {
+            let rest = usize::try_from(start).ok().and_then(|start| bytes.get(start..));
+            return Ok(rest
+                .unwrap_or_default()
+                .chunks(STAGE_BYTES)
+                .next()
+                .unwrap_or_default()
+                .into());
+        }
+        let [piece] = self.session.store().read([(&self.key, span)]).await?;
+        Ok(piece.ok_or_else(Error::deleted)?.bytes)
+    }
+
     /// Adds the bytes of `other`, which is finished.
     pub(super) async fn push_all(&mut self, other: &Self) -> Result<()> {
-        for start in (0..other.staged).step_by(STAGE_BYTES) {
-            let span = Span::Range(start..start + STAGE_BYTES as u64);
-            let [piece] = self.session.store().read([(&other.key, span)]).await?;
-            let piece = piece.ok_or_else(Error::deleted)?;
-            self.push(&piece.bytes, &mut None).await?;
+        for start in (0..other.len()).step_by(STAGE_BYTES) {
+            self.push(&other.piece(start).await?).await?;
         }
-        self.push(&other.waiting, &mut None).await
+        Ok(())
     }
 
     /// Makes `commit` publish the bytes as `key`.
@@ -142,17 +157,23 @@ impl Staging {
     }
 
     pub(super) async fn discard(&self) -> Result<()> {
-        if self.staged == 0 { Ok(()) } else { self.session.store().remove(&self.key).await }
+        if self.staged == 0 {
+            return Ok(());
+        }
+        self.txn.end_turn();
+        self.session.store().remove(&self.key).await
+    }
+
+    /// Discards the bytes, to start over.
+    pub(super) async fn clear(&mut self) -> Result<()> {
+        self.discard().await?;
+        (self.staged, self.waiting) = (0, Vec::new());
+        Ok(())
     }
 
     /// Passes `result` on, and removes the staged bytes if it is a failure.
-    pub(super) async fn discard_on_failure<T, E>(
-        &self,
-        result: Result<T, E>,
-        callers_turn: &mut Option<Turn>,
-    ) -> Result<T, E> {
-        if result.is_err() && self.staged > 0 {
-            *callers_turn = None;
+    pub(super) async fn discard_on_failure<T, E>(&self, result: Result<T, E>) -> Result<T, E> {
+        if result.is_err() {
             // The first error is the one to report. Bytes that stay behind are never read.
             self.discard().await.ok();
         }

@@ -4,8 +4,8 @@ use alloc::boxed::Box;
 
 use super::Session;
 use super::page::{Page, Stretch};
-use super::source::{Attempt, persist};
 use super::task::{Task, runnable};
+use super::txn::{Attempt, transact};
 use super::view::{FIRST_LOOK_BYTES, View};
 use crate::jsonl::{Bounds, TailBounds};
 use crate::log::{Bound, FIRST_READ, Seek};
@@ -68,7 +68,9 @@ impl Tail {
     }
 
     fn into_task(self) -> Task<Page> {
-        self.session.clone().task(|_| Box::pin(async move { persist!(self.attempt().await) }))
+        self.session.clone().task(|_| {
+            Box::pin(async move { transact!(self.session.store(), self.attempt().await) })
+        })
     }
 
     async fn attempt(&self) -> Attempt<Page> {

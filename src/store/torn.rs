@@ -3,10 +3,10 @@
 use alloc::{boxed::Box, string::String};
 
 use super::Session;
-use super::source::Attempt;
 use super::staging::Staging;
+use super::txn::{Attempt, Txn};
 use super::view::View;
-use crate::backend::{Commit, Key, Turn, Version};
+use crate::backend::{Commit, Key, Version};
 
 /// Bytes that a crash left at the end of a log. They are kept until the session is deleted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,23 +26,23 @@ impl Session {
         &self,
         mut commit: Commit,
         view: Option<&View>,
-        turn: &mut Option<Turn>,
+        txn: &Txn,
     ) -> Attempt<(Option<Version>, Option<SetAside>)> {
         let Some(view) = view.filter(|view| !view.end.torn().is_empty()) else {
-            return Ok((self.store().commit(commit, turn).await?, None));
+            return Ok((self.store().commit(commit, txn).await?, None));
         };
         let torn = view.end.torn();
         let key = self.keys().torn(torn.start, self.store().backend.unique());
         let report = SetAside { bytes: torn.end - torn.start, path: key.as_str().into() };
-        let mut staging = Staging::new(self);
+        let mut staging = Staging::within(self, txn);
         let result = Box::pin(async {
-            copy_torn_tail(view, key, &mut staging, &mut commit, turn).await?;
+            copy_torn_tail(view, key, &mut staging, &mut commit).await?;
             // The caller's write stays last, since the result is its version.
             commit.writes.rotate_right(1);
-            self.store().commit(commit, turn).await
+            self.store().commit(commit, txn).await
         })
         .await;
-        Ok((Box::pin(staging.discard_on_failure(result, turn)).await?, Some(report)))
+        Ok((Box::pin(staging.discard_on_failure(result)).await?, Some(report)))
     }
 }
 
@@ -51,9 +51,8 @@ async fn copy_torn_tail(
     key: Key,
     staging: &mut Staging,
     commit: &mut Commit,
-    turn: &mut Option<Turn>,
 ) -> Attempt<()> {
-    staging.push_range(&view.log, view.end.torn(), turn).await?;
-    staging.finish(turn).await?;
+    staging.push_range(&view.log, view.end.torn()).await?;
+    staging.finish().await?;
     Ok(staging.publish(key, commit).await?)
 }

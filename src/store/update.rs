@@ -6,12 +6,12 @@ use super::attachment::{self, Attachment};
 use super::batch::check_expected;
 use super::extras::Extras;
 use super::prefix::Prefix;
-use super::source::{Attempt, persist};
 use super::task::{Task, runnable};
 use super::trim::CapWatch;
+use super::txn::{Attempt, Txn, transact};
 use super::view::View;
 use super::{Batch, DocumentChange, Draft, InfoChange, Session, SetAside};
-use crate::backend::{Capability, Landing, Turn, Write};
+use crate::backend::{Capability, Landing, Write};
 use crate::json::Events;
 use crate::log::Encoder;
 use crate::{Cursor, Error, Result, Timestamp, ToJson};
@@ -152,14 +152,14 @@ impl Update {
     pub(super) async fn run(mut self) -> Result<Updated> {
         let arriving = self.attachments.drain(..).map(|new| new.arriving(&self.session));
         self.extras.attachments = arriving.collect();
-        let result = self.persist().await;
+        let result = self.write().await;
         if !matches!(result, Ok((_, Novelty::New))) {
             attachment::discard(&self.extras.attachments).await;
         }
         result.map(|(updated, _)| updated)
     }
 
-    async fn persist(&mut self) -> Result<(Updated, Novelty)> {
+    async fn write(&mut self) -> Result<(Updated, Novelty)> {
         let store = self.session.store();
         store.check_writable()?;
         if self.history != History::Keep || !self.batches.is_empty() {
@@ -175,15 +175,10 @@ impl Update {
         for arriving in &mut self.extras.attachments {
             arriving.stage().await?;
         }
-        let mut turn = None;
-        persist!(self.attempt(&batches, &mut turn).await)
+        transact!(self.session.store(), |txn| self.attempt(&batches, txn).await)
     }
 
-    async fn attempt(
-        &mut self,
-        batches: &[Batch],
-        turn: &mut Option<Turn>,
-    ) -> Attempt<(Updated, Novelty)> {
+    async fn attempt(&mut self, batches: &[Batch], txn: &Txn) -> Attempt<(Updated, Novelty)> {
         let session = &self.session.clone();
         let (era, _) = session.known_head();
         let mut view = session.look().await?;
@@ -196,7 +191,7 @@ impl Update {
                     Err(error) => return Err(error.into()),
                 }
             }
-            session.confirm(commit, view.log.version, turn).await?;
+            session.confirm(commit, view.log.version, txn).await?;
             return Ok((first, Novelty::Retry));
         }
         check_expected(self.expect, view.end.cursor())?;
@@ -206,7 +201,7 @@ impl Update {
             view.check_history(draft.after()).await?;
         }
         if self.history == History::Keep && !batches.is_empty() {
-            session.keep_to_cap(&mut view, turn).await?;
+            session.keep_to_cap(&mut view, txn).await?;
         }
         if !self.extras.info.is_empty() {
             // The cap may be about to change.
@@ -223,7 +218,8 @@ impl Update {
         let writes_log =
             has_records || keep < view.end.torn().start || self.history == History::Replace;
         // Writing the info too is also what makes several batches atomic on files.
-        self.extras.is_activity = writes_log;
+        self.extras.is_activity =
+            writes_log || (view.ttl().is_some() && !self.extras.attachments.is_empty());
         let mut prepared = session.prepare(&view, &self.extras, last, now).await?;
         if let Some(draft) = &self.draft {
             draft.remove_in(&mut prepared.commit).await?;
@@ -241,7 +237,7 @@ impl Update {
         let overwritten = Some(&view).filter(|_| writes_log);
         let version;
         (version, updated.set_aside) =
-            session.commit_setting_aside(prepared.commit, overwritten, turn).await?;
+            session.commit_setting_aside(prepared.commit, overwritten, txn).await?;
         if has_records {
             session.remember_written(era, prepared.instance, &encoder, version);
         } else if view.exists() || version.is_some() {

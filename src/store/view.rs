@@ -4,7 +4,8 @@ use core::time::Duration;
 
 use super::info::Info;
 use super::layout::SessionKeys;
-use super::source::{Attempt, Source};
+use super::source::Source;
+use super::txn::Attempt;
 use super::{Session, Store, WHOLE_VALUE};
 use crate::backend::{Slice, Span, Version};
 use crate::log::{End, Recovery, Seek};

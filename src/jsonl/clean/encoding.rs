@@ -6,7 +6,7 @@ use alloc::{borrow::Cow, vec::Vec};
 const NOT_TEXT: u8 = 0xFF;
 
 #[derive(Clone, Debug)]
-pub(super) struct Encoding {
+pub(crate) struct Encoding {
     kind: Option<Kind>,
     /// Bytes that don't yet tell the kind, or make a character.
     held: Vec<u8>,
@@ -19,12 +19,12 @@ enum Kind {
 }
 
 impl Encoding {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { kind: None, held: Vec::new() }
     }
 
     /// It drops a byte order mark.
-    pub(super) fn decode<'a>(&mut self, chunk: &'a [u8], is_over: bool) -> Cow<'a, [u8]> {
+    pub(crate) fn decode<'a>(&mut self, chunk: &'a [u8], is_over: bool) -> Cow<'a, [u8]> {
         if let Some(Kind::Utf8) = self.kind {
             return chunk.into();
         }

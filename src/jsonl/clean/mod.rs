@@ -5,7 +5,7 @@ mod values;
 
 use alloc::{format, string::String, vec::Vec};
 
-use self::encoding::Encoding;
+pub(crate) use self::encoding::Encoding;
 use self::values::Values;
 use crate::log::{Line, Lines};
 use crate::{Damage, DamageKind, Error, Result, json};
@@ -99,14 +99,16 @@ impl Cleaner {
     pub fn finish(&mut self, out: &mut Vec<u8>) -> Result<()> {
         let before = out.len();
         self.take(&[], true, out)?;
-        let has_kept = self.has_kept || !out[before..].trim_ascii().is_empty();
-        self.skipped().first.into_iter().next().filter(|_| !has_kept).map_or(Ok(()), Err)
+        self.has_kept |= !out[before..].trim_ascii().is_empty();
+        self.skipped().first.into_iter().next().filter(|_| !self.has_kept).map_or(Ok(()), Err)
     }
 
     /// Counts damage in the lines of a logkeel log as skipped, or else makes it an error.
     pub fn tolerate(&mut self, damage: Damage) -> Result<()> {
         match damage.kind {
             DamageKind::NewerFormat => Err(damage.into()),
+            // Both records are intact, and each gets a line of its own.
+            DamageKind::SharedLine => Ok(()),
             // The gap of a line that was skipped already.
             DamageKind::Sequence { expected, found }
                 if found > expected && self.skipped().count > 0 =>
@@ -115,6 +117,12 @@ impl Cleaner {
             }
             _ => self.faults.add(damage.into()),
         }
+    }
+
+    /// Whether the file has had anything but white space so far.
+    #[doc(hidden)]
+    pub fn has_content(&self) -> bool {
+        self.has_kept || matches!(self.layout, Layout::Values(_))
     }
 
     /// What it has left out so far.
@@ -155,7 +163,20 @@ impl Cleaner {
                     *was_bad = judged.is_err() && !line.is_blank();
                     match judged {
                         Err(error) if !line.is_blank() => {
-                            result = self.faults.add(error.on_line(*number));
+                            let (objects, is_all) = line.objects();
+                            // An indented one is a part of a larger value.
+                            let is_sound = |object: &&Line<'_>| {
+                                !is_indented && object.text().and_then(json::compact).is_ok()
+                            };
+                            let kept: Vec<_> = objects
+                                .iter()
+                                .filter(is_sound)
+                                .map(|object| object.bytes)
+                                .collect();
+                            out.extend(kept.concat());
+                            if !is_all || kept.len() < objects.len() {
+                                result = self.faults.add(line.explain(error).on_line(*number));
+                            }
                         }
                         _ => out.extend_from_slice(line.bytes),
                     }

@@ -3,10 +3,10 @@
 use alloc::{format, vec::Vec};
 
 use super::altered;
-use crate::backend::{Capability, Key, Turn, Write};
+use crate::backend::{Capability, Key, Write};
 use crate::id::storage_name;
 use crate::store::layout::{self, ActorKeys};
-use crate::store::source::{Attempt, persist};
+use crate::store::txn::{Attempt, Txn, transact};
 use crate::store::{Document, Store, facts};
 use crate::{Json, Result, json};
 
@@ -35,16 +35,10 @@ impl IncomingActor {
     pub(super) async fn store(&self, store: &Store, replaces: bool) -> Result<()> {
         store.require(Capability::Facts)?;
         store.require(Capability::Relationships)?;
-        let mut turn = None;
-        persist!(self.try_store(store, replaces, &mut turn).await)
+        transact!(store, |txn| self.try_store(store, replaces, txn).await)
     }
 
-    async fn try_store(
-        &self,
-        store: &Store,
-        replaces: bool,
-        turn: &mut Option<Turn>,
-    ) -> Attempt<()> {
+    async fn try_store(&self, store: &Store, replaces: bool, txn: &Txn) -> Attempt<()> {
         let mut commit = store.new_commit();
         for ((_, key), incoming) in self.keys.documents().into_iter().zip(&self.documents) {
             let Some(mut document) = incoming.clone() else {
@@ -65,7 +59,7 @@ impl IncomingActor {
         }
         if !commit.writes.is_empty() {
             store.mark(&mut commit).await?;
-            store.commit(commit, turn).await?;
+            store.commit(commit, txn).await?;
         }
         Ok(())
     }

@@ -8,14 +8,17 @@ use crate::log::Seek;
 use crate::store::feed::Outlet;
 use crate::store::layout;
 use crate::store::prefix::Copier;
-use crate::store::source::{Attempt, Interrupt, persist};
+use crate::store::staging::{STAGE_BYTES, Staging};
 use crate::store::survey::is_of_one_session;
+use crate::store::txn::{Attempt, Interrupt, transact};
 use crate::store::view::View;
 use crate::store::{Document, Feed, Session, Store, StoredAttachment, info::Info};
 use crate::{Cursor, Error, Result};
 
 /// About how much of the archive is handed over at once.
 const CHUNK_BYTES: usize = 256 << 10;
+/// The most of a log's copy that is held in memory. The rest is staged.
+const IN_MEMORY_BYTES: usize = 64 << 20;
 
 /// Makes one JSON Lines archive of sessions: each log byte for byte, with its info, documents and
 /// attachments. An archive of the whole store has its actors too. Drafts and torn bytes stay out.
@@ -53,7 +56,8 @@ impl Export {
         Self { has_secrets: true, ..self }
     }
 
-    /// Gives the archive's bytes, in bounded memory. Others may write meanwhile.
+    /// Gives the archive's bytes, in bounded memory. Others may write meanwhile: each log is taken as
+    /// it was at one moment, and no document is later than its log.
     ///
     /// A damaged log goes in as it is. Anything else that is damaged is left out: the archive is
     /// still finished, and then the feed ends with the first such error.
@@ -66,6 +70,7 @@ impl Export {
                 out,
                 writer,
                 is_in_session: false,
+                may_stage: true,
                 left_out: None,
             };
             Box::pin(exporter.run(self.chosen))
@@ -79,6 +84,8 @@ struct Exporter {
     out: Outlet<Vec<u8>>,
     writer: Writer,
     is_in_session: bool,
+    /// Until staging has failed, as it does for a user who may only read.
+    may_stage: bool,
     left_out: Option<Error>,
 }
 
@@ -91,7 +98,11 @@ impl Exporter {
         self.writer.write(&Entry::Start { sessions: sessions.len() as u64 });
         for (id, after) in sessions {
             let session = self.store.session(id)?;
-            match persist!(self.try_session(&session, after).await) {
+            let mut is_retry = false;
+            let exported = transact!(session.store(), {
+                self.try_session(&session, after, core::mem::replace(&mut is_retry, true)).await
+            });
+            match exported {
                 Err(Error::NotFound { .. } | Error::Deleted { .. }) if is_whole_store => {}
                 result => drop(
                     self.unless_damaged(result.map_err(|error| error.in_session(session.id())))?,
@@ -136,16 +147,21 @@ impl Exporter {
         }
     }
 
-    async fn try_session(&mut self, session: &Session, after: Cursor) -> Attempt<()> {
-        let result = self.session(session, after).await;
+    async fn try_session(
+        &mut self,
+        session: &Session,
+        after: Cursor,
+        is_retry: bool,
+    ) -> Attempt<()> {
+        let result = self.session(session, after, is_retry).await;
         if core::mem::take(&mut self.is_in_session) {
             self.writer.write(if result.is_ok() { &Entry::Close } else { &Entry::DropSession });
         }
         result
     }
 
-    async fn session(&mut self, session: &Session, after: Cursor) -> Attempt<()> {
-        let mut view = session.look().await?;
+    async fn session(&mut self, session: &Session, after: Cursor, is_retry: bool) -> Attempt<()> {
+        let (mut view, documents) = self.view_with_documents(session).await?;
         let info = self.unless_damaged(view.sound_info(session))?;
         let info = info.unwrap_or_else(|| Info::new(session.id(), 0, view.last_active()));
         let start = view.log.search(Seek::new(after.unchecked_start(), &view.end)).await??;
@@ -154,22 +170,36 @@ impl Exporter {
             found if found.seq == after.seq || found == Cursor::START => found,
             _ => return Err(Error::stale(after).into()),
         };
-        let (documents, attachments) = self.objects(session, &view, after).await?;
+        // Listed after the log was viewed, so that none of its events lacks its attachment.
+        let notes = self.store.keys_named(&session.keys().attachments(), layout::is_note).await?;
         let (through, range) = (view.end.cursor(), start.offset()..view.end.torn().start);
+        // The last attempt lost the log to a trim or a rewind, most likely while its reader was slow.
+        let is_copied_first =
+            is_retry && (range.end - range.start <= IN_MEMORY_BYTES as u64 || self.may_stage);
         let mut log = Copier::new(session, &mut view, range, through).await?;
 
         let (id, info) = (session.id().clone(), info.portable(session.id()));
         self.writer.write(&Entry::Session(SessionHeader { id, after, through, info }));
         self.is_in_session = true;
-        while let Some(piece) = log.next().await? {
-            self.writer.write_text(&piece);
-            self.hand_over(CHUNK_BYTES).await;
+        if is_copied_first {
+            let mut copy = Staging::new(session).holding(IN_MEMORY_BYTES);
+            let written = self.log_through_copy(&mut log, &mut copy).await;
+            // The export's own result is the one to report. Bytes that stay behind are never read.
+            copy.discard().await.ok();
+            written?;
         }
-        for document in documents {
+        while let Some(piece) = log.next().await? {
+            self.text(&piece).await;
+        }
+        for document in documents.into_iter().filter(|document| document.after >= after.seq) {
             let document = if self.has_secrets { document } else { document.without_secrets() };
             self.document(&document.name, &document).await?;
         }
-        for attachment in attachments {
+        for key in notes {
+            let found = self.unless_damaged(session.read_attachment(&key).await)?.flatten();
+            let Some(attachment) = found.filter(|stored| stored.note.after >= after.seq) else {
+                continue;
+            };
             let result = self.attachment(&attachment).await;
             if matches!(result, Err(Error::NotFound { .. }))
                 || self.unless_damaged(result)?.is_none()
@@ -180,24 +210,54 @@ impl Exporter {
         Ok(())
     }
 
-    /// The documents and attachments that were written since `after`, as of `view`.
-    async fn objects(
-        &mut self,
-        session: &Session,
-        view: &View,
-        after: Cursor,
-    ) -> Attempt<(Vec<Document>, Vec<StoredAttachment>)> {
-        let (keys, mut documents, mut attachments) = (session.keys(), Vec::new(), Vec::new());
-        for key in self.store.documents_in(&keys.documents()).await? {
-            documents.extend(self.read(&key).await?.filter(|document| document.after >= after.seq));
+    /// Copies all of the log at once, so that it may change while the archive is being read.
+    async fn log_through_copy(&mut self, log: &mut Copier, copy: &mut Staging) -> Attempt<()> {
+        while let Some(piece) = log.next().await? {
+            self.unless_unstaged(copy.push(&piece).await)?;
         }
-        for key in self.store.documents_in(&keys.attachments()).await? {
-            let found = self.unless_damaged(session.read_attachment(&key).await)?.flatten();
-            attachments.extend(found.filter(|stored| stored.note.after >= after.seq));
+        self.unless_unstaged(copy.finish().await)?;
+        for start in (0..copy.len()).step_by(STAGE_BYTES) {
+            self.text(&copy.piece(start).await?).await;
         }
-        // Otherwise a snapshot could be of records that the archive lacks.
-        let is_of_one_moment = self.store.version(&keys.info).await? == view.info_version;
-        is_of_one_moment.then_some((documents, attachments)).ok_or(Interrupt::Changed)
+        Ok(())
+    }
+
+    /// If staging has failed, the session starts over without it.
+    fn unless_unstaged(&mut self, staged: Result<()>) -> Attempt<()> {
+        self.may_stage = staged.is_ok();
+        staged.map_err(|_| Interrupt::Changed)
+    }
+
+    /// A view of the session, and its documents as of that view. If one is overwritten while they are
+    /// read, an earlier value stands for it: a later one could be of records that the archive lacks.
+    async fn view_with_documents(&mut self, session: &Session) -> Attempt<(View, Vec<Document>)> {
+        let first_view = session.look().await?;
+        let earlier = self.documents(session).await?;
+        if self.store.version(&session.keys().info).await? == first_view.info_version {
+            return Ok((first_view, earlier));
+        }
+        let view = session.look().await?;
+        let mut documents = self.documents(session).await?;
+        if session.look().await?.info_version != view.info_version {
+            let revision = view.info.as_ref().map_or(0, Info::revision);
+            documents.retain(|document| document.version <= revision);
+            let is_missing = |old: &Document| documents.iter().all(|new| new.name != old.name);
+            let missing: Vec<_> = earlier.into_iter().filter(is_missing).collect();
+            documents.extend(missing);
+        }
+        Ok((view, documents))
+    }
+
+    async fn documents(&mut self, session: &Session) -> Result<Vec<Document>> {
+        let (keys, mut documents) = (session.keys(), Vec::new());
+        for key in self.store.keys_named(&keys.documents(), layout::is_document).await? {
+            if let Some(document) = self.read(&key).await?
+                && !keys.is_copy_of_document(&key, &document.name)
+            {
+                documents.push(document);
+            }
+        }
+        Ok(documents)
     }
 
     async fn read(&mut self, key: &Key) -> Result<Option<Document>> {
@@ -207,11 +267,15 @@ impl Exporter {
 
     async fn document(&mut self, name: &str, document: &Document) -> Result<()> {
         self.writer.write(&Entry::Document(name.into()));
-        for piece in document.encode()?.chunks(CHUNK_BYTES) {
+        self.text(&document.encode()?).await;
+        Ok(())
+    }
+
+    async fn text(&mut self, bytes: &[u8]) {
+        for piece in bytes.chunks(CHUNK_BYTES) {
             self.writer.write_text(piece);
             self.hand_over(CHUNK_BYTES).await;
         }
-        Ok(())
     }
 
     async fn attachment(&mut self, attachment: &StoredAttachment) -> Result<()> {
@@ -225,7 +289,12 @@ impl Exporter {
     }
 
     async fn actors(&mut self) -> Result<()> {
-        for keys in self.store.every_actor().await? {
+        let mut actors = Vec::new();
+        for agent in self.store.keys_named(&layout::agents(), layout::is_storage_name).await? {
+            let found = self.store.actors_in(&agent).await;
+            actors.extend(self.unless_damaged(found)?.unwrap_or_default());
+        }
+        for keys in actors {
             let mut documents = Vec::new();
             for (name, key) in keys.documents() {
                 documents.extend(self.read(key).await?.map(|document| (name, document)));

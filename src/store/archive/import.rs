@@ -7,6 +7,7 @@ use super::altered;
 use super::lines::{Entry, OPENING, Reader};
 use super::session::IncomingSession;
 use crate::backend::{BoxFuture, Capability};
+use crate::jsonl::clean::Encoding;
 use crate::limits::LINE_BYTES;
 use crate::store::{Document, Store, Task};
 use crate::{Cursor, Error, Result, SessionId};
@@ -126,22 +127,17 @@ impl ArchiveImport {
     /// Whether a file whose first 512 bytes are `start` is an archive. That includes one that is cut
     /// short or altered there, which must be refused and not taken for someone's events.
     pub fn is_archive(start: &[u8]) -> bool {
-        const SIGNS: [&str; 8] = [
-            "\"after\":\"",
-            "\"info\":{\"id\":",
-            "\"archive\":",
-            "\"logkeel\"",
-            "\"format\":",
-            "\"sessions\":",
-            "\"session\":",
-            "\"through\":",
-        ];
-        let text = String::from_utf8_lossy(start);
-        let text = text.trim_start_matches('\u{feff}').trim_ascii();
-        let is_cut_opening = text.len() > "{\"a".len() && OPENING.starts_with(text);
-        text.starts_with(OPENING)
-            || is_cut_opening
-            || SIGNS.iter().filter(|sign| text.contains(**sign)).count() >= 4
+        const MOST_ALTERED: usize = 2;
+        // Without white space, since a tool may have laid it out anew.
+        let mut text = Encoding::new().decode(start, false).into_owned();
+        text.retain(|byte| !byte.is_ascii_whitespace());
+        let text = String::from_utf8_lossy(&text);
+        let opening = [OPENING, "\"format\":"].concat();
+        let altered = text.bytes().zip(opening.bytes()).filter(|(a, b)| a != b).count();
+        let parts: Vec<_> = text.split('"').collect();
+        (altered == 0 && text.len() > "{\"a".len())
+            || (altered <= MOST_ALTERED && parts.get(7) == Some(&"sessions"))
+            || parts.windows(14).any(is_session_header)
     }
 
     /// Makes each session and actor that the archive holds whole just what it is there, whatever the
@@ -192,6 +188,16 @@ impl ArchiveImport {
     fn run<T>(self, start: impl FnOnce(Box<State>) -> BoxFuture<'static, Result<T>>) -> Task<T> {
         Task::on(self.0.store.backend.clone(), start(self.0))
     }
+}
+
+/// Whether these are the parts, between its quotes, of the start of an archive's line for a session.
+fn is_session_header(parts: &[&str]) -> bool {
+    let is_cursor = |text: &str| text.parse().is_ok_and(Cursor::is_checked);
+    matches!(
+        parts,
+        ["session", ":", _, ",", "after", ":", after, ",", "through", ":", through, ",", "info", ":{"]
+            if is_cursor(after) && is_cursor(through)
+    )
 }
 
 fn divergence(sessions: &[SessionId]) -> Option<Error> {

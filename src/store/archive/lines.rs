@@ -8,13 +8,14 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::{altered, invalid};
 use crate::hash::Hasher;
+use crate::jsonl::clean::Encoding;
 use crate::log::{Line, Lines};
 use crate::store::attachment::Note;
 use crate::store::open::FORMAT_VERSION;
 use crate::{Cursor, Error, Result, SessionId, hash, json};
 
 /// How every archive starts.
-pub(in crate::store) const OPENING: &str = "{\"archive\":\"logkeel\",";
+pub(super) const OPENING: &str = "{\"archive\":\"logkeel\",";
 
 /// What one line says.
 #[derive(Debug)]
@@ -122,6 +123,8 @@ fn vouch_for(line: &[u8], hasher: &mut Hasher) {
 
 #[derive(Debug)]
 pub(super) struct Reader {
+    /// A shell on Windows saves what a command prints as UTF-16.
+    encoding: Encoding,
     lines: Lines,
     seen: Seen,
 }
@@ -136,12 +139,17 @@ struct Seen {
 
 impl Reader {
     pub(super) fn new() -> Self {
-        Self { lines: Lines::at(0), seen: Seen::default() }
+        Self { encoding: Encoding::new(), lines: Lines::at(0), seen: Seen::default() }
     }
 
     /// Adds the entries that `chunk` completes to `out`, each with its line, up to the first bad line.
     pub(super) fn push(&mut self, chunk: &[u8], out: &mut Vec<(u64, Entry)>) -> Result<()> {
-        let flow = self.lines.feed(chunk, |line| match self.seen.take(line, out) {
+        let text = self.encoding.decode(chunk, false);
+        self.push_text(&text, out)
+    }
+
+    fn push_text(&mut self, text: &[u8], out: &mut Vec<(u64, Entry)>) -> Result<()> {
+        let flow = self.lines.feed(text, |line| match self.seen.take(line, out) {
             Ok(()) => ControlFlow::Continue(()),
             Err(error) => ControlFlow::Break(error),
         });
@@ -155,6 +163,8 @@ impl Reader {
     }
 
     pub(super) fn finish(&mut self, out: &mut Vec<(u64, Entry)>) -> Result<()> {
+        let text = self.encoding.decode(&[], true);
+        self.push_text(&text, out)?;
         let last = self.lines.unterminated();
         if self.seen.has_ended || !json::is_cut_short(last.bytes) {
             self.seen.take(last, out)?;

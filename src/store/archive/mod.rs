@@ -8,7 +8,6 @@ mod session;
 
 pub use self::export::Export;
 pub use self::import::{ArchiveImport, ImportOutcome, ImportedArchive, ImportedSession};
-pub(super) use self::lines::OPENING as ARCHIVE_OPENING;
 use crate::{Details, Error};
 
 fn invalid(cause: &'static str) -> Error {

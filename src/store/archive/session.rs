@@ -5,14 +5,14 @@ use core::ops::ControlFlow;
 
 use super::lines::SessionHeader;
 use super::{ImportOutcome, ImportedSession, altered};
-use crate::backend::{Commit, Landing, Turn, Write};
+use crate::backend::{Commit, Landing, Write};
 use crate::hash::Hasher;
 use crate::log::{End, Lines, Position, Sealed, Seek};
 use crate::store::attachment::{self, Arriving, Note};
 use crate::store::extras::Extras;
 use crate::store::info::Info;
-use crate::store::source::{Attempt, persist};
 use crate::store::staging::Staging;
+use crate::store::txn::{Attempt, Txn, transact};
 use crate::store::view::View;
 use crate::store::{Document, Session};
 use crate::{Cursor, Error, Result, SessionId, json};
@@ -79,7 +79,8 @@ impl IncomingSession {
             extras: Extras::default(),
             session,
         };
-        (incoming.found, incoming.plan) = persist!(incoming.make_plan(after).await)?;
+        (incoming.found, incoming.plan) =
+            transact!(incoming.session.store(), incoming.make_plan(after).await)?;
         Ok(incoming)
     }
 
@@ -123,7 +124,7 @@ impl IncomingSession {
                 if arriving.staging.len() + bytes.len() as u64 <= arriving.note.size =>
             {
                 hasher.update(bytes);
-                arriving.staging.push(bytes, &mut None).await
+                arriving.staging.push(bytes).await
             }
             (Coming::Unwanted, _) => Ok(()),
             _ => Err(altered()),
@@ -150,10 +151,10 @@ impl IncomingSession {
             let ControlFlow::Break((end, first_line)) = flow else { return Ok(()) };
             bytes = &bytes[usize::try_from(end - start).expect("the line ends in these bytes")..];
             self.plan = Plan::Extend;
-            self.log.push(&first_line, &mut None).await?;
+            self.log.push(&first_line).await?;
         }
         if matches!(self.plan, Plan::Take | Plan::Extend) {
-            self.log.push(bytes, &mut None).await
+            self.log.push(bytes).await
         } else {
             Ok(())
         }
@@ -214,12 +215,24 @@ impl IncomingSession {
         if self.has_diverged() {
             return Ok(None);
         }
-        let mut turn = None;
-        self.log.finish(&mut turn).await?;
-        persist!(self.try_store(&mut turn).await).map(Some)
+        self.log.finish().await?;
+        let txn = Txn::default();
+        let mut joined = Staging::within(&self.session, &txn);
+        let result = transact!(self.session.store(), self.try_store(&mut joined, &txn).await);
+        txn.end_turn();
+        if result.is_err() || !matches!(self.plan, Plan::Extend) {
+            // The import's own result is the one to report. Bytes that stay behind are never read.
+            joined.discard().await.ok();
+        }
+        if result.is_ok() && !matches!(self.plan, Plan::Take) {
+            self.log.discard().await.ok();
+        }
+        result.map(Some)
     }
 
-    async fn try_store(&mut self, turn: &mut Option<Turn>) -> Attempt<ImportedSession> {
+    /// `joined` is for the store's log followed by the archive's, which outlasts an attempt that loses
+    /// only to a change of the info.
+    async fn try_store(&mut self, joined: &mut Staging, txn: &Txn) -> Attempt<ImportedSession> {
         let mut view = self.session.look().await?;
         let (expected, actual) = (self.found.cursor(), view.end.cursor());
         if (expected, self.found.highest_seq()) != (actual, view.end.highest_seq()) {
@@ -230,7 +243,7 @@ impl IncomingSession {
             (self.found, self.plan) = (view.end, Plan::Ignore);
         }
         if matches!(self.plan, Plan::Extend) {
-            self.session.keep_to_cap(&mut view, turn).await?;
+            self.session.keep_to_cap(&mut view, txn).await?;
         }
         self.extras.adopted = self.merged_info(&view);
         self.extras.copies = self.later_documents().await?;
@@ -247,14 +260,7 @@ impl IncomingSession {
             () => ImportOutcome::Updated,
         };
         if outcome != ImportOutcome::Unchanged {
-            let mut joined = Staging::new(&self.session);
-            let result = self.commit(&view, &mut joined, turn).await;
-            joined.discard_on_failure(result, turn).await?;
-        }
-        if !matches!(self.plan, Plan::Take) {
-            *turn = None;
-            // The session is stored. Bytes that stay behind are never read.
-            self.log.discard().await.ok();
+            self.commit(&view, joined, txn).await?;
         }
         Ok(ImportedSession { id: self.id().clone(), outcome, added, cursor })
     }
@@ -305,12 +311,7 @@ impl IncomingSession {
         Ok(later)
     }
 
-    async fn commit(
-        &self,
-        view: &View,
-        joined: &mut Staging,
-        turn: &mut Option<Turn>,
-    ) -> Attempt<()> {
+    async fn commit(&self, view: &View, joined: &mut Staging, txn: &Txn) -> Attempt<()> {
         let (session, key) = (&self.session, self.session.keys().log.clone());
         let now = session.store().backend.now();
         let mut commit = session.prepare(view, &self.extras, self.through, now).await?.commit;
@@ -327,16 +328,18 @@ impl IncomingSession {
             }
             // A backend can publish staged bytes as an object, but not append them to one.
             (Plan::Extend, None) => {
-                *turn = None;
-                joined.push_range(&view.log, 0..keep, turn).await?;
-                joined.push(newline.as_bytes(), turn).await?;
-                joined.push_all(&self.log).await?;
-                joined.finish(turn).await?;
+                if joined.len() != keep + newline.len() as u64 + self.log.len() {
+                    joined.clear().await?;
+                    joined.push_range(&view.log, 0..keep).await?;
+                    joined.push(newline.as_bytes()).await?;
+                    joined.push_all(&self.log).await?;
+                    joined.finish().await?;
+                }
                 joined.publish(key, &mut commit).await?;
             }
-            _ => return session.store().commit(commit, turn).await.map(drop),
+            _ => return session.store().commit(commit, txn).await.map(drop),
         }
-        session.commit_setting_aside(commit, Some(view), turn).await.map(drop)
+        session.commit_setting_aside(commit, Some(view), txn).await.map(drop)
     }
 
     /// Makes `commit` remove the documents and attachments that it doesn't write.

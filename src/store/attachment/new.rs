@@ -104,7 +104,7 @@ impl Upload {
         self.session.clone().task(|_| {
             Box::pin(async move {
                 let result = self.take(&bytes).await;
-                self.staging.discard_on_failure(result, &mut None).await.map(|()| self)
+                self.staging.discard_on_failure(result).await.map(|()| self)
             })
         })
     }
@@ -112,7 +112,7 @@ impl Upload {
     async fn take(&mut self, bytes: &[u8]) -> Result<()> {
         check_attachment_size(self.staging.len() + bytes.len() as u64)?;
         self.hasher.update(bytes);
-        self.staging.push(bytes, &mut None).await
+        self.staging.push(bytes).await
     }
 
     /// Ends the bytes.
@@ -139,13 +139,13 @@ impl Arriving {
     /// One of many, so none of its bytes wait in memory.
     pub(in crate::store) fn copy(note: Note, stage_in: &Session) -> Result<Self> {
         check_attachment_size(note.size)?;
-        Ok(Self { note, staging: Staging::holding(stage_in, 0), unstaged: Vec::new() })
+        Ok(Self { note, staging: Staging::new(stage_in).holding(0), unstaged: Vec::new() })
     }
 
     pub(in crate::store) async fn stage(&mut self) -> Result<()> {
         check_attachment_size(self.note.size)?;
-        self.staging.push(&core::mem::take(&mut self.unstaged), &mut None).await?;
-        self.staging.finish(&mut None).await
+        self.staging.push(&core::mem::take(&mut self.unstaged)).await?;
+        self.staging.finish().await
     }
 
     /// It overwrites a stored copy, which mends one that is damaged.

@@ -6,8 +6,7 @@ use super::{Note, check_hash};
 use crate::backend::{Capability, Key, Span};
 use crate::hash::Hasher;
 use crate::store::page::PAGE_BYTES;
-use crate::store::source::persist;
-use crate::store::{Feed, Session, Task};
+use crate::store::{Feed, Session, Task, layout};
 use crate::{Error, Result};
 
 /// An attachment of a session. Its bytes are read when they are asked for, and checked against its
@@ -106,14 +105,14 @@ impl Session {
         self.store().require(Capability::Documents)?;
         let notes = match hash {
             Some(hash) => check_hash(hash).map(|()| [self.keys().attachment(hash).1].into())?,
-            None => self.store().documents_in(&self.keys().attachments()).await?,
+            None => self.store().keys_named(&self.keys().attachments(), layout::is_note).await?,
         };
         let mut found = Vec::new();
         for key in notes {
             found.extend(self.read_attachment(&key).await?);
         }
         // Last, so that these can't be the attachments of a session that has replaced this one.
-        persist!(self.look().await)?;
+        self.view().await?;
         Ok(found)
     }
 

@@ -2,11 +2,11 @@
 
 use super::side_log::{Extent, Header};
 use super::{Draft, DraftStatus};
-use crate::backend::{Capability, Guard, Landing, Turn, Write};
+use crate::backend::{Capability, Guard, Landing, Write};
 use crate::log::Encoder;
 use crate::store::Session;
 use crate::store::prepare::LogNote;
-use crate::store::source::{Attempt, persist};
+use crate::store::txn::{Attempt, Txn, transact};
 use crate::{Cursor, Details, Error, Result};
 
 impl Session {
@@ -15,12 +15,12 @@ impl Session {
         self.store().check_writable()?;
         let id = self.store().backend.unique();
         // Taken first, so that the new draft never looks interrupted.
-        let (lock, mut turn) = (self.lock_draft(id).await?, None);
-        let extent = persist!(self.try_begin_draft(id, &mut turn).await)?;
+        let lock = self.lock_draft(id).await?;
+        let extent = transact!(self.store(), |txn| self.try_begin_draft(id, txn).await)?;
         Ok(Draft::new(self, lock, extent))
     }
 
-    async fn try_begin_draft(&self, id: u64, turn: &mut Option<Turn>) -> Attempt<Extent> {
+    async fn try_begin_draft(&self, id: u64, txn: &Txn) -> Attempt<Extent> {
         let (store, key, (era, _)) = (self.store(), self.keys().draft(), self.known_head());
         if store.version(&key).await?.is_some()
             && let Some(draft) = self.load_draft().await?
@@ -43,7 +43,7 @@ impl Session {
             bytes: encoder.take(),
             landing: Landing::ANY,
         });
-        let version = store.commit(prepared.commit, turn).await?;
+        let version = store.commit(prepared.commit, txn).await?;
         if version.is_some() {
             self.remember(era, prepared.instance, view.head());
         }

@@ -4,7 +4,6 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use super::side_log::Extent;
 use crate::backend::Capability;
-use crate::store::source::persist;
 use crate::store::{Feed, Session};
 use crate::{Cursor, Json, Result};
 
@@ -45,11 +44,11 @@ impl Session {
         store.require(Capability::Drafts)?;
         loop {
             let Some((extent, chunks)) = store.read_draft(&key, known).await? else {
-                return persist!(self.look().await).map(|_| None);
+                return self.view().await.map(|_| None);
             };
             if known.is_none_or(|known| known.header != extent.header) {
                 // It may be the draft of a session that has replaced this one.
-                persist!(self.look().await)?;
+                self.view().await?;
             }
             let state = if store.backend.is_locked(extent.header.id).await? {
                 DraftStatus::Running

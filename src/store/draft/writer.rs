@@ -7,9 +7,9 @@ use core::task::{Poll, Waker};
 use spin::Mutex;
 
 use super::side_log::{Extent, Header};
-use crate::backend::{BoxFuture, Commit, Durability, Guard, Landing, Turn, Version, Write};
+use crate::backend::{BoxFuture, Commit, Durability, Guard, Landing, Version, Write};
 use crate::log::Encoder;
-use crate::store::source::{Attempt, Interrupt, persist};
+use crate::store::txn::{Attempt, Interrupt, Txn, transact};
 use crate::store::{Session, Task, Update, Updated};
 use crate::{Cursor, Details, Error, Json, Result, ToJson};
 
@@ -182,9 +182,9 @@ impl Draft {
     async fn store_waiting(self, mut extent: Extent) {
         let mut chunks = core::mem::take(&mut self.0.queue.lock().waiting);
         let wakers = loop {
-            let mut turn = None;
-            let result = persist!(self.try_store(&mut chunks, &mut extent, &mut turn).await);
-            drop(turn);
+            let result = transact!(self.0.session.store(), |txn| self
+                .try_store(&mut chunks, &mut extent, txn)
+                .await);
             let mut queue = self.0.queue.lock();
             chunks.append(&mut queue.waiting);
             if result.is_err() || chunks.is_empty() {
@@ -201,7 +201,7 @@ impl Draft {
         &self,
         chunks: &mut Vec<Json>,
         extent: &mut Extent,
-        turn: &mut Option<Turn>,
+        txn: &Txn,
     ) -> Attempt<()> {
         let (store, key) = (self.0.session.store(), self.0.session.keys().draft());
         let (mut encoder, now) = (Encoder::after(extent.last)?, store.backend.now());
@@ -223,7 +223,7 @@ impl Draft {
             durability: Durability::Relaxed,
             ..Commit::default()
         };
-        match store.commit(commit, turn).await {
+        match store.commit(commit, txn).await {
             Ok(version) => {
                 let version = version.unwrap_or(extent.version);
                 *extent =
@@ -253,7 +253,7 @@ impl Draft {
         let session = &self.0.session;
         match session.store().read_draft(&session.keys().draft(), known).await? {
             Some(found) if found.0.header.id == self.0.header.id => Ok(found),
-            _ => Err(persist!(session.look().await).err().unwrap_or_else(ended)),
+            _ => Err(session.view().await.err().unwrap_or_else(ended)),
         }
     }
 }

@@ -5,19 +5,20 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 use crate::backend::{Capability, Key};
 use crate::limits::LISTED_DAMAGE;
 use crate::log::{Line, Lines, Position, Runs};
-use crate::store::layout::{self, ActorKeys, SessionKeys};
+use crate::store::feed::Outlet;
+use crate::store::layout::{self, ActorKeys};
 use crate::store::page::PAGE_BYTES;
-use crate::store::source::{Attempt, persist};
-use crate::store::survey::is_of_one_session;
+use crate::store::survey::{Folder, is_of_one_session};
+use crate::store::txn::{Attempt, transact};
 use crate::store::view::View;
 use crate::store::{Feed, Session, Store, Task};
 use crate::{Damage, Error, Result};
 
-/// What a check found in one session, or in one actor.
+/// What a check found in one session, in one actor, or in a folder above those.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Checkup {
-    /// The session's ID. `None` for an actor, and for a session whose damaged info alone had its ID.
+    /// The session's ID. `None` for any other folder, and for a session whose damaged info alone had its ID.
     pub session: Option<String>,
     /// Where it is kept, from the store's root.
     pub folder: String,
@@ -27,8 +28,12 @@ pub struct Checkup {
     pub torn: u64,
     /// The damage in its log, up to 10,000 places.
     pub damage: Vec<Damage>,
-    /// The paths of its info, documents and attachments that are damaged.
+    /// The paths of what else is damaged: its info, documents and attachments, or a file of the
+    /// backend's own, which [`Store::repair`] mends.
     pub unreadable: Vec<String>,
+    /// The paths of files that logkeel didn't write, such as a sync program's copy of the log. They are
+    /// no damage, and nothing reads them, but they may hold data that the store lacks.
+    pub strays: Vec<String>,
 }
 
 impl Checkup {
@@ -55,63 +60,88 @@ impl Checkup {
 
 impl Store {
     /// Verifies every checksum, document and attachment, and gives what it found in each session and
-    /// then in each actor. It changes nothing.
+    /// then in each actor. A folder above those is given only if something was found there. It changes
+    /// nothing.
     pub fn check(&self) -> Feed<Checkup> {
         let store = self.clone();
         self.feed(|out| {
             Box::pin(async move {
                 store.require(Capability::Listing)?;
-                for folder in store.folders().await? {
-                    let mut checkup = Checkup::of(&folder.keys.folder, None);
-                    let info =
-                        checkup.note(&folder.keys.info, store.read_info(&folder.keys).await)?;
-                    checkup.session = folder.id(info.flatten().map(|(_, info)| info).as_ref());
-                    if let Some(id) = &checkup.session {
-                        match store.session(id)?.check().into_work().await {
-                            Err(Error::NotFound { .. } | Error::Deleted { .. }) => continue,
-                            result => {
-                                checkup =
-                                    checkup.note(&folder.keys.log, result)?.unwrap_or(checkup);
-                            }
-                        }
-                    }
-                    if checkup.session.is_some() || !checkup.is_sound() {
-                        out.send(checkup).await;
-                    }
-                }
-                for keys in store.every_actor().await? {
-                    out.send(store.check_actor(&keys).await?).await;
-                }
-                Ok(())
+                let root =
+                    Checkup { unreadable: store.backend.check().await?, ..Checkup::default() };
+                send_if_notable(&out, root).await;
+                store.check_sessions(&out).await?;
+                store.check_actors(&out).await
             })
         })
     }
 
-    pub(in crate::store) async fn every_actor(&self) -> Result<Vec<ActorKeys>> {
-        let mut actors = Vec::new();
-        for agent in self.keys_in(&layout::agents()).await? {
-            actors.extend(self.keys_in(&agent).await?.into_iter().map(ActorKeys::in_folder));
+    async fn check_sessions(&self, out: &Outlet<Checkup>) -> Result<()> {
+        send_if_notable(out, self.check_names(&layout::sessions(), Folder::is_name).await?).await;
+        for folder in self.folders().await? {
+            let mut checkup = Checkup::of(&folder.keys.folder, None);
+            let info = checkup.note(&folder.keys.info, self.read_info(&folder.keys).await)?;
+            checkup.session = folder.id(info.flatten().map(|(_, info)| info).as_ref());
+            if let Some(id) = &checkup.session {
+                match self.session(id)?.check_objects().await {
+                    Err(Error::NotFound { .. } | Error::Deleted { .. }) => {
+                        checkup = Checkup::of(&folder.keys.folder, None);
+                    }
+                    result => checkup = checkup.note(&folder.keys.log, result)?.unwrap_or(checkup),
+                }
+            }
+            checkup.strays.extend(self.strays_in_session(&folder.keys).await?);
+            send_if_notable(out, checkup).await;
         }
-        Ok(actors)
+        Ok(())
     }
 
-    async fn check_actor(&self, keys: &ActorKeys) -> Result<Checkup> {
-        let mut checkup = Checkup::of(&keys.folder, None);
-        for (_, key) in keys.documents() {
-            checkup.note(key, self.read_document(key).await)?;
+    async fn check_actors(&self, out: &Outlet<Checkup>) -> Result<()> {
+        send_if_notable(out, self.check_names(&layout::agents(), layout::is_storage_name).await?)
+            .await;
+        for agent in self.keys_named(&layout::agents(), layout::is_storage_name).await? {
+            let mut above = self.check_names(&agent, layout::is_storage_name).await?;
+            let actors = above.note(&agent, self.actors_in(&agent).await)?;
+            send_if_notable(out, above).await;
+            for keys in actors.unwrap_or_default() {
+                let mut checkup = self.check_names(&keys.folder, ActorKeys::is_member).await?;
+                for (_, key) in keys.documents() {
+                    checkup.note(key, self.read_document(key).await)?;
+                }
+                out.send(checkup).await;
+            }
         }
-        Ok(checkup)
+        Ok(())
+    }
+
+    async fn check_names(&self, folder: &Key, ours: fn(&str) -> bool) -> Result<Checkup> {
+        Ok(Checkup { strays: self.strays_in(folder, ours).await?, ..Checkup::of(folder, None) })
+    }
+}
+
+async fn send_if_notable(out: &Outlet<Checkup>, checkup: Checkup) {
+    if checkup.session.is_some() || !checkup.is_sound() || !checkup.strays.is_empty() {
+        out.send(checkup).await;
     }
 }
 
 impl Session {
-    /// [Checks](Store::check) this session alone. It fails with `NotFound` if there is none.
+    /// [Checks](Store::check) this session alone, and the backend's own files, which it depends on.
+    /// It fails with `NotFound` if there is no such session.
     pub fn check(&self) -> Task<Checkup> {
         self.task(|session| {
-            Box::pin(
-                async move { persist!(session.examine(None).await).map(|(checkup, _)| checkup) },
-            )
+            Box::pin(async move {
+                let (mut checkup, store) = (session.check_objects().await?, session.store());
+                checkup.unreadable.extend(store.backend.check().await?);
+                checkup.strays.extend(store.strays_in_session(session.keys()).await?);
+                Ok(checkup)
+            })
         })
+    }
+
+    async fn check_objects(&self) -> Result<Checkup> {
+        let examined = transact!(self.store(), self.examine(None).await);
+        examined.map(|(checkup, _)| checkup).map_err(|error| error.in_session(self.id()))
     }
 
     pub(super) async fn examine(&self, runs: Option<&mut Runs>) -> Attempt<(Checkup, View)> {
@@ -123,16 +153,19 @@ impl Session {
         }
         checkup.note(&keys.info, view.sound_info(self))?;
         check_log(&mut view, &mut checkup, runs).await?;
-        for key in self.store().documents_in(&keys.documents()).await? {
-            let read = self.store().read_document(&key).await;
-            checkup.note(
-                &key,
-                read.and_then(|found| {
-                    check_name(keys, &key, found.map(|(_, document)| document.name))
-                }),
-            )?;
+        for key in self.store().keys_named(&keys.documents(), layout::is_document).await? {
+            match checkup.note(&key, self.store().read_document(&key).await)?.flatten() {
+                Some((_, found)) if keys.is_copy_of_document(&key, &found.name) => {
+                    checkup.strays.push(key.as_str().into());
+                }
+                // A sound document in another's place would be read as that one.
+                Some((_, found)) if keys.document(&found.name) != key => {
+                    checkup.unreadable.push(key.as_str().into());
+                }
+                _ => {}
+            }
         }
-        for key in self.store().documents_in(&keys.attachments()).await? {
+        for key in self.store().keys_named(&keys.attachments(), layout::is_note).await? {
             if let Some(Some(stored)) = checkup.note(&key, self.read_attachment(&key).await)? {
                 let (mut pieces, (bytes, _)) = (stored.pieces(), keys.attachment(stored.hash()));
                 loop {
@@ -148,13 +181,6 @@ impl Session {
     }
 }
 
-/// A sound document in another's place would be read as that one.
-fn check_name(keys: &SessionKeys, key: &Key, name: Option<String>) -> Result<()> {
-    name.is_none_or(|name| keys.document(&name) == *key)
-        .then_some(())
-        .ok_or_else(|| Error::unreadable(key))
-}
-
 async fn check_log(
     view: &mut View,
     checkup: &mut Checkup,
@@ -163,12 +189,15 @@ async fn check_log(
     let (torn, mut lines, mut position) = (view.end.torn(), Lines::at(0), Position::START);
     checkup.torn = torn.end - torn.start;
     let mut visit = |line: Line<'_>| {
-        let (start, verdict) = (position, position.pass(line));
-        checkup.records += u64::from(verdict.record.is_some());
-        checkup.damage.extend(verdict.damage.filter(|_| checkup.damage.len() < LISTED_DAMAGE));
-        if let Some(runs) = &mut runs {
-            runs.add(start, line, &verdict);
-        }
+        line.all_parts(|mut line| {
+            let (start, (verdict, rest)) = (position, position.pass_part(&mut line));
+            checkup.records += u64::from(verdict.record.is_some());
+            checkup.damage.extend(verdict.damage.filter(|_| checkup.damage.len() < LISTED_DAMAGE));
+            if let Some(runs) = &mut runs {
+                runs.add(start, line, &verdict);
+            }
+            rest
+        });
     };
     while lines.offset() < torn.start {
         let range = lines.offset()..torn.start.min(lines.offset() + PAGE_BYTES);

@@ -5,17 +5,17 @@ use core::ops::RangeInclusive;
 
 use super::Checkup;
 use super::plan::Plan;
-use crate::backend::{Commit, Key, Span, Turn, Write};
+use crate::backend::{Commit, Key, Span, Write};
 use crate::log::{Encoder, Runs, Trust};
 use crate::store::extras::Extras;
 use crate::store::info::Info;
 use crate::store::page::Stretch;
 use crate::store::prefix::Prefix;
-use crate::store::source::{Attempt, persist};
 use crate::store::staging::Staging;
 use crate::store::task::{Task, runnable};
+use crate::store::txn::{Attempt, Txn, transact};
 use crate::store::view::View;
-use crate::store::{Batch, Session};
+use crate::store::{Batch, Session, Store};
 use crate::{Cursor, DamageKind, Error, Result};
 
 /// The result of a [`Repair`].
@@ -49,6 +49,19 @@ pub struct Repair {
     accepted: Vec<u64>,
 }
 
+impl Store {
+    /// Repairs what [`check`](Self::check) finds in the backend's own files, and no session. A copy of
+    /// a folder that was being written may need it. It gives the paths of any bytes that it set aside.
+    pub fn repair(&self) -> Task<Vec<String>> {
+        let store = self.clone();
+        let work = async move {
+            store.check_writable()?;
+            store.backend.repair().await
+        };
+        Task::on(self.backend.clone(), Box::pin(work))
+    }
+}
+
 impl Session {
     /// Repairs what [`check`](Self::check) finds.
     pub fn repair(&self) -> Repair {
@@ -71,16 +84,21 @@ impl Repair {
     fn into_task(self) -> Task<Repaired> {
         self.session.clone().task(|session| {
             Box::pin(async move {
+                let store = session.store();
+                // The backend comes first, since damage to its own files can stop every commit.
+                let (unreadable, mut originals) = (store.backend.check().await?, Vec::new());
                 if !self.is_dry_run {
-                    session.store().check_writable()?;
+                    originals = store.repair().into_work().await?;
                 }
-                let mut turn = None;
-                persist!(self.attempt(&mut turn).await)
+                let mut repaired = transact!(store, |txn| self.attempt(txn).await)?;
+                repaired.found.unreadable.extend(unreadable);
+                repaired.originals.extend(originals);
+                Ok(repaired)
             })
         })
     }
 
-    async fn attempt(&self, turn: &mut Option<Turn>) -> Attempt<Repaired> {
+    async fn attempt(&self, txn: &Txn) -> Attempt<Repaired> {
         let mut runs = Runs::accepting(self.accepted.clone());
         let (found, mut view) = self.session.examine(Some(&mut runs)).await?;
         view.end.encoder()?;
@@ -107,12 +125,12 @@ impl Repair {
         }
         let mut job = Job {
             session: &self.session,
-            log: Staging::new(&self.session),
-            original: Staging::new(&self.session),
+            log: Staging::within(&self.session, txn),
+            original: Staging::within(&self.session, txn),
         };
-        let result = job.run(&plan, &mut view, &mut repaired, turn).await;
-        let result = job.log.discard_on_failure(result, turn).await;
-        job.original.discard_on_failure(result, turn).await.map(|()| repaired)
+        let result = job.run(&plan, &mut view, &mut repaired, txn).await;
+        let result = job.log.discard_on_failure(result).await;
+        job.original.discard_on_failure(result).await.map(|()| repaired)
     }
 }
 
@@ -130,7 +148,7 @@ impl Job<'_> {
         plan: &Plan,
         view: &mut View,
         repaired: &mut Repaired,
-        turn: &mut Option<Turn>,
+        txn: &Txn,
     ) -> Attempt<()> {
         let (session, keys, store) = (self.session, self.session.keys(), self.session.store());
         let has_damage = !repaired.found.damage.is_empty();
@@ -138,9 +156,9 @@ impl Job<'_> {
             view.info.clone().unwrap_or_else(|| Info::new(session.id(), 0, view.last_active()));
         info.set_number("base", &plan.base);
         if has_damage {
-            let (last, highest) = (self.rewrite(plan, view, turn).await?, view.end.highest_seq());
-            self.original.push_range(&view.log, 0..view.log.len(), turn).await?;
-            self.original.finish(turn).await?;
+            let (last, highest) = (self.rewrite(plan, view).await?, view.end.highest_seq());
+            self.original.push_range(&view.log, 0..view.log.len()).await?;
+            self.original.finish().await?;
             // No record follows this gap yet, so the info holds its mark for the next append.
             info.set_gap(last, Some(highest).filter(|&highest| highest > plan.last));
         }
@@ -168,7 +186,7 @@ impl Job<'_> {
             self.original.publish(keep(&keys.log), &mut commit).await?;
             self.log.publish(keys.log.clone(), &mut commit).await?;
         }
-        store.commit(commit, turn).await.map(drop)
+        store.commit(commit, txn).await.map(drop)
     }
 
     /// An attachment's bytes and its note go together.
@@ -179,7 +197,8 @@ impl Job<'_> {
         commit: &mut Commit,
     ) -> Result<()> {
         let keys = self.session.keys();
-        let hash = key.inside(&keys.attachments()).map(|name| name.trim_end_matches(".json"));
+        let hash =
+            key.inside(&keys.attachments()).map(|name| name.strip_suffix(".json").unwrap_or(name));
         let pair = hash.map(|hash| Vec::from(<[_; 2]>::from(keys.attachment(hash))));
         for from in pair.unwrap_or_else(|| [key.clone()].into()) {
             if let Some(version) = self.session.store().version(&from).await? {
@@ -191,17 +210,12 @@ impl Job<'_> {
     }
 
     /// Stages the repaired log, and returns its last record.
-    async fn rewrite(
-        &mut self,
-        plan: &Plan,
-        view: &mut View,
-        turn: &mut Option<Turn>,
-    ) -> Attempt<Cursor> {
+    async fn rewrite(&mut self, plan: &Plan, view: &mut View) -> Attempt<Cursor> {
         let (mut encoder, mut last) = (Encoder::anew(plan.base), Cursor::START);
         if let Some(intact) = &plan.intact {
             let prefix = Prefix::ending_at(view, intact.end, intact.last).await?;
-            self.log.push_range(&view.log, 0..prefix.keep, turn).await?;
-            self.log.push(&prefix.ending, turn).await?;
+            self.log.push_range(&view.log, 0..prefix.keep).await?;
+            self.log.push(&prefix.ending).await?;
             (encoder, last) = (Encoder::after(intact.last)?, intact.last);
         }
         let mut add = |seq: u64, batch: Result<Batch>, encoder: &mut Encoder| {
@@ -222,11 +236,11 @@ impl Job<'_> {
                 for record in &stretch.next_page(self.session, view).await?.records {
                     add(record.seq, Batch::copy_of(&record), &mut encoder)?;
                 }
-                self.log.push(&encoder.take(), turn).await?;
+                self.log.push(&encoder.take()).await?;
             }
         }
-        self.log.push(&encoder.take(), turn).await?;
-        self.log.finish(turn).await?;
+        self.log.push(&encoder.take()).await?;
+        self.log.finish().await?;
         Ok(last)
     }
 }
