@@ -35,6 +35,7 @@ mod location;
 mod notifier;
 mod system;
 mod threads;
+mod waiting;
 
 use std::path::Path;
 
@@ -42,6 +43,8 @@ pub use files::Files;
 pub use in_place::JsonLinesFile;
 pub use location::backend_at;
 pub use logkeel_core::*;
+#[doc(hidden)]
+pub use waiting::report_waits;
 
 /// Opens the store in a folder, or at a URL. Nothing is created until the first write.
 ///

@@ -10,7 +10,8 @@ const MOST_RUNNING: usize = 16;
 static RUNNING: Mutex<usize> = Mutex::new(0);
 static ONE_ENDED: Condvar = Condvar::new();
 
-/// Runs an operation that blocks on a thread of its own.
+/// Runs an operation that blocks on a thread of its own. It gives that thread up while it waits for
+/// another writer, so that any number can wait and reads still go on.
 pub(crate) fn drive(operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
     Box::pin(start(operation))
 }
@@ -20,12 +21,19 @@ pub(crate) fn spawn(operation: BoxFuture<'static, ()>) {
     start(operation).detach();
 }
 
-fn start(operation: BoxFuture<'static, ()>) -> blocking::Task<()> {
-    blocking::unblock(|| {
-        // Waiting here, not in the future, means that one left unpolled can't hold a place.
-        let _place = Place::wait_for();
-        pollster::block_on(operation);
-    })
+fn start(operation: BoxFuture<'static, ()>) -> async_task::Task<()> {
+    let schedule = |runnable: async_task::Runnable| {
+        let run = || {
+            // Waiting here, not in the future, means that one left unpolled can't hold a place.
+            let _place = Place::wait_for();
+            runnable.run();
+        };
+        blocking::unblock(run).detach();
+    };
+    let (runnable, task) =
+        async_task::Builder::new().propagate_panic(true).spawn(|()| operation, schedule);
+    runnable.schedule();
+    task
 }
 
 struct Place;

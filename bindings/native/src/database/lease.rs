@@ -109,6 +109,10 @@ impl<E: Engine> HeldTurn<E> {
         self.lease
     }
 
+    pub(super) fn is_held(&self) -> bool {
+        self.is_held
+    }
+
     pub(super) fn set_held(&mut self, is_held: bool) {
         self.is_held = is_held;
     }

@@ -18,8 +18,11 @@ mod runtime;
 mod server;
 #[cfg(feature = "sqlite")]
 pub(crate) mod sqlite;
+#[cfg(any(feature = "redis", feature = "postgres"))]
+mod tls;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use logkeel_core::backend::{
     Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Turn,
@@ -110,7 +113,8 @@ impl<E: Engine> Backend for Database<E> {
             let last_turn = commit.turn.take().and_then(Turn::into_inner::<HeldTurn<E>>);
             let mut turn = HeldTurn::for_commit(&self.pool, &commit, last_turn);
             let change = Change::new(commit, turn.lease());
-            let committing = self.pool.call(Purpose::Commit, change, |connection, change| {
+            let purpose = Purpose::Commit { has_turn: turn.is_held() };
+            let committing = self.pool.call(purpose, change, |connection, change| {
                 Box::pin(async { Ok(Some((connection.commit(change).await?, connection.epoch()))) })
             });
             let (change, answer) = committing.await?;
@@ -132,6 +136,19 @@ impl<E: Engine> Backend for Database<E> {
                 Err(fault) => Err(self.pool.error(fault)),
             }
         })
+    }
+
+    /// A turn holds back only the commits that start with the same check, which staging never does.
+    fn commit_keeping_turn<'a>(
+        &'a self,
+        commit: Commit,
+        _: &'a mut Option<Turn>,
+    ) -> BoxFuture<'a, Result<Outcome>> {
+        self.commit(commit)
+    }
+
+    fn set_timeout(&self, timeout: Duration) {
+        self.pool.set_timeout(timeout);
     }
 
     fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {

@@ -1,19 +1,22 @@
 //! The query of a store's URL.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use logkeel_core::{Error, Result};
+use logkeel_core::{Error, Result, limits};
 use percent_encoding::percent_decode_str;
+
+use crate::waiting::Timeout;
 
 const LONGEST_PREFIX: usize = 40;
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
 const MOST_CONNECTIONS: usize = 1000;
 
-/// No error repeats any of it: a password that was not escaped may have run into it.
+/// No error repeats a value, nor anything after a `password`: one that was not escaped may have run into it.
 pub(super) struct Options {
     /// Starts the name of every table or key. It is safe to put in a statement.
     pub(super) prefix: String,
-    pub(super) timeout: Duration,
+    pub(super) timeout: Arc<Timeout>,
     pub(super) connections: usize,
     /// The pairs that nothing has taken, as they were written.
     rest: Vec<String>,
@@ -24,7 +27,7 @@ impl Options {
         let rest = query.split('&').filter(|pair| !pair.is_empty()).map(String::from).collect();
         let mut options = Self {
             prefix: "logkeel".into(),
-            timeout: Duration::from_secs(10),
+            timeout: Arc::new(Timeout::new(limits::TIMEOUT)),
             connections: 8,
             rest,
         };
@@ -43,7 +46,9 @@ impl Options {
                 seconds.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
             let timeout =
                 timeout.filter(|timeout| !timeout.is_zero() && *timeout <= LONGEST_TIMEOUT);
-            options.timeout = valid(timeout, "timeout must be seconds, above 0 and at most a day")?;
+            options
+                .timeout
+                .set(valid(timeout, "timeout must be seconds, above 0 and at most a day")?);
         }
         if let Some(count) = options.take("connections") {
             let count = count.parse().ok().filter(|count| (1..=MOST_CONNECTIONS).contains(count));
@@ -59,7 +64,19 @@ impl Options {
         Some(percent_decode_str(&value(&last)?).decode_utf8_lossy().into())
     }
 
+    /// Fails at the first pair that nothing has taken and that is not `accepted`, with `advice`.
+    pub(super) fn check_rest(&self, accepted: impl Fn(&str) -> bool, advice: &str) -> Result<()> {
+        let Some(at) = self.rest.iter().position(|pair| !accepted(pair)) else { return Ok(()) };
+        let option = if self.rest[..at].iter().any(|pair| pair.starts_with("password=")) {
+            "an option after the password".into()
+        } else {
+            format!("the option {:?}", self.rest[at].split('=').next().unwrap_or_default())
+        };
+        valid(None, &format!("{option} {advice}"))
+    }
+
     /// The query that is left.
+    #[cfg(feature = "postgres")]
     pub(super) fn rest(&self) -> String {
         self.rest.join("&")
     }

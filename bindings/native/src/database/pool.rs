@@ -1,21 +1,26 @@
 //! Connections: making them, making them again, and the deadline of each request.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use deadpool::managed::{self, Metrics, Object, PoolError, RecycleError, RecycleResult};
 use logkeel_core::backend::BoxFuture;
 use logkeel_core::{Error, Result};
+use tokio::sync::Semaphore;
 
 use super::engine::{Answer, Connection, Engine, Fault, SCHEMA_VERSION};
 use super::options::Options;
 use super::runtime;
 use crate::system;
+use crate::waiting::{self, Notice, Timeout};
 
 const FIRST_PAUSE: Duration = Duration::from_micros(200);
 /// Waiting longer would leave a database idle, and favour the writer that has it.
 const LONGEST_BUSY_PAUSE: Duration = Duration::from_millis(4);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+/// How many commits may be polling a database in this process, if its calls block. The rest queue.
+const MOST_POLLING: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -24,7 +29,7 @@ pub(super) enum Purpose {
     /// A write that is safe to repeat.
     Lease,
     /// It is never sent twice: the store decides on that.
-    Commit,
+    Commit { has_turn: bool },
 }
 
 type Request<E, A, T> =
@@ -37,7 +42,11 @@ struct Source<E> {
     engine: E,
     /// For errors. It holds no password.
     name: String,
-    timeout: Duration,
+    timeout: Arc<Timeout>,
+    polling: Semaphore,
+    created: Instant,
+    /// How many microseconds after that a commit that had queued last got its answer.
+    queue_moved: AtomicU64,
     /// Until it has, a failure to connect is more likely a mistake than a restart.
     has_connected: AtomicBool,
     /// That of the newest connection.
@@ -75,14 +84,27 @@ impl<E: Engine> Clone for Pool<E> {
 
 impl<E: Engine> Pool<E> {
     pub(super) fn new(engine: E, name: String, options: &Options) -> Self {
-        let (has_connected, epoch) = Default::default();
-        let source = Source { engine, name, timeout: options.timeout, has_connected, epoch };
+        let (has_connected, epoch, queue_moved) = Default::default();
+        let source = Source {
+            engine,
+            name,
+            timeout: options.timeout.clone(),
+            polling: Semaphore::new(MOST_POLLING),
+            created: Instant::now(),
+            queue_moved,
+            has_connected,
+            epoch,
+        };
         let pool = managed::Pool::builder(source).max_size(options.connections).build();
         Self(pool.expect("a pool with no timeouts of its own needs no runtime"))
     }
 
     pub(super) fn engine(&self) -> &E {
         &self.0.manager().engine
+    }
+
+    pub(super) fn set_timeout(&self, timeout: Duration) {
+        self.0.manager().timeout.set(timeout);
     }
 
     pub(super) fn error(&self, fault: Fault) -> Error {
@@ -114,7 +136,7 @@ impl<E: Engine> Pool<E> {
     ) -> Result<(A, Answer<T>)> {
         let pool = self.clone();
         let work = async move {
-            let answer = pool.persist(purpose, &argument, request).await;
+            let answer = pool.send(purpose, &argument, request).await;
             (argument, answer)
         };
         if E::BLOCKS {
@@ -132,35 +154,69 @@ impl<E: Engine> Pool<E> {
         }
     }
 
-    async fn persist<A: Sync, T: Default>(
+    async fn send<A: Sync, T: Default>(
         &self,
         purpose: Purpose,
         argument: &A,
         request: Request<E, A, T>,
     ) -> Answer<T> {
+        let (source, began) = (self.0.manager(), Instant::now());
+        // The holder of a turn doesn't queue, since those ahead of it may be waiting for that turn.
+        if !(E::BLOCKS && purpose == Purpose::Commit { has_turn: false }) {
+            return self.persist(purpose, argument, request, began).await;
+        }
+        let _place = source.polling.acquire().await;
+        // A queue that moves may be any length, so the timeout runs from when it last did.
+        let moved = source.created + Duration::from_micros(source.queue_moved.load(Relaxed));
+        let answer = self.persist(purpose, argument, request, began.max(moved)).await?;
+        let now = source.created.elapsed().as_micros().try_into().unwrap_or(u64::MAX);
+        source.queue_moved.store(now, Relaxed);
+        Ok(answer)
+    }
+
+    /// Repeats a request while that is safe and may help, until the timeout has passed since `began`.
+    async fn persist<A: Sync, T: Default>(
+        &self,
+        purpose: Purpose,
+        argument: &A,
+        request: Request<E, A, T>,
+        began: Instant,
+    ) -> Answer<T> {
         let source = self.0.manager();
-        let (deadline, mut pause) = (Instant::now() + source.timeout, FIRST_PAUSE);
+        let (timeout, mut pause, mut notice) =
+            (source.timeout.get(), FIRST_PAUSE, Notice::default());
+        let (deadline, is_commit) = (began + timeout, matches!(purpose, Purpose::Commit { .. }));
         loop {
             let start = Instant::now();
             let fault = match self.attempt(purpose, argument, request, deadline).await {
                 Ok(value) => return Ok(value),
                 Err(fault) => fault,
             };
-            pause = (pause * 2).min(match fault {
-                Fault::Busy(_) => LONGEST_BUSY_PAUSE,
-                Fault::Unreached(_) if source.has_connected.load(Relaxed) => LONGEST_PAUSE,
-                Fault::Dropped(_) if purpose != Purpose::Commit => LONGEST_PAUSE,
+            let (longest_pause, awaited) = match fault {
+                Fault::Busy(_) => (LONGEST_BUSY_PAUSE, "another writer"),
+                Fault::Unreached(_) if source.has_connected.load(Relaxed) => {
+                    (LONGEST_PAUSE, "a connection")
+                }
+                Fault::Dropped(_) if !is_commit => (LONGEST_PAUSE, "a connection"),
                 _ => return Err(fault),
-            });
+            };
+            pause = (pause * 2).min(longest_pause);
             // If the deadline cut the next wait for a lock short, its outcome would be unknown.
             let room =
                 if let Fault::Busy(_) = fault { start.elapsed() * 3 / 2 } else { Duration::ZERO };
             if Instant::now() + pause * 2 + room >= deadline {
-                return Err(fault);
+                let seconds = timeout.as_secs_f64();
+                return Err(match fault {
+                    Fault::Busy(cause) => Fault::Busy(format!(
+                        "gave up after waiting {seconds} s for {awaited} ({cause})"
+                    )),
+                    fault => fault,
+                });
             }
+            notice.give_if_due(began.elapsed(), timeout, awaited);
             // At random, so that writers don't keep step.
             let wait = pause.mul_f32(f32::from(system::unique().to_le_bytes()[0]) / 256.0);
-            if E::BLOCKS { std::thread::sleep(wait) } else { tokio::time::sleep(wait).await }
+            if E::BLOCKS { waiting::pause(wait).await } else { tokio::time::sleep(wait).await }
         }
     }
 
@@ -204,7 +260,7 @@ impl<E: Engine> Pool<E> {
         if E::BLOCKS {
             return work.await;
         }
-        let seconds = self.0.manager().timeout.as_secs_f64();
+        let seconds = self.0.manager().timeout.get().as_secs_f64();
         let late = |_| Err(Fault::Dropped(format!("no answer in {seconds} s")));
         tokio::time::timeout_at(deadline.into(), work).await.unwrap_or_else(late)
     }

@@ -37,14 +37,6 @@ impl Address {
     }
 }
 
-/// The bytes of the file that the option `sslrootcert` names: the authorities to trust instead of the system's.
-pub(super) fn root_certificates(options: &mut Options) -> Result<Option<Vec<u8>>> {
-    let path = options.take("sslrootcert").filter(|path| path != "system");
-    path.map(std::fs::read).transpose().map_err(|error| {
-        Error::invalid_argument(format!("can't read the file that sslrootcert names: {error}"))
-    })
-}
-
 /// A span as a start and an end, or as -1 and a count of last bytes.
 pub(super) fn bounds(span: &Span) -> (i64, i64) {
     match span {

@@ -30,8 +30,7 @@ impl<F: FileSystem> Volume<F> {
         if let Err((begun, error)) = intent.carry_out(&*self.fs) {
             // An intent that can't be finished stops every writer, even one that would free space.
             let is_full = matches!(error, Error::StorageFull { .. });
-            let is_undone =
-                is_full && self.undo_appends(commit, &intent.steps[..begun]) == Ok(true);
+            let is_undone = is_full && self.undo_appends(&intent.steps, begun) == Ok(true);
             return Err(if is_undone { error } else { unknown(error) });
         }
         let finish = || {
@@ -65,11 +64,12 @@ impl<F: FileSystem> Volume<F> {
                     let log = self.fs.open(&path, Access::Write).context("open", &path)?;
                     // The intent builds on what is kept, which may be relaxed or a dead writer's.
                     log.sync().context("sync", &path)?;
-                    if log.stat().context("open", &path)?.len > *keep {
+                    let appends = log.stat().context("open", &path)?.len <= *keep;
+                    if !appends {
                         // A cut can't be undone, so the space for what follows it is held meanwhile.
                         ballast.push(intent::stage(&*self.fs, &format!("ballast-{index}"), bytes)?);
                     }
-                    Step::Extend { path, keep: *keep, from: stage(bytes)? }
+                    Step::Extend { path, keep: *keep, from: stage(bytes)?, appends }
                 }
                 Write::Rename { from, .. } => {
                     let from = from.as_str().to_owned();
@@ -83,7 +83,7 @@ impl<F: FileSystem> Volume<F> {
             });
         }
         // Only appends need more space from here on. Coming first, they can still be undone.
-        steps.sort_by_key(|step| !is_append(commit, step));
+        steps.sort_by_key(|step| !is_append(step));
         let intent = Intent { id, steps };
         intent.publish(&*self.fs, not_before)?;
         for path in ballast {
@@ -93,18 +93,23 @@ impl<F: FileSystem> Volume<F> {
         Ok(intent)
     }
 
-    /// Withdraws the intent if only appends were `begun`, and tells whether it did.
-    fn undo_appends(&self, commit: &Commit, begun: &[Step]) -> Result<bool> {
-        if !begun.iter().all(|step| is_append(commit, step)) {
+    /// Withdraws the intent if the first `begun` of its steps are all appends, and tells whether it did.
+    fn undo_appends(&self, steps: &[Step], begun: usize) -> Result<bool> {
+        if !steps[..begun].iter().all(is_append) {
             return Ok(false);
         }
-        for step in begun {
+        for step in &steps[..begun] {
             if let Step::Extend { path, keep, .. } = step {
                 let log = self.fs.open(path, Access::Write).context("open", path)?;
                 self.undo_append(path, &log, *keep)?;
             }
         }
-        Intent::retire(&*self.fs).map(|()| true)
+        Intent::retire(&*self.fs)?;
+        // Readers may have seen the appended bytes under these generations.
+        for step in steps.iter().filter(|step| is_append(step)) {
+            generations::renew(&*self.fs, step.path())?;
+        }
+        Ok(true)
     }
 
     /// Removes the sessions' folders that `commit` has left empty.
@@ -132,8 +137,6 @@ impl<F: FileSystem> Volume<F> {
     }
 }
 
-fn is_append(commit: &Commit, step: &Step) -> bool {
-    let Step::Extend { path, keep, .. } = step else { return false };
-    let mut checks = commit.checks.iter();
-    checks.any(|(key, version)| key.as_str() == path && version.is_some_and(|v| v.len == *keep))
+fn is_append(step: &Step) -> bool {
+    matches!(step, Step::Extend { appends: true, .. })
 }

@@ -11,18 +11,26 @@ use super::read::Opened;
 use super::{Volume, generations};
 
 impl<F: FileSystem> Volume<F> {
-    pub(super) fn apply_commit(&self, mut commit: Commit) -> Result<Outcome> {
-        let turn = commit.turn.take().and_then(Turn::into_inner);
+    /// Applies `commit` under the locks of `turn` and any others that it needs. With `keeps_turn`, a
+    /// commit that succeeds puts them all back there.
+    pub(super) async fn apply_commit(
+        &self,
+        commit: &Commit,
+        turn: &mut Option<Turn>,
+        keeps_turn: bool,
+    ) -> Result<Outcome> {
+        let last_held = turn.take().and_then(Turn::into_inner);
         let is_relaxed = commit.durability == Durability::Relaxed;
-        let may_burst = is_relaxed && commit.checks.len() == 1 && turn.is_none();
-        let mut held = turn.unwrap_or_else(|| self.locks.hold_none());
-        let append = plain_append(&commit);
+        let may_burst = is_relaxed && commit.checks.len() == 1 && last_held.is_none();
+        let mut held = last_held.unwrap_or_else(|| self.locks.hold_none());
+        let append = plain_append(commit);
         if let Some(append) = append.as_ref().filter(|_| may_burst)
             && let Some(version) = self.append_in_burst(append, &mut held)?
         {
             return Ok(Outcome::Applied(Some(version)));
         }
-        self.lock_for(&commit, append.is_none(), &mut held)?;
+        // Boxed, to keep the future of an append in a burst small.
+        Box::pin(self.lock_for(commit, append.is_none(), &mut held)).await?;
         let locked_at = self.fs.now();
 
         let mut log = None;
@@ -48,8 +56,9 @@ impl<F: FileSystem> Volume<F> {
                 }
                 Some(version)
             }
-            None => self.change(&commit, locked_at + WINDOW)?,
+            None => self.change(commit, locked_at + WINDOW)?,
         };
+        *turn = keeps_turn.then(|| Turn::new(held));
         Ok(Outcome::Applied(version))
     }
 
@@ -76,34 +85,51 @@ impl<F: FileSystem> Volume<F> {
     }
 
     /// Takes the locks of everything that `commit` touches, and leaves no unfinished intent on it.
-    fn lock_for(
+    async fn lock_for(
         &self,
         commit: &Commit,
         needs_intent: bool,
         held: &mut Held<F::File>,
     ) -> Result<()> {
-        let checked = commit.checks.iter().map(|(key, _)| key);
-        let mut stripes: Vec<_> =
-            checked.chain(commit.writes.iter().map(Write::key)).map(LockId::guarding).collect();
-        stripes.sort_unstable();
-        stripes.dedup();
-
-        if !stripes.iter().all(|&stripe| held.has(stripe))
-            || (needs_intent && !held.has(LockId::Intent))
-        {
-            held.release();
-            if !needs_intent {
-                held.take(&*self.fs, &stripes)?;
+        let mut ids: Vec<_> = keys_of(commit).map(LockId::guarding).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        // The sessions' locks come first. Waiting for one of those with the intent's lock held would
+        // keep every other session from being created or changed.
+        if !ids.iter().all(|&id| held.has(id)) {
+            held.take_only(&*self.fs, &ids).await?;
+        }
+        // An intent that appears later is a live writer's, and touches none of our sessions.
+        if held.has(LockId::Intent) || !(needs_intent || Intent::exists(&*self.fs)?) {
+            return Ok(());
+        }
+        if !held.try_take(&*self.fs, LockId::Intent)? {
+            if !needs_intent && self.is_clear_of_intent(commit)? {
+                return Ok(());
             }
+            ids.insert(0, LockId::Intent);
+            held.take_only(&*self.fs, &ids).await?;
         }
-        // An intent that appears later is a live writer's, and touches none of our stripes.
-        if !held.has(LockId::Intent) && (needs_intent || Intent::exists(&*self.fs)?) {
-            held.release();
-            held.take(&*self.fs, &[LockId::Intent])?;
-            Intent::recover(&*self.fs)?;
-            held.take(&*self.fs, &stripes)?;
+        let recovered = Intent::recover(&*self.fs);
+        if needs_intent {
+            return recovered;
         }
-        Ok(())
+        held.release_where(|id| id == LockId::Intent);
+        // An intent that can't be finished is an error only for the writers that it is in the way of.
+        recovered.or_else(|error| self.is_clear_of_intent(commit)?.then_some(()).ok_or(error))
+    }
+
+    /// Whether the intent, if there still is one, can never change an object of `commit`.
+    fn is_clear_of_intent(&self, commit: &Commit) -> Result<bool> {
+        match self.pending.get(&*self.fs)? {
+            Some(pending) if pending.steps().is_empty() => {
+                Intent::sync_emptied(&*self.fs).map(|()| true)
+            }
+            Some(pending) => {
+                Ok(keys_of(commit).all(|key| pending.step_for(key.as_str()).is_none()))
+            }
+            None => Ok(true),
+        }
     }
 
     fn append(
@@ -142,6 +168,10 @@ impl<F: FileSystem> Volume<F> {
         }
         Ok(())
     }
+}
+
+fn keys_of(commit: &Commit) -> impl Iterator<Item = &Key> {
+    commit.checks.iter().map(|(key, _)| key).chain(commit.writes.iter().map(Write::key))
 }
 
 /// A commit that only adds to an existing log.

@@ -93,10 +93,6 @@ impl File for DiskFile {
         self.0.sync_data()
     }
 
-    fn lock(&self) -> io::Result<()> {
-        uninterrupted(|| self.0.lock())
-    }
-
     fn try_lock(&self) -> io::Result<bool> {
         match self.0.try_lock() {
             Ok(()) => Ok(true),

@@ -33,6 +33,10 @@ pub(crate) trait FileSystem: Send + Sync + 'static {
     fn wait_until(&self, time: Duration) {
         std::thread::sleep(time.saturating_sub(self.now()));
     }
+    /// Lets time pass, and other operations run, between two tries at a lock.
+    fn pause(&self, duration: Duration) -> impl Future<Output = ()> + Send {
+        crate::waiting::pause(duration)
+    }
     fn in_background(&self, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
         std::thread::Builder::new().name("logkeel-files".into()).spawn(work).map(drop)
     }
@@ -56,10 +60,8 @@ pub(crate) trait File: Send + Sync + 'static {
     fn set_len(&self, len: u64) -> io::Result<()>;
     /// Makes the content and length durable.
     fn sync(&self) -> io::Result<()>;
-    /// Waits for the exclusive lock, which ends with [`unlock`](Self::unlock), this handle or its
-    /// process.
-    fn lock(&self) -> io::Result<()>;
-    /// Takes that lock if it is free, and tells whether it did.
+    /// Takes the exclusive lock if it is free, and tells whether it did. The lock ends with
+    /// [`unlock`](Self::unlock), this handle or its process.
     fn try_lock(&self) -> io::Result<bool>;
     fn unlock(&self) -> io::Result<()>;
 }

@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 use std::io;
 use std::time::Duration;
 
-use logkeel_core::backend::Key;
 use logkeel_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +17,7 @@ use super::{generations, parent};
 /// Holds the staged files of the one change under way.
 pub(super) const FOLDER: &str = ".pending";
 /// In the root, since every operation looks for it.
-const PATH: &str = ".intent";
+pub(super) const PATH: &str = ".intent";
 const COPY_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -35,6 +34,9 @@ pub(super) enum Step {
         path: String,
         keep: u64,
         from: String,
+        /// Whether it cuts nothing. Version 1.0 neither writes this nor reads it.
+        #[serde(default)]
+        appends: bool,
     },
     /// The file `from` is renamed to `path`.
     Replace {
@@ -67,9 +69,20 @@ impl Step {
         }
     }
 
+    /// Whether it needs bytes that are not there. No crash leaves that, but a copy of a folder that was
+    /// being written can, since it takes each file at another moment.
+    fn lacks_bytes(&self, fs: &impl FileSystem) -> Result<bool> {
+        let Self::Extend { path, keep, from, .. } = self else { return Ok(false) };
+        let len = |path: &str| {
+            let stat = fs.open(path, Access::Read).and_then(|file| file.stat());
+            stat.map(|stat| stat.len).if_present().context("open", path)
+        };
+        Ok(len(from)?.is_none() || len(path)?.is_some_and(|len| len < *keep))
+    }
+
     fn apply(&self, fs: &impl FileSystem) -> Result<()> {
         match self {
-            Self::Extend { path, keep, from } => extend(fs, path, *keep, from),
+            Self::Extend { path, keep, from, .. } => extend(fs, path, *keep, from),
             Self::Replace { path, from } => {
                 // Someone may have removed the folder while the intent lay unfinished.
                 fs.create_folder(parent(path)).context("create the folder of", path)?;
@@ -87,17 +100,26 @@ impl Intent {
         Ok(fs.open(PATH, Access::Read).if_present().context("open", PATH)?.is_some())
     }
 
-    /// The intent that is committed and not yet removed. An empty file is one with no steps.
-    pub(super) fn load(fs: &impl FileSystem) -> Result<Option<Self>> {
-        let read = fs.open(PATH, Access::Read).and_then(|file| file.read_at(0, file.stat()?.len));
-        match read.if_present().context("read", PATH)? {
-            // It is emptied when finished, which may happen while it is being read.
-            Some(bytes) if bytes.ends_with(b"\n") => {
-                serde_json::from_slice(&bytes).map(Some).map_err(|_| Error::unreadable(PATH))
-            }
-            Some(_) => Ok(Some(Self { id: 0, steps: Vec::new() })),
-            None => Ok(None),
+    /// The intent that is committed and not yet removed.
+    fn load(fs: &impl FileSystem) -> Result<Option<Self>> {
+        let file = fs.open(PATH, Access::Read).if_present().context("read", PATH)?;
+        file.as_ref().map(Self::read).transpose()
+    }
+
+    /// Reads the intent's file. An empty one has no steps.
+    pub(super) fn read(file: &impl File) -> Result<Self> {
+        let bytes = file.stat().and_then(|stat| file.read_at(0, stat.len)).context("read", PATH)?;
+        // It is emptied when finished, which may happen while it is being read.
+        if !bytes.ends_with(b"\n") {
+            return Ok(Self { id: 0, steps: Vec::new() });
         }
+        serde_json::from_slice(&bytes).map_err(|_| Error::unreadable(PATH))
+    }
+
+    /// Makes sure that no power cut brings back the steps of an intent that was seen empty.
+    pub(super) fn sync_emptied(fs: &impl FileSystem) -> Result<()> {
+        let synced = fs.open(PATH, Access::Write).and_then(|file| file.sync());
+        synced.if_present().context("sync", PATH).map(drop)
     }
 
     /// Has readers and later writers sync a removal that found no room for an intent. An empty file
@@ -109,13 +131,6 @@ impl Intent {
     /// Makes the change that it stands for durable.
     pub(super) fn sync(&self, fs: &impl FileSystem) -> io::Result<()> {
         fs.sync_folder(if self.steps.is_empty() { FOLDER } else { "" }).if_present().map(drop)
-    }
-
-    pub(super) fn step_for(&self, key: &Key) -> Option<&Step> {
-        let is_removed = |step: &Step| {
-            step.removed().and_then(Key::new).is_some_and(|gone| key.is_within(&gone))
-        };
-        self.steps.iter().find(|step| step.path() == key.as_str() || is_removed(step))
     }
 
     /// Commits the change, once its files are staged. If this fails, it is not committed.
@@ -148,9 +163,51 @@ impl Intent {
     /// Finishes what a writer that died has left. The caller holds the intent's lock.
     pub(super) fn recover(fs: &impl FileSystem) -> Result<()> {
         if let Some(intent) = Self::load(fs)? {
+            if intent.lacks_bytes(fs)? {
+                return Err(Error::unavailable(format!(
+                    "the change in {PATH} can't be finished, as happens in a copy of a folder that was being written; repair the store"
+                )));
+            }
             intent.carry_out(fs).map_err(|(_, error)| error)?;
         }
         Self::retire(fs)
+    }
+
+    fn lacks_bytes(&self, fs: &impl FileSystem) -> Result<bool> {
+        self.steps.iter().try_fold(false, |lacks, step| Ok(lacks || step.lacks_bytes(fs)?))
+    }
+
+    /// Whether there is one that only a [repair](Self::repair) can finish. This takes no lock.
+    pub(super) fn is_damaged(fs: &impl FileSystem) -> Result<bool> {
+        let Some(intent) = Self::load(fs)? else { return Ok(false) };
+        // A live writer removes its staged files too, but only once its intent is gone.
+        Ok(intent.lacks_bytes(fs)? && Self::load(fs)?.is_some_and(|still| still.id == intent.id))
+    }
+
+    /// [Recovers](Self::recover), but leaves a log as it is if its step lacks bytes. What was staged for
+    /// such a log is moved beside it, and this gives those paths.
+    pub(super) fn repair(fs: &impl FileSystem) -> Result<Vec<String>> {
+        let mut set_aside = Vec::new();
+        if let Some(Self { id, steps }) = Self::load(fs)? {
+            let mut possible = Self { id, steps: Vec::new() };
+            for step in steps {
+                if !step.lacks_bytes(fs)? {
+                    possible.steps.push(step);
+                } else if let Some(from) = step.source()
+                    && fs.open(from, Access::Read).if_present().context("open", from)?.is_some()
+                {
+                    let path = format!(
+                        "{}/damaged-{id:016x}-{}",
+                        parent(step.path()),
+                        possible.steps.len()
+                    );
+                    set_aside.push(path.clone());
+                    possible.steps.push(Step::Replace { path, from: from.into() });
+                }
+            }
+            possible.carry_out(fs).map_err(|(_, error)| error)?;
+        }
+        Self::retire(fs).map(|()| set_aside)
     }
 
     /// Removes the intent, if there is one, and all staged files.

@@ -1,21 +1,30 @@
 //! The OS locks that order writers. Readers take none.
 //!
 //! Sessions share a fixed set of lock files, so none is ever removed, and none outlives a session
-//! with its name. A writer that dies loses its locks with its process.
+//! with its name. A writer that dies loses its locks with its process. One that is suspended keeps
+//! them, so no wait is without a deadline, and no writer waits long for one lock while it holds another.
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
-use logkeel_core::Result;
 use logkeel_core::backend::Key;
+use logkeel_core::{Error, Result, limits};
 
 use super::fs::{Access, File, FileSystem, IoResult};
+use super::poll;
+use crate::waiting::{Notice, Timeout};
 
 pub(super) const FOLDER: &str = ".locks";
 const STRIPES: u32 = 64;
 /// How many unused locks stay open. Each takes two file descriptors.
 const IDLE_LOCKS: usize = 8;
+/// How long a writer waits at a gate before it tries the lock anyway. Whoever stands in the gate may be
+/// suspended.
+const GATE_PATIENCE: Duration = Duration::from_millis(100);
+/// How long a writer at first waits for one lock while it holds others.
+const FIRST_PATIENCE: Duration = Duration::from_millis(200);
 
-/// Locks are taken in this order.
+/// A writer waits for locks only in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum LockId {
     /// Held to write or finish the intent.
@@ -35,6 +44,18 @@ impl LockId {
             Self::Stripe(stripe) => format!("{FOLDER}/{stripe:02}"),
         }
     }
+
+    fn index(self) -> usize {
+        match self {
+            Self::Intent => STRIPES as usize,
+            Self::Stripe(stripe) => stripe as usize,
+        }
+    }
+
+    /// What a writer that can't take it is waiting for.
+    fn awaited(self) -> String {
+        format!("another writer, which may be suspended, to release {}", self.path())
+    }
 }
 
 /// An OS lock lets a busy holder take it again before a waiter wakes. So a waiter stands in a gate,
@@ -43,26 +64,60 @@ struct Lock<T> {
     id: LockId,
     gate: T,
     file: T,
+    is_in_gate: bool,
 }
 
-/// Open, unlocked handles. Each serves one holder at a time, so threads exclude each other exactly
-/// as processes do.
-pub(super) struct Locks<T>(Arc<Mutex<Vec<Lock<T>>>>);
+impl<T: File> Lock<T> {
+    /// Takes the lock if it is free and this writer, which has `waited`, is next.
+    fn try_take(&mut self, waited: Duration) -> Result<bool> {
+        let mut attempt = || {
+            self.is_in_gate = self.is_in_gate || self.gate.try_lock()?;
+            let is_taken = (self.is_in_gate || waited >= GATE_PATIENCE) && self.file.try_lock()?;
+            if is_taken && std::mem::take(&mut self.is_in_gate) {
+                self.gate.unlock()?;
+            }
+            Ok(is_taken)
+        };
+        attempt().context("lock", FOLDER)
+    }
+}
+
+/// The locks of one connection to a store.
+pub(super) struct Locks<T>(Arc<Shared<T>>);
+
+struct Shared<T> {
+    /// Open, unlocked handles. Each serves one holder at a time, so threads exclude each other exactly
+    /// as processes do.
+    idle: Mutex<Vec<Lock<T>>>,
+    /// For each lock, the queue of this connection's writers, with the time when one last got through
+    /// it. Only the first has the lock's files open, so any number can wait.
+    queues: Vec<async_lock::Mutex<Duration>>,
+    timeout: Timeout,
+}
 
 impl<T: File> Locks<T> {
     pub(super) fn new() -> Self {
-        Self(Arc::default())
+        let queues = (0..=STRIPES).map(|_| async_lock::Mutex::default()).collect();
+        Self(Arc::new(Shared {
+            idle: Mutex::default(),
+            queues,
+            timeout: Timeout::new(limits::TIMEOUT),
+        }))
+    }
+
+    pub(super) fn timeout(&self) -> &Timeout {
+        &self.0.timeout
     }
 
     pub(super) fn hold_none(&self) -> Held<T> {
-        Held { locks: Vec::new(), idle: self.0.clone() }
+        Held { locks: Vec::new(), shared: self.0.clone() }
     }
 }
 
 /// The locks that one writer holds, until this is dropped.
 pub(super) struct Held<T: File> {
     locks: Vec<Lock<T>>,
-    idle: Arc<Mutex<Vec<Lock<T>>>>,
+    shared: Arc<Shared<T>>,
 }
 
 impl<T: File> Held<T> {
@@ -70,16 +125,86 @@ impl<T: File> Held<T> {
         self.locks.iter().any(|lock| lock.id == id)
     }
 
-    /// Takes the locks `ids`, which are in order and follow all that are held.
-    pub(super) fn take(&mut self, fs: &impl FileSystem<File = T>, ids: &[LockId]) -> Result<()> {
-        for &id in ids {
-            let lock = self.reuse(id).map_or_else(|| open(fs, id), Ok)?;
-            let taken =
-                lock.gate.lock().and_then(|()| lock.file.lock()).and_then(|()| lock.gate.unlock());
-            taken.context("lock", FOLDER)?;
-            self.locks.push(lock);
+    /// Releases what it holds, and takes the locks `ids`, which are in order.
+    pub(super) async fn take_only(
+        &mut self,
+        fs: &impl FileSystem<File = T>,
+        ids: &[LockId],
+    ) -> Result<()> {
+        let (timeout, mut patience) = (self.shared.timeout.get(), FIRST_PATIENCE);
+        loop {
+            self.release();
+            let Some(slow) = self.take_in_order(fs, ids, patience.min(timeout)).await? else {
+                return Ok(());
+            };
+            if patience >= timeout {
+                return Err(Error::timeout(timeout, &slow.awaited()));
+            }
+            // With nothing held, this wait holds up no writer of another session.
+            self.release();
+            self.wait_for(fs, slow).await?;
+            patience *= 2;
         }
+    }
+
+    /// Stops at any lock but the first that it can't have within `patience`, and gives that one.
+    async fn take_in_order(
+        &mut self,
+        fs: &impl FileSystem<File = T>,
+        ids: &[LockId],
+        patience: Duration,
+    ) -> Result<Option<LockId>> {
+        for &id in ids {
+            if self.locks.is_empty() {
+                self.wait_for(fs, id).await?;
+            } else {
+                let mut lock = self.open(fs, id)?;
+                let is_taken =
+                    poll::until(fs, fs.now() + patience, |waited| lock.try_take(waited)).await?;
+                if !self.keep_if(is_taken, lock) {
+                    return Ok(Some(id));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Fails once the lock's queue has stood still for the timeout. A queue that moves may be any length.
+    async fn wait_for(&mut self, fs: &impl FileSystem<File = T>, id: LockId) -> Result<()> {
+        if self.try_take(fs, id)? {
+            return Ok(());
+        }
+        let (shared, began) = (self.shared.clone(), fs.now());
+        let mut last_moved = shared.queues[id.index()].lock().await;
+        let (mut lock, timeout, mut notice) =
+            (self.open(fs, id)?, shared.timeout.get(), Notice::default());
+        let awaited = id.awaited();
+        let taking = poll::until(fs, began.max(*last_moved) + timeout, |waited| {
+            notice.give_if_due(waited, timeout, &awaited);
+            lock.try_take(waited)
+        });
+        if !self.keep_if(taking.await?, lock) {
+            return Err(Error::timeout(timeout, &awaited));
+        }
+        *last_moved = fs.now();
         Ok(())
+    }
+
+    /// Takes a lock if it is free and no writer is waiting for it, and tells whether it did.
+    pub(super) fn try_take(&mut self, fs: &impl FileSystem<File = T>, id: LockId) -> Result<bool> {
+        let mut lock = self.open(fs, id)?;
+        let is_taken = lock.try_take(Duration::ZERO)?;
+        Ok(self.keep_if(is_taken, lock))
+    }
+
+    fn keep_if(&mut self, is_taken: bool, mut lock: Lock<T>) -> bool {
+        if is_taken {
+            self.locks.push(lock);
+        // A gate that fails to unlock is closed instead, which releases it too.
+        } else if !std::mem::take(&mut lock.is_in_gate) || lock.gate.unlock().is_ok() {
+            self.shared.keep_idle([lock]);
+        }
+        is_taken
     }
 
     /// Takes a lock that is open and free, ahead of any writer at its gate, and tells whether it did.
@@ -89,16 +214,35 @@ impl<T: File> Held<T> {
         self.has(id)
     }
 
+    fn open(&self, fs: &impl FileSystem<File = T>, id: LockId) -> Result<Lock<T>> {
+        if let Some(lock) = self.reuse(id) {
+            return Ok(lock);
+        }
+        fs.create_folder(FOLDER).context("create", FOLDER)?;
+        let open = |path: String| fs.open(&path, Access::Create).context("open", &path);
+        Ok(Lock { id, gate: open(id.path() + ".gate")?, file: open(id.path())?, is_in_gate: false })
+    }
+
     fn reuse(&self, id: LockId) -> Option<Lock<T>> {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = self.shared.idle.lock().unwrap_or_else(PoisonError::into_inner);
         idle.iter().rposition(|lock| lock.id == id).map(|index| idle.remove(index))
     }
 
     pub(super) fn release(&mut self) {
+        self.release_where(|_| true);
+    }
+
+    pub(super) fn release_where(&mut self, is_released: impl Fn(LockId) -> bool) {
         // A lock that fails to unlock is closed instead, which releases it too.
-        self.locks.retain(|lock| lock.file.unlock().is_ok());
+        let released = self.locks.extract_if(.., |lock| is_released(lock.id));
+        self.shared.keep_idle(released.filter(|lock| lock.file.unlock().is_ok()));
+    }
+}
+
+impl<T> Shared<T> {
+    fn keep_idle(&self, locks: impl IntoIterator<Item = Lock<T>>) {
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        idle.append(&mut self.locks);
+        idle.extend(locks);
         let excess = idle.len().saturating_sub(IDLE_LOCKS);
         idle.drain(..excess);
     }
@@ -108,10 +252,4 @@ impl<T: File> Drop for Held<T> {
     fn drop(&mut self) {
         self.release();
     }
-}
-
-fn open<F: FileSystem>(fs: &F, id: LockId) -> Result<Lock<F::File>> {
-    fs.create_folder(FOLDER).context("create", FOLDER)?;
-    let open = |path: String| fs.open(&path, Access::Create).context("open", &path);
-    Ok(Lock { id, gate: open(id.path() + ".gate")?, file: open(id.path())? })
 }

@@ -1,7 +1,7 @@
 //! The backend on files. `docs/architecture.md` argues why its order of steps is safe.
 //!
-//! Its calls block, and its futures are ready when first polled. So an operation never suspends
-//! while it holds a lock, and an awaited one is moved to a thread as a whole.
+//! Its calls block, so an awaited operation is moved to a thread as a whole. Its futures suspend only
+//! to wait for a lock.
 
 mod burst;
 mod change;
@@ -14,6 +14,8 @@ mod generations;
 mod intent;
 mod leases;
 mod locks;
+mod pending;
+mod poll;
 mod read;
 #[cfg(test)]
 mod simulation;
@@ -24,10 +26,10 @@ mod time_cache;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::time::Duration;
 
 use logkeel_core::backend::{
-    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span,
+    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Turn,
 };
 use logkeel_core::{Result, Timestamp};
 
@@ -36,7 +38,8 @@ use self::disk::Disk;
 use self::fs::FileSystem;
 use self::generations::Generations;
 use self::intent::Intent;
-use self::locks::Locks;
+use self::locks::{LockId, Locks};
+use self::pending::PendingCache;
 use self::time_cache::TimeCache;
 use crate::notifier::Notifier;
 use crate::system;
@@ -66,8 +69,7 @@ struct Volume<F: FileSystem> {
     locks: Locks<F::File>,
     generations: Generations<F::File>,
     bursts: Bursts<F::File>,
-    /// The ID of the last intent that a read made durable.
-    synced_intent: AtomicU64,
+    pending: PendingCache,
 }
 
 impl<F: FileSystem> Volume<F> {
@@ -77,7 +79,7 @@ impl<F: FileSystem> Volume<F> {
             locks: Locks::new(),
             generations: Generations::new(),
             bursts: Bursts::new(),
-            synced_intent: AtomicU64::new(0),
+            pending: PendingCache::default(),
         }
     }
 }
@@ -91,16 +93,50 @@ impl<F: FileSystem> Backend for Volume<F> {
         Box::pin(async { self.list_folder(folder) })
     }
 
-    fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
-        Box::pin(async { self.apply_commit(commit) })
+    fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
+        Box::pin(async move {
+            let mut turn = commit.turn.take();
+            self.apply_commit(&commit, &mut turn, false).await
+        })
+    }
+
+    fn commit_keeping_turn<'a>(
+        &'a self,
+        commit: Commit,
+        turn: &'a mut Option<Turn>,
+    ) -> BoxFuture<'a, Result<Outcome>> {
+        Box::pin(async move { self.apply_commit(&commit, turn, true).await })
+    }
+
+    fn set_timeout(&self, timeout: Duration) {
+        self.locks.timeout().set(timeout);
+    }
+
+    fn check(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        Box::pin(async {
+            Ok(Vec::from_iter(Intent::is_damaged(&*self.fs)?.then(|| intent::PATH.into())))
+        })
+    }
+
+    fn repair(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        Box::pin(async {
+            if !Intent::is_damaged(&*self.fs)? {
+                return Ok(Vec::new());
+            }
+            let mut held = self.locks.hold_none();
+            held.take_only(&*self.fs, &[LockId::Intent]).await?;
+            Intent::repair(&*self.fs)
+        })
     }
 
     fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
-        Box::pin(async move { Ok(leases::take(&self.fs, id)?.map(Guard::new)) })
+        Box::pin(async move {
+            Ok(leases::take(&self.fs, id, self.locks.timeout().get()).await?.map(Guard::new))
+        })
     }
 
     fn is_locked(&self, id: u64) -> BoxFuture<'_, Result<bool>> {
-        Box::pin(async move { leases::is_held(&*self.fs, id) })
+        Box::pin(leases::is_held(&*self.fs, id))
     }
 
     /// Whatever wraps a volume gives the hints: a notifier, or the simulation.
@@ -151,6 +187,26 @@ impl Backend for Files {
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         self.volume.commit(commit)
+    }
+
+    fn commit_keeping_turn<'a>(
+        &'a self,
+        commit: Commit,
+        turn: &'a mut Option<Turn>,
+    ) -> BoxFuture<'a, Result<Outcome>> {
+        self.volume.commit_keeping_turn(commit, turn)
+    }
+
+    fn set_timeout(&self, timeout: Duration) {
+        self.volume.set_timeout(timeout);
+    }
+
+    fn check(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        self.volume.check()
+    }
+
+    fn repair(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        self.volume.repair()
     }
 
     fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {

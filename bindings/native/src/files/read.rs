@@ -1,14 +1,14 @@
 //! Reading, with no lock and no write.
 
-use std::io::ErrorKind;
-use std::sync::atomic::Ordering::Relaxed;
+use std::collections::BTreeSet;
+use std::io::{self, ErrorKind};
 
 use logkeel_core::backend::{Key, Slice, Span, Version};
 use logkeel_core::{Error, Result};
 
 use super::Volume;
 use super::fs::{Access, File, FileSystem, IoResult, Stat};
-use super::intent::{Intent, Step};
+use super::intent::Step;
 
 /// An open file and its state.
 pub(super) struct Opened<T> {
@@ -33,15 +33,17 @@ impl<F: FileSystem> Volume<F> {
     ) -> Result<Option<Opened<F::File>>> {
         let opened =
             self.fs.open(path, access).and_then(|file| Ok(Opened { stat: file.stat()?, file }));
-        match opened {
-            // A stray file where a session's folder would be holds no object.
-            Err(error) if error.kind() == ErrorKind::NotADirectory && self.has_root() => Ok(None),
-            opened => opened.if_present().context("open", path),
-        }
+        self.if_present(opened).context("open", path)
     }
 
-    fn has_root(&self) -> bool {
-        self.fs.list("").is_ok()
+    /// Turns "not found" into `None`, also if a stray file stands where a folder would be.
+    fn if_present<T>(&self, result: io::Result<T>) -> io::Result<Option<T>> {
+        match result {
+            Err(error) if error.kind() == ErrorKind::NotADirectory && self.fs.list("").is_ok() => {
+                Ok(None)
+            }
+            result => result.if_present(),
+        }
     }
 
     /// The version of an open object. The caller holds its lock.
@@ -49,45 +51,33 @@ impl<F: FileSystem> Volume<F> {
         Ok(version(stat, self.generations.token(&*self.fs, key.as_str())?))
     }
 
-    /// The intent that readers must honour. Its writer may not have synced it yet, and whatever a
-    /// caller concludes from it, such as that a session needs no deleting, must outlast a power cut.
-    fn committed_intent(&self) -> Result<Option<Intent>> {
-        let intent = Intent::load(&*self.fs)?;
-        let is_synced = |intent: &Intent| {
-            !intent.steps.is_empty() && intent.id == self.synced_intent.load(Relaxed)
-        };
-        if let Some(intent) = intent.as_ref().filter(|intent| !is_synced(intent)) {
-            match intent.sync(&*self.fs) {
-                // A read-only medium has nothing to sync.
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        ErrorKind::ReadOnlyFilesystem | ErrorKind::InvalidInput
-                    ) => {}
-                result => result.context("sync", "the store")?,
-            }
-            self.synced_intent.store(intent.id, Relaxed);
-        }
-        Ok(intent)
-    }
-
     pub(super) fn read_object(&self, key: &Key, span: &Span) -> Result<Option<Slice>> {
-        let mut short_reads = 0;
+        let (mut short_reads, mut first_loss) = (0, None);
         loop {
             // The token is read first: a writer renews it only after publishing its intent.
             let token = self.generations.token(&*self.fs, key.as_str())?;
-            let intent = self.committed_intent()?;
-            let pending =
-                intent.as_ref().and_then(|intent| Some((intent.id, intent.step_for(key)?)));
-            let Some(content) = self.locate(key, pending.map(|(_, step)| step))? else {
+            let pending = self.pending.get(&*self.fs)?;
+            let step = pending.as_ref().and_then(|pending| pending.step_for(key.as_str()));
+            // An append keeps the generation, or a long read would start over at each one.
+            let rewrites =
+                step.is_some_and(|step| !matches!(step, Step::Extend { appends: true, .. }));
+            let intent_id = pending.as_ref().filter(|_| rewrites).map_or(0, |pending| pending.id());
+            let Some(content) = self.locate(key, step)? else {
                 return Ok(None);
             };
-            let mut version = version(content.base.stat, token ^ pending.map_or(0, |(id, _)| id));
+            let mut version = version(content.base.stat, token ^ intent_id);
             version.len += content.extension.as_ref().map_or(0, |extension| extension.stat.len);
             let range = span.within(version.len);
             let bytes = content.read(range.start, range.end).context("read", key.as_str())?;
 
             if self.generations.token(&*self.fs, key.as_str())? != token {
+                let (now, timeout) = (self.fs.now(), self.locks.timeout().get());
+                if now.saturating_sub(*first_loss.get_or_insert(now)) >= timeout {
+                    return Err(Error::timeout(
+                        timeout,
+                        &format!("other writers to stop replacing {key}"),
+                    ));
+                }
                 continue;
             }
             if bytes.len() as u64 == range.end - range.start {
@@ -110,10 +100,12 @@ impl<F: FileSystem> Volume<F> {
                 Some(staged) => Ok(Some(whole(staged))),
                 None => Ok(open(path)?.map(whole)),
             },
-            Some(Step::Extend { path, keep, from }) => {
+            Some(Step::Extend { path, keep, from, .. }) => {
                 // The staged file goes last, so if it is gone the log is complete.
                 let extension = open(from)?;
                 Ok(open(path)?.map(|mut base| {
+                    // In a copy of a live folder, the log may be from before the bytes that it keeps.
+                    let extension = extension.filter(|_| base.stat.len >= *keep);
                     base.stat.len = if extension.is_some() { *keep } else { base.stat.len };
                     Content { base, extension }
                 }))
@@ -123,19 +115,19 @@ impl<F: FileSystem> Volume<F> {
     }
 
     pub(super) fn list_folder(&self, folder: &Key) -> Result<Vec<String>> {
-        let steps = self.committed_intent()?.map(|intent| intent.steps).unwrap_or_default();
-        let listed = self.fs.list(folder.as_str()).if_present().context("list", folder.as_str())?;
-        let mut names = listed.unwrap_or_default();
-        for step in &steps {
-            let gone = step.removed().and_then(Key::new);
-            let is_gone = |key: Key| gone.as_ref().is_some_and(|gone| key.is_within(gone));
-            names.retain(|name| !Key::new(&format!("{folder}/{name}")).is_some_and(is_gone));
-            if let Step::Replace { path, .. } = step {
-                let added = Key::new(path).and_then(|key| key.name_in(folder).map(String::from));
-                names.extend(added.filter(|added| !names.contains(added)));
-            }
-        }
-        Ok(names)
+        let pending = self.pending.get(&*self.fs)?;
+        let listed =
+            self.if_present(self.fs.list(folder.as_str())).context("list", folder.as_str())?;
+        let Some(pending) = pending else { return Ok(listed.unwrap_or_default()) };
+        let stays = |name: &String| {
+            let path = format!("{folder}/{name}");
+            pending
+                .step_for(&path)
+                .is_none_or(|step| step.path() == path && step.removed() != Some(&path))
+        };
+        let mut names: BTreeSet<_> = listed.into_iter().flatten().filter(stays).collect();
+        names.extend(pending.names_added_to(folder));
+        Ok(names.into_iter().collect())
     }
 }
 
@@ -144,7 +136,7 @@ fn version(stat: Stat, token: u64) -> Version {
 }
 
 impl<T: File> Content<T> {
-    fn read(&self, start: u64, end: u64) -> std::io::Result<Vec<u8>> {
+    fn read(&self, start: u64, end: u64) -> io::Result<Vec<u8>> {
         let split = self.base.stat.len.clamp(start, end);
         let mut bytes = self.base.file.read_at(start, split - start)?;
         if let Some(extension) = self.extension.as_ref().filter(|_| split < end) {

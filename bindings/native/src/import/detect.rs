@@ -202,6 +202,9 @@ fn sniff_lines(path: &Path) -> Result<Verdict> {
         None if name.starts_with("rollout-") => Format::Codex,
         None if is_empty && name == "transcript.jsonl" => Format::AiApp,
         None if is_empty && name_above(path, 1) == "sessions" => Format::Telos,
+        None if is_empty && !cleaner.has_content() && name != "session_index.jsonl" => {
+            return Ok(Verdict::Skip("it is empty"));
+        }
         // It may have been anything, so importing it is what names its fault.
         None if lines.iter().all(Result::is_err) && (has_fault || !lines.is_empty()) => {
             Format::JsonLines

@@ -18,7 +18,7 @@ pub const CODEX_INJECTIONS: [&str; 4] =
 
 /// The format that a file's good line at `index` shows it to have, if any.
 pub(super) fn recognise(entry: &Entry, index: usize) -> Option<Format> {
-    let line: Value = Json::from_raw(&entry.raw).ok()?.parse_lossy().unwrap_or_default();
+    let line: Value = Json::from_raw(&entry.raw).ok()?.tree();
     let has = |names: &[&str]| names.iter().all(|name| line.get(name).is_some());
     let kind = line["type"].as_str();
     Some(match kind {
@@ -61,7 +61,7 @@ impl Observer {
         if matches!(format, Format::JsonLines | Format::Logkeel) {
             return (None, false);
         }
-        let line: Value = event.parse_lossy().unwrap_or_default();
+        let line: Value = event.tree();
         let mut stated = &line["timestamp"];
         match format {
             Format::Telos => self.telos(&line),

@@ -13,6 +13,9 @@ use super::place::{self, Place, Standing};
 use super::summary::{Fingerprint, Origin, Summary, sha256};
 use super::{Source, configs, lines, logs};
 
+/// What a log has gained is appended from memory up to this size. Beyond it, the log is staged anew.
+const MOST_HELD_BYTES: usize = 8 << 20;
+
 /// What importing a source did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -118,28 +121,24 @@ impl SourceImport {
         kept: u64,
     ) -> Result<()> {
         let (info, documents) = changes(summary, place, outcome, prior);
-        if outcome == ImportOutcome::Updated || !self.source.format.is_log() {
-            let mut update = place
-                .session
-                .update()
-                .info(info)
-                .expect(place.info.as_ref().map_or(0.into(), |info| info.cursor));
-            let mut batches = Vec::new();
-            self.read_again(summary, kept, |more| {
-                batches.extend(more);
-                Ok(())
-            })?;
-            update = batches.into_iter().fold(update, Update::append_batch);
+        let last = place.info.as_ref().map_or(0.into(), |info| info.cursor);
+        let adds = outcome == ImportOutcome::Updated || !self.source.format.is_log();
+        if adds && let Some(batches) = self.read_if_small(summary, kept)? {
+            let update = place.session.update().info(info).expect(last);
+            let update = batches.into_iter().fold(update, Update::append_batch);
             return documents.into_iter().fold(update, Update::document).wait().map(drop);
         }
 
         let import =
             documents.into_iter().fold(place.session.import().info(info), Import::document);
-        let mut import =
-            Some(if outcome == ImportOutcome::Replaced { import.replace() } else { import });
-        let read = self.read_again(summary, 0, |batches| {
+        let mut import = Some(match outcome {
+            ImportOutcome::Replaced => import.replace(),
+            ImportOutcome::Updated => import.after(last),
+            _ => import,
+        });
+        let read = self.read_again(summary, kept, |batches, _| {
             import = import.take().map(|import| import.push_batches(batches).wait()).transpose()?;
-            Ok(())
+            Ok(true)
         });
         match (read, import) {
             (Ok(()), Some(import)) => import.finish().wait().map(drop),
@@ -148,34 +147,48 @@ impl SourceImport {
         }
     }
 
-    /// Gives `store` the lines that `summary` counted, from number `skip` on.
+    /// The lines from number `skip` on, unless they are too many to hold in memory.
+    fn read_if_small(&mut self, summary: &Summary, skip: u64) -> Result<Option<Vec<Batch>>> {
+        let (mut batches, mut room) = (Vec::new(), Some(MOST_HELD_BYTES));
+        self.read_again(summary, skip, |more, bytes| {
+            room = room.and_then(|room| room.checked_sub(bytes + more.len() * size_of::<Batch>()));
+            batches.extend(more);
+            Ok(room.is_some())
+        })?;
+        Ok(room.map(|_| batches))
+    }
+
+    /// Gives `store` the lines that `summary` counted, from number `skip` on, with their size, for as
+    /// long as it asks for more.
     fn read_again(
         &mut self,
         summary: &Summary,
         skip: u64,
-        mut store: impl FnMut(Vec<Batch>) -> Result<()>,
+        mut store: impl FnMut(Vec<Batch>, usize) -> Result<bool>,
     ) -> Result<()> {
         let (source, count) = (&self.source, summary.origin.lines);
         let Some(path) = logs::log_path(source).filter(|_| skip < count) else { return Ok(()) };
         let (mut observer, mut fingerprint, mut number, mut ts) =
             (Observer::default(), Fingerprint::default(), 0, summary.first_time);
+        let mut wants_more = true;
         lines::read(path, source, |lines, position| {
-            let mut batches = Vec::new();
+            let (mut batches, mut bytes) = (Vec::new(), 0);
             for line in lines.into_iter().take((count - number).try_into().unwrap_or(usize::MAX)) {
                 let (stated, starts_turn) = observer.observe(source.format, &line.event);
                 fingerprint.add(line.event.raw());
                 (number, ts) = (number + 1, line.ts.or(stated).unwrap_or(ts));
+                bytes += if number > skip { line.event.raw().len() } else { 0 };
                 let batch = Batch::new([line.event]).ts(ts);
                 let batch = line.entry.iter().fold(batch, Batch::marked_like);
                 batches.extend(
                     (number > skip).then(|| if starts_turn { batch.turn() } else { batch }),
                 );
             }
-            store(batches)?;
+            wants_more = store(batches, bytes)?;
             (self.progress)(source.bytes.midpoint(position));
-            Ok(number < count)
+            Ok(wants_more && number < count)
         })?;
-        if fingerprint.hex() == summary.origin.sha256 {
+        if !wants_more || fingerprint.hex() == summary.origin.sha256 {
             Ok(())
         } else {
             Err(Error::io("it was rewritten while it was read; try again"))

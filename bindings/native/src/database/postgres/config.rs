@@ -3,51 +3,76 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use logkeel_core::{Error, Result};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, RootCertStore};
+use logkeel_core::Result;
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::database::options::valid;
-use crate::database::server::{Address, root_certificates};
+use crate::database::server::Address;
+use crate::database::tls::Trust;
+use crate::waiting::Timeout;
 
-pub(super) fn parse(address: &mut Address) -> Result<(Config, MakeRustlsConnect)> {
-    let Address { url, options, .. } = address;
-    let (mode, root_cert) = (options.take("sslmode"), root_certificates(options)?);
+/// What every connection to the store needs to know.
+pub(super) struct Settings {
+    pub(super) server: Config,
+    pub(super) tls: MakeRustlsConnect,
+    pub(super) prefix: String,
+    pub(super) timeout: Arc<Timeout>,
+    /// The schema that the store is in, instead of any on the search path.
+    pub(super) schema: Option<String>,
+    /// Whether the URL chooses a schema. It may do that by putting one first on the search path.
+    pub(super) has_chosen_schema: bool,
+    /// The user's word that the server's commits are durable, whatever its `fsync` says.
+    pub(super) is_said_to_sync: bool,
+}
+
+pub(super) fn parse(Address { url, options, .. }: &mut Address) -> Result<Settings> {
+    let (mode, durable, schema) =
+        (options.take("sslmode"), options.take("durable"), options.take("schema"));
+    let trust = Trust::of(options, mode.as_deref())?;
+    valid(
+        durable.as_ref().is_none_or(|durable| durable == "true").then_some(()),
+        "durable can only be true",
+    )?;
+    let is_name = |name: &String| !name.is_empty() && !name.contains('\0');
+    valid(schema.as_ref().is_none_or(is_name).then_some(()), "schema must be a name")?;
+    // The parser's own error would repeat what may be the rest of a password.
+    let is_known = |pair: &str| format!("postgres://?{pair}").parse::<Config>().is_ok();
+    options.check_rest(is_known, "is unknown, or has a wrong value")?;
     let parsed = format!("{url}?{}", options.rest()).parse::<Config>();
-    // Its error would repeat an unknown option, which may be the rest of a password.
-    let mut config = valid(parsed.ok(), "an option is unknown, or has a wrong value")?;
-    if config.get_application_name().is_none() {
-        config.application_name("logkeel");
+    let mut server = valid(parsed.ok(), "the user, the password or the database is not UTF-8")?;
+    if server.get_application_name().is_none() {
+        server.application_name("logkeel");
     }
 
-    let is_local = config.get_hosts().iter().all(is_local)
-        && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
+    let is_local = server.get_hosts().iter().all(is_local)
+        && server.get_hostaddrs().iter().all(IpAddr::is_loopback);
     let mode = match mode.as_deref() {
-        None if is_local && root_cert.is_none() => Some(SslMode::Disable),
+        None if is_local && matches!(trust, Trust::System) => Some(SslMode::Disable),
         Some("disable") => Some(SslMode::Disable),
         Some("prefer") => Some(SslMode::Prefer),
-        None | Some("require" | "verify-ca" | "verify-full") => Some(SslMode::Require),
+        None | Some("require" | "verify-ca" | "verify-full" | "no-verify") => {
+            Some(SslMode::Require)
+        }
         Some(_) => None,
     };
-    config.ssl_mode(valid(mode, "sslmode must be disable, prefer, require or verify-full")?);
-
-    let mut roots = RootCertStore::empty();
-    if let Some(pem) = root_cert {
-        let (added, _) =
-            roots.add_parsable_certificates(CertificateDer::pem_slice_iter(&pem).flatten());
-        valid((added > 0).then_some(()), "sslrootcert must name a file of PEM certificates")?;
-    } else if mode != Some(SslMode::Disable) {
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    }
-    let tls = ClientConfig::builder_with_provider(Arc::new(
-        rustls::crypto::aws_lc_rs::default_provider(),
-    ));
-    let tls = tls.with_safe_default_protocol_versions().map_err(Error::io)?;
-    Ok((config, MakeRustlsConnect::new(tls.with_root_certificates(roots).with_no_client_auth())))
+    server.ssl_mode(valid(
+        mode,
+        "sslmode must be disable, prefer, require, verify-full or no-verify",
+    )?);
+    // Loading the system's authorities takes milliseconds.
+    let trust = if mode == Some(SslMode::Disable) { Trust::Only(Vec::new()) } else { trust };
+    Ok(Settings {
+        has_chosen_schema: schema.is_some()
+            || server.get_options().is_some_and(|options| options.contains("search_path")),
+        server,
+        tls: MakeRustlsConnect::new(trust.into_config()?),
+        prefix: options.prefix.clone(),
+        timeout: options.timeout.clone(),
+        schema,
+        is_said_to_sync: durable.is_some(),
+    })
 }
 
 fn is_local(host: &Host) -> bool {

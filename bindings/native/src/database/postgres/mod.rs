@@ -2,20 +2,17 @@
 
 mod config;
 mod link;
+mod listen;
+mod wire;
 
 use std::convert::Infallible;
-use std::future::poll_fn;
-use std::pin::pin;
 use std::sync::Arc;
-use std::time::Duration;
 
-use futures_util::future::try_join;
 use logkeel_core::backend::Backend;
 use logkeel_core::{Error, Result};
 use tokio_postgres::error::Severity;
-use tokio_postgres::{AsyncMessage, Config};
-use tokio_postgres_rustls::MakeRustlsConnect;
 
+use self::config::Settings;
 use self::link::Link;
 use super::Database;
 use super::audience::Listeners;
@@ -24,47 +21,21 @@ use super::server::Address;
 
 pub(crate) fn backend(url: &str) -> Result<Arc<dyn Backend>> {
     let mut address = Address::parse(url)?;
-    let (config, tls) = config::parse(&mut address)?;
-    let Address { name, options, .. } = address;
-    Ok(Database::shared(
-        Postgres { config, tls, prefix: options.prefix.clone(), timeout: options.timeout },
-        name,
-        &options,
-    ))
+    let settings = Arc::new(config::parse(&mut address)?);
+    Ok(Database::shared(Postgres(settings), address.name, &address.options))
 }
 
-struct Postgres {
-    config: Config,
-    tls: MakeRustlsConnect,
-    prefix: String,
-    timeout: Duration,
-}
+struct Postgres(Arc<Settings>);
 
 impl Engine for Postgres {
     type Connection = Link;
 
     async fn connect(&self) -> Answer<Link> {
-        let (client, connection) = self.config.connect(self.tls.clone()).await?;
-        Link::start(client, connection, self.prefix.clone(), self.timeout).await
+        Link::open(self.0.clone()).await
     }
 
     async fn listen(&self, listeners: &Listeners) -> Answer<Infallible> {
-        let (client, connection) = self.config.connect(self.tls.clone()).await?;
-        let begin = async {
-            client.batch_execute(&format!("LISTEN {}_changes", self.prefix)).await?;
-            listeners.unsure();
-            Ok(())
-        };
-        let pass_on = async {
-            let mut connection = pin!(connection);
-            while let Some(message) = poll_fn(|context| connection.poll_message(context)).await {
-                if let AsyncMessage::Notification(notification) = message? {
-                    listeners.tell(notification.payload());
-                }
-            }
-            Err(Fault::Dropped("the connection was closed".into()))
-        };
-        try_join(begin, pass_on).await.map(|((), never)| never)
+        listen::listen(&self.0, listeners).await
     }
 }
 

@@ -1,28 +1,48 @@
 -- Redis can't undo a script. It refuses one that is out of memory or read-only at its first write
 -- alone, so whatever can fail comes no later than that.
 
-local keys, times = prefix .. ':keys', prefix .. ':times'
+local keys, times, schema, turn = KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local channel = take()
 local announcement = take()
 local fresh = take()
 local adds = take() == '1'
-local turn = take()
 local holder = take()
 local term = take()
 
 local turns_holder = redis.call('GET', turn)
-if turns_holder and turns_holder ~= holder then return { 'busy', false } end
+if turns_holder and turns_holder ~= holder then return { {}, { 'busy', {} } } end
 
 for _ = 1, tonumber(take()) do
   local object = find(take())
   if (object and string.format('%s %d', object.generation, object.len) or '') ~= take() then
     redis.call('SET', turn, holder, 'PX', term)
-    return { 'conflict', false }
+    return { {}, { 'conflict', {} } }
   end
 end
 
+local steps = {}
+while at < #ARGV do
+  local step = {}
+  for _, field in ipairs({ 'key', 'time', 'action', 'from', 'keep', 'bytes' }) do step[field] = take() end
+  step.keep, step.old, step.inside = tonumber(step.keep), find(step.key), {}
+  if step.old then need(step.old, step.keep, step.old.len) end
+  if step.action == 'remove' then
+    step.inside = redis.call('ZRANGEBYLEX', keys, '(' .. step.key .. '/', '(' .. step.key .. '0')
+    for _, inner in ipairs(step.inside) do
+      local object = find(inner)
+      if object then need(object, 0, object.len) end
+    end
+  elseif step.action ~= 'rename' then
+    -- A replaced object keeps its ID, so that its readers go on declaring the right keys.
+    step.id = step.old and step.old.id or fresh .. '.' .. (#steps + 1)
+    need(step, step.keep, step.keep + #step.bytes)
+  end
+  steps[#steps + 1] = step
+end
+if #undeclared > 0 then return { undeclared, { '', {} } } end
+
 -- A full server refuses this, and must still take a removal.
-if adds then redis.call('SET', prefix .. ':schema', 1, 'NX') end
+if adds then redis.call('SET', schema, 1, 'NX') end
 
 local function cut(object, keep)
   local key, start = chunk(object, keep)
@@ -60,38 +80,30 @@ local function remove(key)
   end
 end
 
-local object
-while at < #ARGV do
-  local key = take()
-  local time = take()
-  local action = take()
-  local from = take()
-  local keep = tonumber(take())
-  local bytes = take()
-
-  if action ~= 'extend' then remove(key) end
-  if action == 'remove' then
-    for _, inner in ipairs(redis.call('ZRANGEBYLEX', keys, '(' .. key .. '/', '(' .. key .. '0')) do
-      remove(inner)
-    end
-    object = nil
-  elseif action == 'rename' then
-    object = find(from)
+local written = {}
+for index, step in ipairs(steps) do
+  local key, object = step.key, nil
+  if step.action ~= 'extend' then remove(key) end
+  if step.action == 'remove' then
+    for _, inner in ipairs(step.inside) do remove(inner) end
+  elseif step.action == 'rename' then
+    object = find(step.from)
     object.generation = fresh
-    forget(from)
+    forget(step.from)
   else
-    object = find(key) or { id = fresh .. '.' .. at, generation = fresh, len = 0 }
-    if keep < object.len then cut(object, keep) end
-    extend(object, bytes)
+    object = step.action == 'extend' and step.old or { id = step.id, generation = fresh, len = 0 }
+    if step.keep < object.len then cut(object, step.keep) end
+    extend(object, step.bytes)
   end
   if object then
     local stored = string.format('%s %s %d', object.id, object.generation, object.len)
     if redis.call('HSET', objects, key, stored) == 1 then redis.call('ZADD', keys, 0, key) end
-    if time ~= '' then redis.call('ZADD', times, time, key) end
+    if step.time ~= '' then redis.call('ZADD', times, step.time, key) end
   end
+  written[index] = object and { object.id, object.generation, object.len } or false
 end
 
 if turns_holder then redis.call('DEL', turn) end
 -- A user may have no right to the channel. Followers then look every second.
 redis.pcall('PUBLISH', channel, announcement)
-return { 'applied', object and { object.generation, object.len } or false }
+return { {}, { 'applied', written } }

@@ -1,6 +1,8 @@
 //! Redis: each commit and each read is one script.
 
+mod chunks;
 mod settings;
+mod transport;
 
 use std::convert::Infallible;
 use std::sync::{Arc, LazyLock};
@@ -8,16 +10,21 @@ use std::sync::{Arc, LazyLock};
 use futures_util::StreamExt;
 use logkeel_core::backend::{Backend, Key, Slice, Span};
 use logkeel_core::{Error, Result};
-use redis::aio::MultiplexedConnection;
-use redis::{AsyncConnectionConfig, Client, ErrorKind, RedisError, Script, TlsCertificates, cmd};
+use redis::aio::{MultiplexedConnection, PubSub};
+use redis::{
+    AsyncConnectionConfig, ErrorKind, FromRedisValue, RedisError, Script, ScriptInvocation, cmd,
+};
+use tokio::task::JoinSet;
 
+use self::chunks::Chunks;
 use self::settings::Settings;
+use self::transport::Transport;
 use super::Database;
 use super::audience::Listeners;
 use super::change::{Action, Change, Verdict, anothers_turn, version};
 use super::engine::{Answer, Between, Connection, Engine, Fault, Lease, SCHEMA_VERSION};
 use super::options::valid;
-use super::server::{Address, bounds, root_certificates};
+use super::server::{Address, bounds};
 
 static READ: LazyLock<Script> =
     LazyLock::new(|| Script::new(concat!(include_str!("objects.lua"), include_str!("read.lua"))));
@@ -34,38 +41,36 @@ static RELEASE: LazyLock<Script> = LazyLock::new(|| {
     Script::new("if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end")
 });
 
+/// An object's ID, generation and length.
+type Written = (String, i64, i64);
+/// The same, and the bytes that were asked for.
+type Found = (String, i64, i64, Vec<u8>);
+
 pub(crate) fn backend(url: &str) -> Result<Arc<dyn Backend>> {
     let Address { url, mut options, name } = Address::parse(url)?;
-    let (is_secure, root_cert) = (url.scheme() == "rediss", root_certificates(&mut options)?);
-    valid((is_secure || root_cert.is_none()).then_some(()), "sslrootcert needs rediss://")?;
+    let transport = Transport::new(url, &mut options)?;
     let fsync = options.take("appendfsync");
     valid(
         fsync.as_ref().is_none_or(|fsync| fsync == "always").then_some(()),
         "appendfsync can only be always",
     )?;
-    let known = "the options are prefix, timeout, connections, sslrootcert and appendfsync";
-    valid(options.rest().is_empty().then_some(()), known)?;
+    let advice = "is unknown; the options are prefix, timeout, connections, sslrootcert, sslmode and appendfsync";
+    options.check_rest(|_| false, advice)?;
 
-    let client = if is_secure {
-        // The client takes the process's choice of cryptography. This fails if one has been made.
-        rustls::crypto::aws_lc_rs::default_provider().install_default().ok();
-        Client::build_with_tls(url, TlsCertificates { client_tls: None, root_cert })
-    } else {
-        Client::open(url)
-    };
-    let client = client.map_err(|error| Error::invalid_argument(format!("{name}: {error}")))?;
+    let prefix = options.prefix.clone();
     // Channels are shared by all of a server's databases.
-    let channel = format!(
-        "{}:changes:{}",
-        options.prefix,
-        client.get_connection_info().redis_settings().db()
-    );
-    let names = Arc::new(Names { prefix: options.prefix.clone(), channel });
-    Ok(Database::shared(Redis { client, names, is_said_to_sync: fsync.is_some() }, name, &options))
+    let channel = format!("{prefix}:changes:{}", transport.login.db());
+    let names =
+        Arc::new(Names { chunks: Chunks::new(format!("{prefix}:chunk:")), prefix, channel });
+    Ok(Database::shared(
+        Redis { transport, names, is_said_to_sync: fsync.is_some() },
+        name,
+        &options,
+    ))
 }
 
 struct Redis {
-    client: Client,
+    transport: Transport,
     names: Arc<Names>,
     is_said_to_sync: bool,
 }
@@ -73,6 +78,7 @@ struct Redis {
 struct Names {
     prefix: String,
     channel: String,
+    chunks: Chunks,
 }
 
 impl Names {
@@ -92,14 +98,19 @@ impl Engine for Redis {
         // The pool keeps the deadline.
         let config =
             AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
-        let mut server = self.client.get_multiplexed_async_connection_with_config(&config).await?;
+        let (login, stream) = (&self.transport.login, self.transport.connect().await?);
+        let (mut server, serving) =
+            MultiplexedConnection::new_with_config(login, stream, config).await?;
+        let mut task = JoinSet::new();
+        task.spawn(serving);
         let settings =
             Settings::read(&mut server, &self.names.prefix, self.is_said_to_sync).await?;
-        Ok(Link { server, names: self.names.clone(), settings })
+        Ok(Link { server, _task: task, names: self.names.clone(), settings })
     }
 
     async fn listen(&self, listeners: &Listeners) -> Answer<Infallible> {
-        let mut subscriber = self.client.get_async_pubsub().await?;
+        let mut subscriber =
+            PubSub::new(&self.transport.login, self.transport.connect().await?).await?;
         subscriber.subscribe(&self.names.channel).await?;
         listeners.unsure();
         let mut messages = subscriber.into_on_message();
@@ -112,8 +123,28 @@ impl Engine for Redis {
 
 struct Link {
     server: MultiplexedConnection,
+    /// Serves `server`. Dropping it closes the socket.
+    _task: JoinSet<()>,
     names: Arc<Names>,
     settings: Settings,
+}
+
+impl Link {
+    /// Runs a script with the keys of the `chunks` that it is expected to touch, and again with any
+    /// more that it asks for.
+    async fn run<T: FromRedisValue>(
+        &mut self,
+        mut script: ScriptInvocation<'_>,
+        mut chunks: Vec<String>,
+    ) -> Answer<T> {
+        loop {
+            let result;
+            (chunks, result) = script.key(&chunks).invoke_async(&mut self.server).await?;
+            if chunks.is_empty() {
+                return Ok(result);
+            }
+        }
+    }
 }
 
 impl Connection for Link {
@@ -129,13 +160,22 @@ impl Connection for Link {
     }
 
     async fn read(&mut self, reads: &[(Key, Span)]) -> Answer<Vec<Option<Slice>>> {
-        let mut script = READ.arg(&self.names.prefix);
+        let (names, mut script) = (self.names.clone(), READ.prepare_invoke());
+        script.key(names.key("objects")).arg(&names.chunks.prefix);
         for (key, span) in reads {
             script.arg(key.as_str()).arg(bounds(span));
         }
-        let found: Vec<Option<(i64, i64, Vec<u8>)>> = script.invoke_async(&mut self.server).await?;
-        let slice = |(generation, len, bytes)| Slice { bytes, version: version(generation, len) };
-        Ok(found.into_iter().map(|found| found.map(slice)).collect())
+        let found: Vec<Option<Found>> = self.run(script, names.chunks.of_reads(reads)).await?;
+        let slices = reads.iter().zip(found).map(|((key, _), found)| {
+            let (object, slice) = found
+                .map(|(id, generation, len, bytes)| {
+                    ((id, len), Slice { bytes, version: version(generation, len) })
+                })
+                .unzip();
+            names.chunks.note(key, object);
+            slice
+        });
+        Ok(slices.collect())
     }
 
     async fn keys(&mut self, range: &Between, count: usize) -> Answer<Vec<String>> {
@@ -153,11 +193,14 @@ impl Connection for Link {
 
     async fn commit(&mut self, change: &Change) -> Answer<Verdict> {
         self.settings.check(&mut self.server, &self.names.prefix, change.is_strict()).await?;
-        let (names, turn) = (&self.names, change.turn);
+        let (names, turn) = (self.names.clone(), change.turn);
         let adds = change.steps().any(|step| !matches!(step.action, Action::Remove));
-        let mut script = COMMIT.arg(&names.prefix);
+        let mut script = COMMIT.arg(&names.chunks.prefix);
+        script
+            .key(&["objects", "keys", "times", "schema"].map(|name| names.key(name)))
+            .key(names.lease(turn.id));
         script.arg((&names.channel, change.announcement(), change.generation, adds));
-        script.arg((names.lease(turn.id), turn.holder, turn.millis(), change.checks(0).count()));
+        script.arg((turn.holder, turn.millis(), change.checks(0).count()));
         for (key, expected) in change.checks(self.epoch()) {
             let expected = expected.map(|(generation, len)| format!("{generation} {len}"));
             script.arg((key, expected.unwrap_or_default()));
@@ -166,12 +209,15 @@ impl Connection for Link {
             let time = step.time.map(|time| time.to_string()).unwrap_or_default();
             script.arg((step.key.as_str(), time)).arg(step.action.columns());
         }
-        let (verdict, last): (String, Option<(i64, i64)>) =
-            script.invoke_async(&mut self.server).await?;
+        let (verdict, written): (String, Vec<Option<Written>>) =
+            self.run(script, names.chunks.of_change(change)).await?;
+        let mut last = None;
+        for (step, object) in change.steps().zip(written) {
+            last = object.as_ref().map(|&(_, generation, len)| version(generation, len));
+            names.chunks.note(step.key, object.map(|(id, _, len)| (id, len)));
+        }
         match &*verdict {
-            "applied" => {
-                Ok(Verdict::Applied(last.map(|(generation, len)| version(generation, len))))
-            }
+            "applied" => Ok(Verdict::Applied(last)),
             "conflict" => Ok(Verdict::Conflict),
             _ => Err(anothers_turn()),
         }

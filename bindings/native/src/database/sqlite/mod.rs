@@ -1,5 +1,6 @@
 //! SQLite: one file, in WAL mode, that several processes may share.
 
+mod frozen;
 mod tables;
 
 use std::convert::Infallible;
@@ -13,6 +14,7 @@ use logkeel_core::{Error, Result};
 use percent_encoding::percent_decode_str;
 use rusqlite::{ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
+use self::frozen::Frozen;
 use self::tables::Tables;
 use super::Database;
 use super::audience::Listeners;
@@ -36,10 +38,7 @@ pub(crate) fn backend(url: &str) -> Result<Arc<dyn Backend>> {
         .and_then(|path| std::path::absolute(&*path).ok());
     let path = valid(path, "name a file, as in sqlite:///path/a.db")?;
     let options = Options::parse(query)?;
-    valid(
-        options.rest().is_empty().then_some(()),
-        "the options are prefix, timeout and connections",
-    )?;
+    options.check_rest(|_| false, "is unknown; the options are prefix, timeout and connections")?;
     let is_reserved = options.prefix.split('_').next() == Some("sqlite");
     valid((!is_reserved).then_some(()), "prefix can't be sqlite, which SQLite reserves")?;
     let name = format!("sqlite://{}", path.display());
@@ -58,7 +57,7 @@ impl Engine for Sqlite {
     const BLOCKS: bool = true;
 
     async fn connect(&self) -> Answer<Handle> {
-        Ok(Handle { file: self.clone(), opened: None, has_written: false })
+        Ok(Handle { file: self.clone(), opened: None, frozen: None, has_written: false })
     }
 
     async fn listen(&self, listeners: &Listeners) -> Answer<Infallible> {
@@ -76,6 +75,8 @@ struct Handle {
     file: Sqlite,
     /// Not until the file exists, so that reading creates none.
     opened: Option<rusqlite::Connection>,
+    /// If it could only be opened as a file that never changes.
+    frozen: Option<Frozen>,
     has_written: bool,
 }
 
@@ -101,11 +102,27 @@ impl Handle {
             database.execute_batch("PRAGMA fullfsync = ON")?;
             self.opened = Some(database);
         }
-        let version = self.tables().schema_version()?;
+        let version = match self.tables().schema_version() {
+            Err(error) if self.frozen.is_none() && frozen::is_cause_of(&error) => {
+                let (database, frozen) = Frozen::open(&self.file.path)?;
+                (self.opened, self.frozen) = (Some(database), Some(frozen));
+                self.look(Tables::schema_version)?
+            }
+            version => version?,
+        };
         if version.is_some() || !creates {
             return Ok(version);
         }
         self.write(true, |tables| Ok(tables.create_schema()?))
+    }
+
+    /// Runs `work`, which only reads.
+    fn look<'a, T>(&'a self, work: impl FnOnce(Tables<'a>) -> rusqlite::Result<T>) -> Answer<T> {
+        let found = work(self.tables());
+        if self.is_closed() {
+            return Err(Fault::Busy("the file changed while it was read".into()));
+        }
+        Ok(found?)
     }
 
     /// Runs `work` as the one writer, and commits unless it fails.
@@ -140,10 +157,13 @@ impl Handle {
 
     /// Passes on what was announced after the change numbered `last`.
     fn poll(&mut self, last: &mut Option<i64>, listeners: &Listeners) -> Answer<()> {
+        if self.is_closed() {
+            (self.opened, self.frozen, *last) = (None, None, None);
+        }
         if last.is_none() && self.find_schema(false)?.is_none() {
             return Ok(());
         }
-        for (number, keys) in self.tables().changes_after(*last.get_or_insert(-1))? {
+        for (number, keys) in self.look(|tables| tables.changes_after(*last.get_or_insert(-1)))? {
             let is_next = last.replace(number) == Some(number - 1);
             listeners.tell(if is_next { &keys } else { "" });
         }
@@ -169,22 +189,27 @@ impl Connection for Handle {
         0
     }
 
+    fn is_closed(&self) -> bool {
+        self.frozen.as_ref().is_some_and(Frozen::has_thawed)
+    }
+
     async fn schema(&mut self, creates: bool) -> Answer<Option<i64>> {
         self.find_schema(creates)
     }
 
     async fn read(&mut self, reads: &[(Key, Span)]) -> Answer<Vec<Option<Slice>>> {
-        let tables = self.tables();
-        let _snapshot = tables.database.unchecked_transaction()?;
-        reads.iter().map(|(key, span)| Ok(tables.read(key, span)?)).collect()
+        self.look(|tables| {
+            let _snapshot = tables.database.unchecked_transaction()?;
+            reads.iter().map(|(key, span)| tables.read(key, span)).collect()
+        })
     }
 
     async fn keys(&mut self, range: &Between, count: usize) -> Answer<Vec<String>> {
-        Ok(self.tables().keys(range, count)?)
+        self.look(|tables| tables.keys(range, count))
     }
 
     async fn latest(&mut self, until: i64, count: i64) -> Answer<Vec<(String, i64)>> {
-        Ok(self.tables().latest(until, count)?)
+        self.look(|tables| tables.latest(until, count))
     }
 
     async fn commit(&mut self, change: &Change) -> Answer<Verdict> {
@@ -212,7 +237,7 @@ impl Connection for Handle {
     }
 
     async fn is_held(&mut self, id: i64) -> Answer<bool> {
-        Ok(self.tables().holder(id)?.is_some())
+        Ok(self.look(|tables| tables.holder(id))?.is_some())
     }
 }
 

@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use logkeel_core::backend::{Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span};
+use logkeel_core::backend::{
+    Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span, Turn,
+};
 use logkeel_core::{Result, Timestamp};
 
 use super::disk::{Disk, NodeId};
@@ -246,6 +248,11 @@ impl FileSystem for Process {
         self.0.machine.micros.fetch_max(time.as_micros().try_into().unwrap(), Relaxed);
     }
 
+    async fn pause(&self, duration: Duration) {
+        self.0.machine.micros.fetch_add(duration.as_micros().try_into().unwrap(), Relaxed);
+        self.0.host.wait();
+    }
+
     fn in_background(&self, _: impl FnOnce()) -> io::Result<()> {
         Ok(())
     }
@@ -327,17 +334,12 @@ impl File for Handle {
         })
     }
 
-    fn lock(&self) -> io::Result<()> {
-        while !self.try_lock()? && !self.process.is_sabotaged(Sabotage::Locks) {
-            self.process.0.host.wait();
-        }
-        Ok(())
-    }
-
     fn try_lock(&self) -> io::Result<bool> {
         let (machine, holder) = (&self.process.0.machine, (self.id, self.process.0.id));
+        let is_ignored = self.process.is_sabotaged(Sabotage::Locks) && !self.path.contains("held");
         self.process.look(|_| {
-            Ok(*machine.locks.lock().unwrap().entry(self.node).or_insert(holder) == holder)
+            Ok(*machine.locks.lock().unwrap().entry(self.node).or_insert(holder) == holder
+                || is_ignored)
         })
     }
 
@@ -368,6 +370,26 @@ impl Backend for Simulated {
     fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         commit.checks.retain(|_| !self.0.fs.is_sabotaged(Sabotage::Checks));
         self.0.commit(commit)
+    }
+
+    fn commit_keeping_turn<'a>(
+        &'a self,
+        commit: Commit,
+        turn: &'a mut Option<Turn>,
+    ) -> BoxFuture<'a, Result<Outcome>> {
+        self.0.commit_keeping_turn(commit, turn)
+    }
+
+    fn set_timeout(&self, timeout: Duration) {
+        self.0.set_timeout(timeout);
+    }
+
+    fn check(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        self.0.check()
+    }
+
+    fn repair(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        self.0.repair()
     }
 
     fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {

@@ -82,6 +82,10 @@ impl FileSystem for Faulty<Disk> {
         *self.faults.1.lock().unwrap() = time.max(self.now());
     }
 
+    async fn pause(&self, duration: Duration) {
+        *self.faults.1.lock().unwrap() += duration;
+    }
+
     fn sync_folder(&self, path: &str) -> io::Result<()> {
         self.faults.check("sync_folder", path).and_then(|()| self.inner.sync_folder(path))
     }
@@ -117,10 +121,6 @@ impl File for Faulty<DiskFile> {
 
     fn sync(&self) -> io::Result<()> {
         self.faults.check("sync", &self.path).and_then(|()| self.inner.sync())
-    }
-
-    fn lock(&self) -> io::Result<()> {
-        self.inner.lock()
     }
 
     fn try_lock(&self) -> io::Result<bool> {
