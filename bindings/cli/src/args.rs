@@ -299,8 +299,10 @@ impl Filters {
 /// A date or a time with no offset is in the user's zone.
 fn time(text: &str) -> Result<Timestamp, Box<dyn std::error::Error + Send + Sync>> {
     if let Ok(seconds) = text.parse() {
-        // Those would be before 1973, and are more likely a year, or a date with no hyphens.
-        if seconds < 1e8 {
+        // As seconds those would be before 1973. They are more likely a year, or a date with no hyphens.
+        if [4, 6, 8].contains(&text.len())
+            && ["19", "20", "21"].iter().any(|century| text.starts_with(century))
+        {
             return Err("write a date like 2030-01-31".into());
         }
         return Ok(Timestamp::from_secs_f64(seconds)?);

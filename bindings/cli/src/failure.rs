@@ -7,7 +7,7 @@ pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error("{0} [{code}]", code = .0.code())]
+    #[error("{0} [{code}]{hint}", code = .0.code(), hint = if .0.code() == "Timeout" { " (--timeout)" } else { "" })]
     Store(#[from] logkeel::Error),
     #[error("{path}: {0} [{code}]", code = .0.code(), path = .1.display())]
     InFile(logkeel::Error, PathBuf),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::ValueEnum;
 use logkeel::op::Open;
@@ -25,6 +26,15 @@ pub(crate) struct Location {
     /// What an acknowledged write survives
     #[arg(long, global = true, value_enum, default_value_t)]
     durability: Durability,
+
+    /// How long to wait for another writer [default: 10]
+    #[arg(long, global = true, value_name = "SECONDS", env = "LOGKEEL_TIMEOUT", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+    let timeout = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    timeout.filter(|timeout| !timeout.is_zero()).ok_or("write a number of seconds above 0")
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -38,10 +48,12 @@ enum Durability {
 
 impl Location {
     pub(crate) fn open(&self) -> Open {
-        logkeel::open(&self.store).durability(match self.durability {
-            Durability::Strict => logkeel::Durability::Strict,
-            Durability::Relaxed => logkeel::Durability::Relaxed,
-        })
+        self.timeout.into_iter().fold(logkeel::open(&self.store), Open::timeout).durability(
+            match self.durability {
+                Durability::Strict => logkeel::Durability::Strict,
+                Durability::Relaxed => logkeel::Durability::Relaxed,
+            },
+        )
     }
 
     /// Opens it with `options`, unless nothing was ever stored there.

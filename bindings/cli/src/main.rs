@@ -23,6 +23,7 @@ use crate::output::Output;
 fn main() -> ExitCode {
     let Args { store, command } = Args::checked().unwrap_or_else(|error| exit_on_usage(&error));
     let mut output = Output::new();
+    logkeel::report_waits(output::note_wait);
     let result = match command {
         Command::Append(args) => commands::append(&store, &args, &mut output),
         Command::Read(args) => commands::read(&store, &args, &mut output),

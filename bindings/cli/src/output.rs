@@ -98,6 +98,13 @@ impl Output {
     }
 }
 
+/// Tells the user why nothing seems to happen.
+pub(crate) fn note_wait(message: &str) {
+    // A progress bar may be on this line. With standard error gone there is nowhere left to say so.
+    let start = if console::Term::stderr().is_term() { "\r\x1b[K" } else { "" };
+    writeln!(io::stderr(), "{start}logkeel: {message}").ok();
+}
+
 /// Escapes what a terminal would obey or reorder. JSON text stays the same JSON.
 pub(crate) fn harmless(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());

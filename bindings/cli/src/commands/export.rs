@@ -4,7 +4,6 @@ use std::fs::OpenOptions;
 use std::io::{self, Write};
 
 use indicatif::ProgressBar;
-use logkeel::op::Open;
 use logkeel::{Cursor, Error, Feed};
 
 use crate::args::Export;
@@ -14,8 +13,9 @@ use crate::output::Output;
 use crate::progress::Measure;
 
 pub(crate) fn export(store: &Location, args: &Export, output: &mut Output) -> Result {
-    // An empty archive would pass for a backup.
-    let mut export = store.existing(Open::read_only)?.export();
+    // An empty archive would pass for a backup. The store is not opened read-only, since a large log
+    // that is trimmed under the export is staged.
+    let mut export = store.existing(|open| open)?.export();
     match (&args.ids[..], &args.after) {
         ([], _) => {}
         ([id], Some(after)) => export = export.session_after(id, after.parse::<Cursor>()?),

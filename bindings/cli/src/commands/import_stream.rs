@@ -77,7 +77,10 @@ fn fill<T>(
                 import =
                     push(import, chunk.into()).wait().map_err(Failure::in_import(input.name()))?;
             }
-            Ok(None) => return Ok(import),
+            // Even with no bytes there was a file, which is then refused as empty.
+            Ok(None) => {
+                return push(import, Vec::new()).wait().map_err(Failure::in_import(input.name()));
+            }
             Err(failure) => {
                 abort(import).wait().unwrap_or_else(|error| output.problem(Failure::from(error)));
                 return Err(failure);

@@ -49,6 +49,11 @@ pub(crate) fn erase(store: &Location, args: &Erase, output: &mut Output) -> Resu
             "session {folder}: its info is damaged, so its owner is unknown and it stays"
         ));
     }
+    for path in &erased.copies {
+        output.problem(format_args!(
+            "{path} may be a copy of what was erased; it is not logkeel's, so it stays"
+        ));
+    }
     output.item(&erased, || {
         format!("Erased {actor:?} and {}.", counted(erased.sessions.len() as u64, "session"))
     })

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use logkeel::op::Open;
+use logkeel::wire::Object;
 use logkeel::{Checkup, Repaired, Store, op};
 
 use crate::args::{Check, Repair};
@@ -24,12 +25,19 @@ fn each_checkup(store: &Store, ids: &[String], mut visit: impl FnMut(Checkup) ->
 }
 
 fn name(checkup: &Checkup) -> String {
-    checkup.session.as_ref().map_or_else(|| checkup.folder.clone(), |id| format!("session {id}"))
+    match &checkup.session {
+        Some(id) => format!("session {id}"),
+        None if checkup.folder.is_empty() => "the store".into(),
+        None => checkup.folder.clone(),
+    }
 }
 
 fn flaws(checkup: &Checkup) -> impl Iterator<Item = String> {
     let in_log = checkup.damage.iter().map(ToString::to_string);
-    let others = checkup.unreadable.iter().map(|path| format!("{path} is damaged"));
+    let others = checkup.unreadable.iter().map(|path| match &**path {
+        ".intent" => format!("the change in {path} can't be finished, as happens in a copy of a folder that was being written"),
+        _ => format!("{path} is damaged"),
+    });
     in_log.chain(others).map(|flaw| format!("{}: {flaw}", name(checkup)))
 }
 
@@ -46,6 +54,9 @@ pub(crate) fn check(store: &Location, args: &Check, output: &mut Output) -> Resu
             output.item(&checkup, String::new)?;
         }
         flaws(&checkup).for_each(|flaw| output.problem(flaw));
+        for path in &checkup.strays {
+            output.note(format_args!("{path} is not logkeel's, and nothing reads it; it may hold data that the store lacks"));
+        }
         if checkup.torn > 0 {
             let torn = counted(checkup.torn, "byte");
             output.note(format_args!(
@@ -79,6 +90,9 @@ pub(crate) fn repair(store: &Location, args: &Repair, output: &mut Output) -> Re
             return Ok(());
         }
         count += 1;
+        if checkup.folder.is_empty() {
+            return repair_backend(&store, &checkup, args.dry_run, output);
+        }
         let Some(id) = &checkup.session else {
             let advice =
                 "repair a session by its ID; restore an actor with import --replace, or erase it";
@@ -107,6 +121,17 @@ pub(crate) fn repair(store: &Location, args: &Repair, output: &mut Output) -> Re
         _ if args.dry_run => output.text("This was a dry run, so nothing was changed."),
         _ => Ok(()),
     }
+}
+
+fn repair_backend(store: &Store, found: &Checkup, is_dry_run: bool, output: &mut Output) -> Result {
+    let originals = if is_dry_run { Vec::new() } else { store.repair().wait()? };
+    if !output.is_terminal() {
+        return output.item(&Object(&[("found", found), ("originals", &originals)]), String::new);
+    }
+    let outcome =
+        "  each log stays as it was copied, and the rest of the change is made".to_owned();
+    let kept = originals.iter().map(|path| format!("  records that fit no log kept as: {path}"));
+    flaws(found).chain([outcome]).chain(kept).try_for_each(|line| output.text(&line))
 }
 
 fn describe(repaired: &Repaired) -> Vec<String> {

@@ -17,8 +17,8 @@ const BOOKKEEPING: [&str; 15] = [
 ];
 
 pub(super) fn read(event: &str) -> Reading {
-    // A number may be too large for a `Value`. Such an event is shown as it is.
-    let line = &Json::from_raw(event).and_then(|json| json.parse_lossy()).unwrap_or(Null);
+    // An event that can't be a tree is shown as it is.
+    let line = &Json::from_raw(event).map_or(Null, |json| json.tree());
     Reading {
         items: items(line).unwrap_or_else(|| vec![Item::Other(event.into())]),
         link: link(line),

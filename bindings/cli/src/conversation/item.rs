@@ -1,5 +1,6 @@
 //! What one event says, whichever program wrote it.
 
+use logkeel::Json;
 use serde_json::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,7 +80,8 @@ pub(super) fn note(label: &str, detail: &Value) -> Vec<Item> {
 
 /// Some programs keep a call's arguments as JSON in a string.
 pub(super) fn call(id: &Value, name: &str, input: &Value) -> Vec<Item> {
-    let unwrapped = serde_json::from_str(string(input)).ok().filter(Value::is_object);
+    let unwrapped =
+        Json::from_raw(string(input)).ok().map(|json| json.tree()).filter(Value::is_object);
     let name = if name.is_empty() { "tool" } else { name }.into();
     vec![Item::Call {
         id: string(id).into(),

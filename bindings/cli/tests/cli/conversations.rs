@@ -78,7 +78,7 @@ fn all_of_a_call_is_text_and_an_edit_is_a_diff() {
 #[test]
 fn a_reader_who_would_see_nothing_is_told_where_to_look() {
     let rig = Rig::new();
-    rig.write("log.jsonl", "");
+    rig.write("log.jsonl", "[]");
     rig.run("read log.jsonl").says(1, "pass --file");
     rig.run("import log.jsonl --id chat").says(0, "no lines");
     rig.run("read chat --pretty").says(0, "logkeel show");
