@@ -3,9 +3,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import binaryen from "binaryen";
 
-/** Where a panic starts. Nothing prints its message in a page, so it may as well trap at once. */
+/** Where a panic starts, and what only its message needs. Nothing prints its message in a page, so it may as well trap at once. */
 const PANICS =
-  /panicking|_fail(ed)?\b|_fail(ed)?17h|handle_alloc_error|capacity_overflow|raw_vec.*handle_error/;
+  /panicking|Debug|PadAdapter|escape_debug|_fail(ed)?\b|_fail(ed)?17h|handle_alloc_error|capacity_overflow|raw_vec.*handle_error/;
 const {
   BulkMemory,
   BulkMemoryOpt,
@@ -24,6 +24,9 @@ const { setBody } = /** @type {{ Function: { setBody: (func: number, body: numbe
 
 binaryen.setOptimizeLevel(2);
 binaryen.setShrinkLevel(2);
+// These two save bytes that gzip would have saved, and more.
+binaryen.addPassToSkip("local-cse");
+binaryen.addPassToSkip("merge-similar-functions");
 // The stack comes first in memory, so a low address is one that it has overflowed to.
 binaryen.setLowMemoryUnused(true);
 
@@ -46,16 +49,12 @@ while (paths.length > 0) {
     const { name, body } = binaryen.getFunctionInfo(reference);
     if (body && PANICS.test(name)) setBody(reference, module.unreachable());
   }
-  module.runPasses([
-    "strip-debug",
-    "strip-producers",
-    "strip-target-features",
-    "flatten",
-    "rereloop",
-  ]);
-  module.optimize();
-  module.optimize();
-  module.runPasses(["reorder-functions-by-name"]);
+  module.runPasses(["strip-debug", "strip-producers", "strip-target-features"]);
+  for (let round = 0; round < 2; round++) {
+    module.runPasses(["flatten", "rereloop"]);
+    module.optimize();
+    module.optimize();
+  }
   module.addCustomSection("logkeel", new TextEncoder().encode(build));
   if (!module.validate()) throw new Error(`${output} is not valid`);
   writeFileSync(output, module.emitBinary());

@@ -15,13 +15,14 @@ const CHUNK_BYTES = 60 * 1024;
 const TAIL_BYTES = 4 * 1024;
 /** The longest that a turn is held or waited for, in case its tab is frozen. */
 const TURN_MS = 1000;
-/** The longest that opening may take. No event tells of waiting behind another tab's blocked request. */
-const OPEN_MS = 10_000;
+/** A timeout is counted in ticks, so that a page which was asleep doesn't find it over on waking. */
+const TICKS = 4;
 /** How long to wait before each new try, after a connection is lost. */
 const RETRY_MS = [0, 50, 250, 1000];
 const REMEMBERED_HEADS = 256;
 const NO_BYTES = new Uint8Array();
 const WRONG_GUESS = new Error("the head is not the one that was written last");
+const FROZEN = new Error("the page is being frozen");
 
 /**
  * @typedef {object} Head
@@ -38,6 +39,19 @@ const WRONG_GUESS = new Error("the head is not the one that was written last");
  * @typedef {(length: number) => [number, number]} Span
  * @typedef {{ release: () => void }} Turn
  */
+
+/** @type {Set<(reason: Error) => void>} What aborts each of this page's transactions. */
+const aborters = new Set();
+/** @type {Promise<unknown> | undefined} Resolves when the page resumes, if it is frozen. */
+let resuming;
+
+/** A transaction stays open while its page is frozen, and would hold up those of every other tab. */
+function giveWayToOtherTabs() {
+  resuming = new Promise((resolve) => {
+    document.addEventListener("resume", resolve, { once: true });
+  }).then(() => (resuming = undefined));
+  for (const abort of aborters) abort(FROZEN);
+}
 
 /** A random integer below 2^53. A counter would start over when site data is cleared. */
 export function unique() {
@@ -138,10 +152,14 @@ export class Database {
   #lastHeads = new Map();
   /** @type {{ key: string, head: Head } | undefined} What the last commit wrote last. */
   #written;
+  /** How many of its requests have been answered. */
+  #answers = 0;
 
-  /** @param {string} name */
-  constructor(name) {
+  /** @param {string} name @param {number} timeoutMs How long it waits for other connections. */
+  constructor(name, timeoutMs) {
     this.#name = name;
+    this.timeoutMs = timeoutMs;
+    if ("document" in globalThis) document.addEventListener("freeze", giveWayToOtherTabs);
   }
 
   /** @param {Reads} reads */
@@ -302,8 +320,25 @@ export class Database {
    * @returns {Promise<T>}
    */
   async #transact(mode, strict, work) {
-    const transaction = await this.#begin(mode, strict);
+    for (;;) {
+      try {
+        return await this.#run(await this.#begin(mode, strict), work);
+      } catch (error) {
+        if (error !== FROZEN) throw error;
+      }
+    }
+  }
+
+  /**
+   * @template T @param {IDBTransaction} transaction @param {(stores: Stores) => Promise<T>} work
+   * @returns {Promise<T>}
+   */
+  #run(transaction, work) {
     return new Promise((resolve, reject) => {
+      const stopWatching = this.#watch((reason) => {
+        transaction.abort();
+        reject(reason);
+      });
       /** @type {unknown} */
       let thrown;
       const stores = {
@@ -328,10 +363,11 @@ export class Database {
         reject(error);
       };
       working
+        .finally(stopWatching)
         .then(
           (value) => {
             // Saves waiting for the results of the last writes before committing.
-            if (mode === "readwrite") transaction.commit();
+            if (transaction.mode === "readwrite") transaction.commit();
             else resolve(value);
           },
           (/** @type {unknown} */ error) => {
@@ -344,6 +380,36 @@ export class Database {
     });
   }
 
+  /**
+   * Calls `abort` if the page is frozen, or if no request of this connection's is answered for the
+   * timeout. A transaction that waits behind this page's own is getting somewhere, however many they are.
+   * @param {(reason: Error) => void} abort
+   */
+  #watch(abort) {
+    let [answers, quietTicks] = [this.#answers, 0];
+    /** @param {Error} reason */
+    const end = (reason) => {
+      stop();
+      try {
+        abort(reason);
+      } catch {
+        // The transaction has ended already, which its events report.
+      }
+    };
+    const timer = setInterval(() => {
+      quietTicks = answers === this.#answers ? quietTicks + 1 : 0;
+      answers = this.#answers;
+      if (quietTicks === TICKS)
+        end(Object.assign(new DOMException("", "TimeoutError"), { waitedMs: this.timeoutMs }));
+    }, this.timeoutMs / TICKS);
+    const stop = () => {
+      clearInterval(timer);
+      aborters.delete(end);
+    };
+    aborters.add(end);
+    return stop;
+  }
+
   /** @param {IDBTransactionMode} mode @param {boolean} strict */
   async #begin(mode, strict) {
     /** @param {IDBDatabase} database */
@@ -351,6 +417,7 @@ export class Database {
       database.transaction([HEADS, CHUNKS], mode, { durability: strict ? "strict" : "relaxed" });
     const opening = this.#connect();
     const database = await opening;
+    if (resuming) await resuming;
     try {
       return begin(database);
     } catch {
@@ -361,19 +428,25 @@ export class Database {
   }
 
   #connect() {
-    this.#opening ??= open(this.#name).catch((/** @type {unknown} */ error) => {
-      this.#opening = undefined;
-      throw error;
-    });
+    this.#opening ??= open(this.#name, this.timeoutMs).then(
+      (database) => {
+        database.addEventListener("success", () => this.#answers++, true);
+        return database;
+      },
+      (/** @type {unknown} */ error) => {
+        this.#opening = undefined;
+        throw error;
+      },
+    );
     return this.#opening;
   }
 }
 
-/** @param {string} name */
-async function open(name) {
+/** @param {string} name @param {number} timeoutMs */
+async function open(name, timeoutMs) {
   try {
     if (typeof indexedDB === "undefined") throw new Error("it needs a browser's page or worker");
-    return await persistently(() => openOnce(name));
+    return await persistently(() => openOnce(name, timeoutMs));
   } catch (thrown) {
     const error = asError(thrown);
     if (["VersionError", "QuotaExceededError", "BlockedError"].includes(error.name)) throw error;
@@ -381,16 +454,17 @@ async function open(name) {
   }
 }
 
-/** @param {string} name @returns {Promise<IDBDatabase>} */
-function openOnce(name) {
+/** @param {string} name @param {number} timeoutMs @returns {Promise<IDBDatabase>} */
+function openOnce(name, timeoutMs) {
   return new Promise((resolve, reject) => {
     const request = indexedDB.open(name, SCHEMA_VERSION);
     let isLate = false;
+    // No event tells of waiting behind another tab's blocked request.
     const deadline = setTimeout(() => {
       isLate = true;
-      const cause = `IndexedDB didn't open in ${OPEN_MS / 1000} s, since an old connection is in the way`;
+      const cause = `IndexedDB didn't open in ${timeoutMs / 1000} s, since an old connection is in the way`;
       reject(new DOMException(cause, "BlockedError"));
-    }, OPEN_MS);
+    }, timeoutMs);
     request.onupgradeneeded = () => {
       request.result.createObjectStore(HEADS).createIndex(TIMES, TIMES);
       request.result.createObjectStore(CHUNKS);

@@ -12,7 +12,9 @@ extern "C" {
     #[derive(Clone, Debug)]
     pub(crate) type Database;
     #[wasm_bindgen(constructor)]
-    pub(crate) fn new(name: &str) -> Database;
+    pub(crate) fn new(name: &str, timeout_ms: f64) -> Database;
+    #[wasm_bindgen(method, setter = timeoutMs)]
+    pub(crate) fn set_timeout_ms(this: &Database, timeout_ms: f64);
     /// Resolves to an array of [`Stored`] or `undefined`.
     #[wasm_bindgen(method)]
     pub(crate) fn read(this: &Database, reads: Reads) -> Promise;
@@ -80,4 +82,7 @@ extern "C" {
     pub(crate) fn name(this: &Failure) -> String;
     #[wasm_bindgen(method, getter)]
     pub(crate) fn message(this: &Failure) -> String;
+    /// Only in a `TimeoutError`.
+    #[wasm_bindgen(method, getter = waitedMs)]
+    pub(crate) fn waited_ms(this: &Failure) -> f64;
 }

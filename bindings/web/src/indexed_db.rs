@@ -1,13 +1,14 @@
 //! The backend on IndexedDB: it turns the core's calls into the glue's, and failures into errors.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use js_sys::{Array, Date, Promise};
 use logkeel_core::backend::{
     Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Turn,
     Version, Write,
 };
-use logkeel_core::{Capability, Durability, Error, Result, Timestamp};
+use logkeel_core::{Capability, Durability, Error, Result, Timestamp, limits};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 
@@ -45,7 +46,8 @@ impl IndexedDb {
     /// The backend on the database `logkeel:<name>`.
     pub fn new(name: &str) -> Self {
         let name = format!("logkeel:{name}");
-        let (database, announcer) = (glue::Database::new(&name), Announcer::new(&name));
+        let (database, announcer) =
+            (glue::Database::new(&name, millis(limits::TIMEOUT)), Announcer::new(&name));
         Self(Rc::new(Connection { name, database, announcer }))
     }
 
@@ -129,6 +131,19 @@ impl Backend for IndexedDb {
         })
     }
 
+    /// A turn holds back only the commits that start with the same check, which staging never does.
+    fn commit_keeping_turn<'a>(
+        &'a self,
+        commit: Commit,
+        _: &'a mut Option<Turn>,
+    ) -> BoxFuture<'a, Result<Outcome>> {
+        self.commit(commit)
+    }
+
+    fn set_timeout(&self, timeout: Duration) {
+        self.0.database.set_timeout_ms(millis(timeout));
+    }
+
     fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
         Box::pin(async move {
             let taking = tabs::take_lock(&self.lock_name(id));
@@ -207,8 +222,16 @@ fn error(failure: JsValue) -> Error {
         "VersionError" => Error::newer_format("the database"),
         "OpenError" => Error::unavailable(failure.message()),
         "BlockedError" => Error::blocked(failure.message()),
+        "TimeoutError" => Error::timeout(
+            Duration::from_millis(integer(failure.waited_ms())),
+            "another tab or worker to end its IndexedDB transaction",
+        ),
         _ => Error::io(cause),
     }
+}
+
+fn millis(duration: Duration) -> f64 {
+    number(duration.as_secs() * 1000 + u64::from(duration.subsec_millis()))
 }
 
 fn version(stored: &glue::Stored) -> Version {

@@ -1,4 +1,4 @@
-import { answer, eventTexts, name, noOthers, number, stringify, text } from "./boundary.js";
+import { answer, eventTexts, name, noOthers, number, record, stringify, text } from "./boundary.js";
 import { call, type Held } from "./core.js";
 import { withPart } from "./load.js";
 import type { WriteQueue } from "./queue.js";
@@ -48,10 +48,8 @@ export class AgentHandle implements Agent {
     return this.#read(() => call("relationships", ...this.#agent));
   }
 
-  async #facts<F>(
-    actor: string | undefined,
-    { category, minConfidence, minSalience, limit, ...others }: FactOptions = {},
-  ): Promise<F[]> {
+  async #facts<F>(actor: string | undefined, options?: FactOptions): Promise<F[]> {
+    const { category, minConfidence, minSalience, limit, ...others } = record(options);
     noOthers(others);
     return this.#read(() =>
       call(

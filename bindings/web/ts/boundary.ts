@@ -3,6 +3,7 @@
 
 import { type ErrorCode, LogkeelError, translate } from "./error.js";
 import { call } from "./core.js";
+import { describeLoss, findLoss, kindOf } from "./lossy.js";
 
 export async function callAsync<T>(work: () => Promise<T>): Promise<T> {
   try {
@@ -46,9 +47,36 @@ export function name(value: unknown, what: string): string | undefined {
   return value === undefined || value === null ? undefined : text(value, what, "InvalidArgument");
 }
 
+/** Refuses an option that is given, and is not what it must be. */
+export function check(value: unknown, fits: boolean, what: string, wanted: string): void {
+  if (!fits && value !== undefined && value !== null)
+    throw refusal("InvalidArgument", `${what} must be ${wanted}, not ${typeof value}`);
+}
+
 export function number(value: unknown, what: string): number | undefined {
-  if (value === undefined || value === null || typeof value === "number") return value ?? undefined;
-  throw refusal("InvalidArgument", `${what} must be a number, not ${typeof value}`);
+  check(value, typeof value === "number", what, "a number");
+  return (value ?? undefined) as number | undefined;
+}
+
+/** The text `"false"` must not count as true. */
+export function flag(value: unknown, what: string): boolean {
+  check(value, typeof value === "boolean", what, "true or false");
+  return value === true;
+}
+
+/** An object of options, which may be left out. The 50 in `tail(50)` must not be ignored, nor a Map. */
+export function record<T extends object>(value: T | undefined, what = "options"): Partial<T> {
+  check(value, isRecord(value), what, "a plain object");
+  return value ?? {};
+}
+
+export function isRecord(value: unknown): boolean {
+  return kindOf(value) === "Object";
+}
+
+export function array<T>(value: Iterable<T> | undefined, what: string): T[] {
+  check(value, typeof value === "object" && Symbol.iterator in Object(value), what, "an array");
+  return Array.from(value ?? []);
 }
 
 /** Refuses the options that are left once the known ones are taken. A mistyped `expect` must not pass. */
@@ -100,6 +128,8 @@ export function stringify(event: unknown, session?: string): string {
       cause,
     );
   }
+  const loss = findLoss(event);
+  if (loss) throw refusal("InvalidEvent", describeLoss(loss), session);
   return withinLimit(json);
 }
 

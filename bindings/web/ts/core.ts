@@ -15,7 +15,7 @@ type Session = Held<"session">;
 type Draft = Held<"draft">;
 type Update = Held<"update">;
 type Feed = Held<"feed">;
-type Opening = [durability: string, readOnly: boolean];
+type Opening = [durability: string, readOnly: boolean, timeout: Maybe<number>];
 type Actor = [store: Store, agent: string, actor: string];
 
 export type AppendArgs =

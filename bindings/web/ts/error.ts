@@ -29,6 +29,7 @@ export type ErrorCode =
   | "StorageFull"
   | "OutcomeUnknown"
   | "Blocked"
+  | "Timeout"
   | "Unavailable"
   | "Io"
   | `(${string})`;

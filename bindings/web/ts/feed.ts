@@ -1,6 +1,6 @@
 // The core's feeds, as async iterators and streams.
 
-import { callAsync, noOthers } from "./boundary.js";
+import { callAsync, check, noOthers } from "./boundary.js";
 import { call, type Held } from "./core.js";
 import { giveWay } from "./pace.js";
 
@@ -18,6 +18,8 @@ export async function* itemsOf<T>(
   signals: Signals = [],
 ): AsyncGenerator<T, void> {
   noOthers(others);
+  for (const signal of signals)
+    check(signal, "aborted" in Object(signal), "signal", "an AbortSignal");
   const isAborted = () => signals.some((signal) => signal?.aborted);
   let feed: Held<"feed"> | undefined;
   let stopWaiting: (nothing: undefined) => void;

@@ -21,7 +21,8 @@ export async function fill(
         await call("abort", intake);
         throw error;
       });
-      if (next.done) return intake;
+      // Even with no bytes there was a file, which an import then refuses as empty.
+      if (next.done) return await call("push", intake, new Uint8Array());
       intake = await call("push", intake, next.value);
       await giveWay();
     }

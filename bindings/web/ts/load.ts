@@ -1,6 +1,6 @@
 // Fetching the wasm. It happens inside a call, since service workers forbid top-level await.
 
-import { messageOf, noOthers, refusal } from "./boundary.js";
+import { messageOf, noOthers, record, refusal } from "./boundary.js";
 import { packaged, type PackagedFile } from "./files.js";
 import { share } from "./link.js";
 import type { LoadOptions, WasmSource } from "./types/store.js";
@@ -80,7 +80,8 @@ function loadBase(): Promise<WebAssembly.Imports> {
   return loadFile("base.wasm", async (module) => share(await init({ module_or_path: module })));
 }
 
-export async function load({ wasm, ...others }: LoadOptions): Promise<void> {
+export async function load(options: LoadOptions): Promise<void> {
+  const { wasm, ...others } = record(options);
   noOthers(others);
   if (wasm !== undefined && typeof wasm !== "function")
     throw refusal("InvalidArgument", "wasm must be a function of a file's name");

@@ -1,5 +1,18 @@
 import { prepare } from "./attachment.js";
-import { answer, callAsync, cursor, eventTexts, name, noOthers, number, text } from "./boundary.js";
+import {
+  answer,
+  array,
+  callAsync,
+  check,
+  cursor,
+  eventTexts,
+  flag,
+  name,
+  noOthers,
+  number,
+  record,
+  text,
+} from "./boundary.js";
 import { call } from "./core.js";
 import { accumulated, DraftHandle, fromWire, type WireDraft } from "./draft.js";
 import { itemsOf, type Opener, type Signals, stoppable } from "./feed.js";
@@ -47,15 +60,16 @@ export class SessionHandle<E, C> implements Session<E, C> {
     // All of this runs before the call returns, so the caller may change the events afterwards.
     return callAsync(() => {
       const { id, core, queue, isRaw } = this.#context;
-      if (!options) return queue.append(id, core, [eventTexts(events, isRaw, id)]);
-      const { expect, ts, turn = false, key, attachments, ...others } = options;
+      if (options === undefined) return queue.append(id, core, [eventTexts(events, isRaw, id)]);
+      const { expect, ts, turn, key, attachments, ...others } = record(options);
       noOthers(others);
+      check(attachments, Array.isArray(attachments), "attachments", "an array");
       if (attachments) return this.update(withEvents(events, options)).then(receiptOf);
       return queue.append(id, core, [
         eventTexts(events, isRaw, id),
         cursor(expect),
         number(ts, "ts"),
-        turn,
+        flag(turn, "turn"),
         name(key, "a retry key"),
       ]);
     });
@@ -74,19 +88,26 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return all;
   }
 
-  stream({ after, limit, salvage = false, ...others }: ReadOptions = {}): AsyncIterableIterator<
-    Page<E>
-  > {
+  stream(options?: ReadOptions): AsyncIterableIterator<Page<E>> {
+    const { after, limit, salvage, ...others } = record(options);
     const { core, isRaw } = this.#context;
     return this.#items(
-      () => call("read", core, cursor(after), number(limit, "limit"), salvage, false, isRaw),
+      () =>
+        call(
+          "read",
+          core,
+          cursor(after),
+          number(limit, "limit"),
+          flag(salvage, "salvage"),
+          false,
+          isRaw,
+        ),
       others,
     );
   }
 
-  follow({ after, limit, signal, ...others }: FollowOptions = {}): AsyncIterableIterator<
-    LogRecord<E>
-  > {
+  follow(options?: FollowOptions): AsyncIterableIterator<LogRecord<E>> {
+    const { after, limit, signal, ...others } = record(options);
     const { core, isRaw, queue } = this.#context;
     const open = () =>
       call("read", core, cursor(after), number(limit, "limit"), false, true, isRaw);
@@ -95,8 +116,8 @@ export class SessionHandle<E, C> implements Session<E, C> {
     );
   }
 
-  async tail(options: TailOptions = {}): Promise<Page<E>> {
-    const { before, limit, bytes, turns, salvage = false, ...others } = options;
+  async tail(options?: TailOptions): Promise<Page<E>> {
+    const { before, limit, bytes, turns, salvage, ...others } = record(options);
     noOthers(others);
     const { core, isRaw } = this.#context;
     return this.#ask(() =>
@@ -107,13 +128,14 @@ export class SessionHandle<E, C> implements Session<E, C> {
         number(limit, "limit"),
         number(bytes, "bytes"),
         number(turns, "turns"),
-        salvage,
+        flag(salvage, "salvage"),
         isRaw,
       ),
     );
   }
 
-  search(phrase: string, { signal, ...others }: Abortable = {}): AsyncIterableIterator<Hit> {
+  search(phrase: string, options?: Abortable): AsyncIterableIterator<Hit> {
+    const { signal, ...others } = record(options);
     const open = () =>
       call("search", this.#context.core, text(phrase, "the text", "InvalidArgument"));
     return this.#items(() => withPart("tools", open), others, signal);
@@ -139,9 +161,10 @@ export class SessionHandle<E, C> implements Session<E, C> {
     );
   }
 
-  fork(id: string, { at, info = {}, ...others }: ForkOptions = {}): Promise<Session<E, C>> {
+  fork(id: string, options?: ForkOptions): Promise<Session<E, C>> {
     const { core, queue } = this.#context;
     return callAsync(async () => {
+      const { at, info, ...others } = record(options);
       noOthers(others);
       const args = [text(id, "a session ID", "InvalidId"), cursor(at), infoText(info, id)] as const;
       // It reads one session and writes another, so it comes after the writes to both.
@@ -152,7 +175,8 @@ export class SessionHandle<E, C> implements Session<E, C> {
     });
   }
 
-  async trim({ records, bytes, age, ...others }: TrimOptions): Promise<number> {
+  async trim(options: TrimOptions): Promise<number> {
+    const { records, bytes, age, ...others } = record(options);
     noOthers(others);
     const { core } = this.#context;
     const trim = () =>
@@ -178,7 +202,8 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return draft && fromWire(draft);
   }
 
-  followDraft({ signal, ...others }: Abortable = {}): AsyncIterableIterator<DraftChange<C> | null> {
+  followDraft(options?: Abortable): AsyncIterableIterator<DraftChange<C> | null> {
+    const { signal, ...others } = record(options);
     const { core, isRaw, queue } = this.#context;
     const open = () => withPart("editing", () => call("followDraft", core, isRaw));
     return stoppable((stop) =>
@@ -188,8 +213,9 @@ export class SessionHandle<E, C> implements Session<E, C> {
 
   async prepareAttachment(
     data: Blob | BufferSource,
-    { mediaType, ...others }: AttachmentOptions = {},
+    options?: AttachmentOptions,
   ): Promise<Attachment> {
+    const { mediaType, ...others } = record(options);
     noOthers(others);
     return prepare(data, mediaType, this.id);
   }
@@ -228,12 +254,11 @@ export class SessionHandle<E, C> implements Session<E, C> {
     );
   }
 
-  async import(
-    file: ByteSource,
-    { replace = false, skipBadLines = false, ...others }: ImportOptions = {},
-  ): Promise<Imported> {
+  async import(file: ByteSource, options?: ImportOptions): Promise<Imported> {
+    const { replace, skipBadLines, ...others } = record(options);
     noOthers(others);
-    const start = () => call("importLines", this.#context.core, replace, skipBadLines);
+    const flags = [flag(replace, "replace"), flag(skipBadLines, "skipBadLines")] as const;
+    const start = () => call("importLines", this.#context.core, ...flags);
     return answer(() =>
       this.#write("tools", async () => call("finish", await fill(start(), file, this.id))),
     );
@@ -243,9 +268,11 @@ export class SessionHandle<E, C> implements Session<E, C> {
     return this.#askPart("tools", () => call("check", this.#context.core));
   }
 
-  async repair({ dryRun = false, accept = [], ...others }: RepairOptions = {}): Promise<Repaired> {
+  async repair(options?: RepairOptions): Promise<Repaired> {
+    const { dryRun, accept, ...others } = record(options);
     noOthers(others);
-    const repair = () => call("repair", this.#context.core, dryRun, Array.from(accept, Number));
+    const seqs = array(accept, "accept").map((seq) => number(seq, "a seq to accept") ?? NaN);
+    const repair = () => call("repair", this.#context.core, flag(dryRun, "dryRun"), seqs);
     return answer(() => this.#write("tools", repair));
   }
 

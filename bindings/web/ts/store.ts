@@ -3,10 +3,12 @@ import {
   answer,
   callAsync,
   cursor,
+  flag,
   isArray,
   name,
   noOthers,
   number,
+  record,
   refusal,
   text,
 } from "./boundary.js";
@@ -42,7 +44,13 @@ export function openStore<E = unknown, C = unknown>(
 }
 
 async function open<E, C>(name: string, options: StoreOptions): Promise<Store<E, C>> {
-  const { backend = "indexeddb", durability = "strict", readOnly = false, ...loading } = options;
+  const {
+    backend = "indexeddb",
+    durability = "strict",
+    readOnly,
+    timeout,
+    ...loading
+  } = record(options);
   for (const [what, value] of Object.entries({ name, backend, durability }))
     text(value, what, "InvalidArgument");
   if (backend === "indexeddb" && !("indexedDB" in globalThis))
@@ -50,12 +58,21 @@ async function open<E, C>(name: string, options: StoreOptions): Promise<Store<E,
       "Unavailable",
       'there is no IndexedDB here; in a test, use { backend: "memory" }',
     );
+  const seconds = number(timeout, "timeout");
+  if (seconds !== undefined && !(seconds > 0))
+    throw refusal("InvalidArgument", "timeout must be above 0");
+  // The core shortens a long one, but takes no Infinity.
+  const opening = [
+    durability,
+    flag(readOnly, "readOnly"),
+    seconds && Math.min(seconds, 2 ** 31),
+  ] as const;
   await load(loading);
   return new StoreHandle(
     await callAsync(() =>
       backend === "indexeddb"
-        ? call("open", null, name, durability, readOnly)
-        : withPart("tools", () => call("openOther", null, backend, durability, readOnly)),
+        ? call("open", null, name, ...opening)
+        : withPart("tools", () => call("openOther", null, backend, ...opening)),
     ),
   );
 }
@@ -79,7 +96,7 @@ async function* listingsOf<T>(
 }
 
 function listArgs(options: ListOptions): ListArgs {
-  const { limit, after, withDocument, agent, actor, team, tags = [], ...rest } = options;
+  const { limit, after, withDocument, agent, actor, team, tags = [], ...rest } = record(options);
   const { createdAfter, createdBefore, ...others } = rest;
   noOthers(others);
   if (!Array.isArray(tags)) throw refusal("InvalidArgument", "tags must be an array");
@@ -128,9 +145,8 @@ class StoreHandle<E, C> implements Store<E, C> {
     );
   }
 
-  followList<T>({ signal, ...options }: ListOptions & Abortable = {}): AsyncIterableIterator<
-    Listing<T>
-  > {
+  followList<T>(all?: ListOptions & Abortable): AsyncIterableIterator<Listing<T>> {
+    const { signal, ...options } = record(all);
     const open = () =>
       withPart("editing", () => call("followList", this.#core, ...listArgs(options)));
     return stoppable((stop) =>
@@ -138,10 +154,8 @@ class StoreHandle<E, C> implements Store<E, C> {
     );
   }
 
-  search(
-    phrase: string,
-    { signal, ...filter }: SessionFilter & Abortable = {},
-  ): AsyncIterableIterator<Hit> {
+  search(phrase: string, options?: SessionFilter & Abortable): AsyncIterableIterator<Hit> {
+    const { signal, ...filter } = record(options);
     // A `limit` would count sessions, and pass for one of hits.
     const { limit, after, withDocument } = filter as ListOptions;
     const open = () =>
@@ -154,9 +168,8 @@ class StoreHandle<E, C> implements Store<E, C> {
     return this.#items(() => withPart("tools", open), { limit, after, withDocument }, signal);
   }
 
-  export({ sessions, secrets = false, ...others }: ExportOptions = {}): ReadableStream<
-    Uint8Array<ArrayBuffer>
-  > {
+  export(options?: ExportOptions): ReadableStream<Uint8Array<ArrayBuffer>> {
+    const { sessions, secrets, ...others } = record(options);
     const open = () => {
       if (sessions !== undefined && !isArray(sessions))
         throw refusal("InvalidArgument", "sessions must be an array");
@@ -166,7 +179,7 @@ class StoreHandle<E, C> implements Store<E, C> {
         return [text(id, "a session ID", "InvalidId"), cursor(after) ?? "0"];
       });
       return withPart("tools", () =>
-        call("export", this.#core, secrets, sessions !== undefined, chosen),
+        call("export", this.#core, flag(secrets, "secrets"), sessions !== undefined, chosen),
       );
     };
     // Not the writes made later: one of them may be waiting for this stream.
@@ -174,14 +187,13 @@ class StoreHandle<E, C> implements Store<E, C> {
     return streamOf(itemsOf(open, others, () => ready));
   }
 
-  import(
-    archive: ByteSource,
-    { replace = false, id, ...others }: ArchiveImportOptions = {},
-  ): Promise<ImportedArchive> {
-    const start = () => call("importArchive", this.#core, replace, name(id, "id"));
+  import(archive: ByteSource, options?: ArchiveImportOptions): Promise<ImportedArchive> {
     // It doesn't hold back later writes: its stream may be waiting for one, or be this store's export.
     return answer(async () => {
+      const { replace, id, ...others } = record(options);
       noOthers(others);
+      const start = () =>
+        call("importArchive", this.#core, flag(replace, "replace"), name(id, "id"));
       await this.#queue.allSettled();
       return call("finish", await fill(await withPart("tools", start), archive));
     });
@@ -192,7 +204,8 @@ class StoreHandle<E, C> implements Store<E, C> {
     return answer(() => withPart("tools", () => call("removeExpired", this.#core)));
   }
 
-  check({ signal, ...others }: Abortable = {}): AsyncIterableIterator<Checkup> {
+  check(options?: Abortable): AsyncIterableIterator<Checkup> {
+    const { signal, ...others } = record(options);
     return this.#items(() => withPart("tools", () => call("checkAll", this.#core)), others, signal);
   }
 

@@ -3,11 +3,15 @@
 import { attacher } from "./attachment.js";
 import {
   answer,
+  array,
   cursor,
   eventTexts,
+  flag,
+  isRecord,
   name,
   noOthers,
   number,
+  record,
   refusal,
   stringify,
   text,
@@ -35,8 +39,8 @@ export function commit(
 ): Promise<Updated> {
   const { id, core, queue, isRaw } = context;
   return answer(() => {
-    const { events = [], turn = false, key, info, documents = {}, expect, ts, ...rest } = change;
-    const { attachments = [], detach = [], ...others } = rest;
+    const { events = [], turn, key, info, documents, expect, ts, ...rest } = record(change);
+    const { attachments = [], detach, ...others } = rest;
     noOthers(others);
     const attach = attacher(attachments, core, id);
     const args: UpdateArgs = [
@@ -44,10 +48,12 @@ export function commit(
       number(ts, "ts"),
       eventTexts(events, isRaw, id),
       name(key, "a retry key"),
-      turn,
-      info ? infoText(info, id) : undefined,
-      Object.entries(documents).map(([name, document]) => documentArgs(context, name, document)),
-      Array.from(detach, (hash) => text(hash, "a hash", "InvalidArgument", id)),
+      flag(turn, "turn"),
+      infoText(info, id),
+      Object.entries(record(documents, "documents")).map(([name, document]) =>
+        documentArgs(context, name, document),
+      ),
+      array(detach, "detach").map((hash) => text(hash, "a hash", "InvalidArgument", id)),
     ];
     return queue.enqueue(id, () =>
       withPart("editing", async () => call("commit", await attach(start(args)))),
@@ -57,23 +63,36 @@ export function commit(
 
 /** `change` with events that it must have: if they are missing, it is refused. */
 export function withEvents<E>(events: readonly E[] | undefined, change?: Update<E>): Update<E> {
+  // What is no object goes on as it is, to be refused where the call can reject.
+  if (change && !isRecord(change)) return change;
   return { ...change, events: events ?? (null as never) };
 }
 
-export function infoText(info: InfoChange, session: string): string {
-  // JSON would turn such a number into `null`, which clears its field.
-  if (Object.values(info).some((value) => typeof value === "number" && !Number.isFinite(value)))
-    throw refusal("InvalidArgument", "a number in the info must be finite", session);
-  return stringify(info, session);
+export function infoText(change: InfoChange | undefined, session: string): string {
+  const info = record(change, "info");
+  const text = stringify(info, session);
+  // In these two, `null` clears a member, and JSON would turn NaN or an invalid Date into that.
+  for (const [prefix, members] of [
+    ["", info],
+    ["custom.", info.custom],
+  ] as const)
+    for (const [name, value] of Object.entries(members ?? {}))
+      if (value !== null && JSON.stringify(value) === "null")
+        throw refusal(
+          "InvalidArgument",
+          `${prefix}${name} would become null, which removes it`,
+          session,
+        );
+  return text;
 }
 
-function documentArgs({ id, isRaw }: Context, name: string, change: DocumentChange): DocumentArgs {
+function documentArgs({ id, isRaw }: Context, name: string, change?: DocumentChange): DocumentArgs {
   // Spread, so that a change that is no object at all is refused below.
   const { value, at, remove, ifVersion, ...others } = { ...change } as Partial<
     Record<"value" | "at" | "remove" | "ifVersion", unknown>
   >;
   noOthers(others);
-  if ((remove === true) === (value !== undefined))
+  if (flag(remove, "remove") === (value !== undefined))
     throw refusal("InvalidArgument", "a document's change is { value } or { remove: true }", id);
   const [json] = remove === true ? [] : eventTexts([value], isRaw, id);
   return [

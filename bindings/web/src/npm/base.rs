@@ -2,7 +2,9 @@
 
 use logkeel_core::op::{List, Open, Read, Tail};
 use logkeel_core::wire::{self, Wire, WithRaw};
-use logkeel_core::{Batch, Capability, Durability, Error, Result, Session, SessionId, Store};
+use logkeel_core::{
+    Batch, Capability, Durability, Error, Result, Session, SessionId, Store, Timestamp,
+};
 use wasm_bindgen::JsValue;
 
 use super::args::{Args, Options};
@@ -73,6 +75,7 @@ pub(super) fn open(open: Open, database: Option<IndexedDb>, args: &mut Args) -> 
         _ => return Err(Error::invalid_argument(r#"durability must be "strict" or "relaxed""#)),
     };
     let open = open.durability(durability).when(args.flag(), Open::read_only);
+    let open = open.with(args.time()?.map(Timestamp::since_epoch), Open::timeout);
     Ok(later(open, |store| handle(Opened { store, database })))
 }
 

@@ -55,4 +55,6 @@ export interface Erased {
   sessions: string[];
   /** Sessions whose info is damaged. Their owner is unknown, so they stay. */
   unreadable: string[];
+  /** In a folder: other programs' files that are named after something erased, if any. They stay. */
+  copies?: string[];
 }

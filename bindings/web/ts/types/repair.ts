@@ -16,6 +16,8 @@ export interface Checkup {
   damage: Damage[];
   /** The names in storage of its info, documents and attachments that are damaged. */
   unreadable: string[];
+  /** In a folder: files that logkeel didn't write and that may hold data, if any. */
+  strays?: string[];
 }
 
 /** Options of a repair. */

@@ -27,6 +27,11 @@ export interface StoreOptions extends LoadOptions {
   /** Makes every write fail with `ReadOnly`. */
   readOnly?: boolean | undefined;
   /**
+   * How many seconds an operation waits for other tabs and workers before it fails with `Timeout`,
+   * having changed nothing. The default is 10.
+   */
+  timeout?: number | undefined;
+  /**
    * Where it is kept: in IndexedDB (the default), in memory for as long as this `Store` lives,
    * nowhere (`discard`, where every write succeeds), or not at all (`refuse`, where every operation
    * fails with `Unsupported`).

@@ -2,6 +2,7 @@
 
 import { generateId, type UIMessage, type UIMessageChunk } from "ai";
 import { LogkeelError } from "logkeel";
+import { markBytes } from "../shared/bytes.js";
 import { isHistoryChange } from "../shared/follow.js";
 import { uncontended } from "../shared/order.js";
 import { orLetGo, startDraft, type Writer } from "./draft.js";
@@ -66,9 +67,9 @@ export class Answer {
   }
 
   #write(chunk: Chunk): void {
+    void this.#draft.write(markBytes(chunk));
     // The chat changes data chunks in place.
     this.#chunks.push({ ...chunk });
-    void this.#draft.write(chunk);
   }
 
   /** Swaps the draft for its message. `isCut` says that the stream didn't reach its end. */
@@ -106,7 +107,7 @@ export class Answer {
       throw new LogkeelError("StaleCursor", problem, { session });
     }
     if (messages.every(({ id }) => id !== answer.id)) {
-      await this.#draft.commit([answer], { expect: log.cursor });
+      await this.#draft.commit([markBytes(answer)], { expect: log.cursor });
     } else {
       // A draft's commit only appends. If the page dies between these, `answerIn` passes over the draft.
       await store(this.#chat, log, withAnswer(messages, answer));

@@ -2,6 +2,7 @@
 
 import type { UIMessage } from "ai";
 import type { Cursor, DraftState, Page, Session } from "logkeel";
+import { markBytes, restoreBytes } from "../shared/bytes.js";
 import { canonical } from "../shared/json.js";
 import { commonStart, rewriteFrom } from "../shared/rewrite.js";
 import { type Chunk, fold, interrupted, openingOf } from "./fold.js";
@@ -10,7 +11,7 @@ export type Chat = Session<UIMessage, Chunk>;
 export type Log = Page<UIMessage>;
 
 export function messagesOf({ records }: Log): UIMessage[] {
-  return records.map(({ event }) => event);
+  return records.map(({ event }) => restoreBytes(event));
 }
 
 /** The messages with `answer` in place of the one of its ID, or else after them. */
@@ -31,7 +32,7 @@ export async function answerIn(
   log: Log,
 ): Promise<UIMessage | undefined> {
   const after = draft && openingOf(draft.chunks)?.after;
-  const answer = after && includes(log, after) ? await fold(draft.chunks) : undefined;
+  const answer = after && includes(log, after) ? await fold(restoreBytes(draft.chunks)) : undefined;
   if (!answer || (log.cursor !== after && log.records.some(({ event }) => event.id === answer.id)))
     return undefined;
   return draft?.state === "interrupted" ? interrupted(answer) : answer;
@@ -41,7 +42,7 @@ export async function answerIn(
 export async function store(chat: Chat, log: Log, messages: UIMessage[]): Promise<Cursor> {
   const stored = messagesOf(log);
   const kept = commonStart(stored.map(canonical), messages.map(canonical));
-  const events = messages.slice(kept);
+  const events = markBytes(messages.slice(kept));
   // A commit marks only its first record as a turn, so a new question gets its own.
   const last = events.at(-1);
   const question =

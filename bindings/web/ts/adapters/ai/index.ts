@@ -12,6 +12,7 @@
 
 import { type ChatTransport, DefaultChatTransport, type UIMessage, type UIMessageChunk } from "ai";
 import type { Store } from "logkeel";
+import { parseWithBytes, stringifyWithBytes } from "../shared/bytes.js";
 import { Turns, uncontended } from "../shared/order.js";
 import { Answer, type Plan } from "./answer.js";
 import { orLetGo, startDraft } from "./draft.js";
@@ -50,7 +51,7 @@ const locals = new WeakMap<Store, Map<string, Local>>();
 
 /** As they will be stored. `structuredClone` would refuse a framework's reactive proxies. */
 const snapshot = (messages: readonly UIMessage[]) =>
-  JSON.parse(JSON.stringify(messages)) as UIMessage[];
+  parseWithBytes(stringifyWithBytes(messages)) as UIMessage[];
 
 /**
  * Wraps a transport, and stores each chat in the session of its ID, a message in each record. The

@@ -1,7 +1,9 @@
 // JSON for values that may hold bytes. Those become `{ "$bytes": "<base 64>" }`, and an object that
 // looks like that already gets one more `$`.
 
+import { LogkeelError } from "logkeel";
 import { fromBase64, toBase64 } from "../../base64.js";
+import { describeLoss, findLoss } from "../../lossy.js";
 import { isObject } from "./json.js";
 
 function markOf(value: unknown): [name: string, content: unknown] | undefined {
@@ -10,13 +12,30 @@ function markOf(value: unknown): [name: string, content: unknown] | undefined {
 }
 
 export function stringifyWithBytes(value: unknown): string {
-  return JSON.stringify(value, function (this: Record<string, unknown>, name, member: unknown) {
-    // `member` has been through `toJSON`, which Node's buffers have.
-    const original = this[name];
-    if (original instanceof Uint8Array) return { $bytes: toBase64(original) };
-    const mark = markOf(member);
-    return mark ? { [`$${mark[0]}`]: mark[1] } : member;
-  });
+  const json = JSON.stringify(
+    value,
+    function (this: Record<string, unknown>, name, member: unknown) {
+      // `member` has been through `toJSON`, which Node's buffers have.
+      const original = this[name];
+      if (original instanceof Uint8Array) return { $bytes: toBase64(original) };
+      const mark = markOf(member);
+      return mark ? { [`$${mark[0]}`]: mark[1] } : member;
+    },
+  );
+  const loss = findLoss(value, "Uint8Array");
+  if (loss) throw new LogkeelError("InvalidEvent", describeLoss(loss));
+  return json;
+}
+
+/** A copy of `value` that the store can take, with its bytes marked. */
+export function markBytes<T>(value: T): T {
+  return JSON.parse(stringifyWithBytes(value)) as T;
+}
+
+/** Undoes `markBytes`. */
+export function restoreBytes<T>(stored: T): T {
+  const json = JSON.stringify(stored);
+  return json.includes('$bytes"') ? (parseWithBytes(json) as T) : stored;
 }
 
 export function parseWithBytes(json: string): unknown {
