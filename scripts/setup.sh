@@ -7,6 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 TOOLS=$PWD/.tools
 WASM_TARGET=wasm32-unknown-unknown
+WINDOWS_TARGET=x86_64-pc-windows-gnu
 # The oldest Rust that builds the project, and the oldest for which conda-forge has the wasm target.
 RUST_VERSION=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 CONDA_RUST_VERSION=1.96.0
@@ -96,6 +97,14 @@ need_other_systems() {
       stop "This needs Rust's targets for Windows and macOS." "rustup target add ${missing[*]}"
   fi
   OTHER_PATH=$TOOLS/rust-other/bin:$PATH
+}
+
+need_wine() {
+  local packages=(wine wine64 gcc-mingw-w64-x86-64)
+  { have wine && have x86_64-w64-mingw32-gcc; } || apt_install --no-install-recommends "${packages[@]}" ||
+    stop "This needs Wine and MinGW." "sudo apt-get install ${packages[*]}"
+  [ -d "$(rustc --print target-libdir --target $WINDOWS_TARGET)" ] || rustup target add $WINDOWS_TARGET ||
+    stop "This needs Rust's target for Windows." "rustup target add $WINDOWS_TARGET"
 }
 
 wasm_cargo() {
@@ -195,6 +204,12 @@ need_postgres() {
   need_server_tools
   has_postgres || { { apt_install postgresql || conda_install postgres postgresql; } && has_postgres; } ||
     stop "This needs PostgreSQL." "sudo apt-get install postgresql"
+}
+
+need_pgbouncer() {
+  need_postgres
+  PATH=$PATH:/usr/sbin
+  have pgbouncer || apt_install pgbouncer || stop "This needs PgBouncer." "sudo apt-get install pgbouncer"
 }
 
 need_sqlite() {

@@ -81,7 +81,8 @@ fn another_programs_file_is_followed_through_rewrites() {
     rig.write("any.jsonl", &saved);
     follower.prints(&["5"]);
     rig.write("new", saved + "6\n");
-    fs::rename(rig.path("new"), &path).unwrap();
+    // Wine refuses this during the moments when the follower has the file open.
+    assert!((0..1000).any(|_| fs::rename(rig.path("new"), &path).is_ok()));
     follower.prints(&["6"]);
 
     // Compacted, and then removed and begun anew.

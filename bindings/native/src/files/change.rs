@@ -36,7 +36,8 @@ impl<F: FileSystem> Volume<F> {
         let finish = || {
             Intent::retire(&*self.fs)?;
             self.prune(commit)?;
-            let Some(last) = commit.writes.last().map(Write::key) else { return Ok(None) };
+            let last = commit.writes.last().filter(|write| !matches!(write, Write::Remove(_)));
+            let Some(last) = last.map(Write::key) else { return Ok(None) };
             let opened = self.open_present(last.as_str(), Access::Read)?;
             opened.map(|opened| self.version_of(last, opened.stat)).transpose()
         };

@@ -5,13 +5,13 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
-use cap_fs_ext::{AccessType, DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_primitives::fs::AccessModes;
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, DirBuilder, OpenOptions};
 
 use super::disk_file::DiskFile;
 use super::fingerprint::Fingerprint;
 use super::fs::{Access, FileSystem, IoResult, Refused};
+use super::sharing::{is_in_use, patiently};
 
 const MOST_REOPENS: u32 = 100;
 
@@ -138,7 +138,7 @@ fn open_in<T>(dir: &Dir, name: &OsStr, open: impl Fn() -> io::Result<T>) -> io::
     };
     let mut tries = 0;
     loop {
-        match open() {
+        match patiently(&open) {
             Err(error) if error.kind() != ErrorKind::NotFound && is_symlink() => {
                 return Err(refuse("the symlink", name));
             }
@@ -149,13 +149,41 @@ fn open_in<T>(dir: &Dir, name: &OsStr, open: impl Fn() -> io::Result<T>) -> io::
 }
 
 fn check_permission(dir: &Dir, name: &OsStr) -> io::Result<()> {
-    let modes = AccessModes { readable: true, writable: true, executable: true };
-    dir.access(".", AccessType::Access(modes))?;
-    if !dir.symlink_metadata(name).if_present()?.is_some_and(|metadata| metadata.is_dir()) {
+    let metadata = patiently(|| dir.symlink_metadata(name)).if_present()?;
+    cfg_select! {
+        // Windows asks the file, not its folder. This also fails if another program's handle forbids it.
+        windows => if metadata.as_ref().is_some_and(cap_std::fs::Metadata::is_file) {
+            const DELETE: u32 = 0x0001_0000;
+            let mut options = OpenOptions::new();
+            cap_std::fs::OpenOptionsExt::access_mode(options.read(true), DELETE);
+            patiently(|| dir.open_with(name, &options)).if_present()?;
+        },
+        _ => {
+            let modes = cap_primitives::fs::AccessModes { readable: true, writable: true, executable: true };
+            dir.access(".", cap_fs_ext::AccessType::Access(modes))?;
+        }
+    }
+    if !metadata.is_some_and(|metadata| metadata.is_dir()) {
         return Ok(());
     }
-    let inner = dir.open_dir_nofollow(name)?;
+    let inner = patiently(|| dir.open_dir_nofollow(name))?;
     inner.entries()?.try_for_each(|entry| check_permission(&inner, &entry?.file_name()))
+}
+
+fn remove(dir: &Dir, name: &OsStr) -> io::Result<()> {
+    if !patiently(|| dir.symlink_metadata(name))?.is_dir() {
+        return patiently(|| dir.remove_file_or_symlink(name));
+    }
+    let inner = patiently(|| dir.open_dir_nofollow(name))?;
+    inner
+        .entries()?
+        .try_for_each(|entry| remove(&inner, &entry?.file_name()).if_present().map(drop))?;
+    drop(inner);
+    match patiently(|| dir.remove_dir(name)) {
+        // A shell may sit in the folder for days. An empty folder is no session, so it can stay.
+        Err(error) if is_in_use(&error) => Ok(()),
+        result => result,
+    }
 }
 
 fn sync(dir: &Dir) -> io::Result<()> {
@@ -182,7 +210,9 @@ impl FileSystem for Disk {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         cap_std::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        match self.beside(path.as_ref(), |dir, name| dir.create_dir_with(name, &builder)) {
+        match self
+            .beside(path.as_ref(), |dir, name| patiently(|| dir.create_dir_with(name, &builder)))
+        {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
             result => result,
         }
@@ -196,18 +226,12 @@ impl FileSystem for Disk {
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
         self.beside(from.as_ref(), |from_dir, from| {
-            self.beside(to.as_ref(), |to_dir, to| from_dir.rename(from, to_dir, to))
+            self.beside(to.as_ref(), |to_dir, to| patiently(|| from_dir.rename(from, to_dir, to)))
         })
     }
 
     fn remove(&self, path: &str) -> io::Result<()> {
-        self.beside(path.as_ref(), |dir, name| {
-            if dir.symlink_metadata(name)?.is_dir() {
-                dir.remove_dir_all(name)
-            } else {
-                dir.remove_file_or_symlink(name)
-            }
-        })
+        self.beside(path.as_ref(), remove)
     }
 
     fn check_permission(&self, path: &str) -> io::Result<()> {

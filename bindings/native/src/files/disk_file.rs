@@ -51,8 +51,10 @@ impl File for DiskFile {
         if !metadata.is_file() {
             return Err(io::Error::other(Refused("a pipe, socket or device".into())));
         }
-        // A number is reused as soon as its file is gone, so the time of birth counts too.
-        let birth = (metadata.dev(), metadata.ino(), metadata.created().ok());
+        // Unix reuses a file's number as soon as it is gone, so the time of birth counts too. NTFS doesn't,
+        // and on Windows any program may change that time.
+        let birth =
+            (metadata.dev(), metadata.ino(), metadata.created().ok().filter(|_| cfg!(unix)));
         let identity = BuildHasherDefault::<DefaultHasher>::new().hash_one(birth);
         Ok(Stat { len: metadata.len(), identity })
     }
@@ -102,6 +104,13 @@ impl File for DiskFile {
     }
 
     fn unlock(&self) -> io::Result<()> {
-        self.0.unlock()
+        const ERROR_LOCK_VIOLATION: i32 = 33;
+        match self.0.unlock() {
+            // The standard library unlocks twice on Windows, and Wine answers the second call so.
+            Err(error) if cfg!(windows) && error.raw_os_error() == Some(ERROR_LOCK_VIOLATION) => {
+                Ok(())
+            }
+            result => result,
+        }
     }
 }

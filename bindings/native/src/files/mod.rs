@@ -17,6 +17,7 @@ mod locks;
 mod pending;
 mod poll;
 mod read;
+mod sharing;
 #[cfg(test)]
 mod simulation;
 #[cfg(test)]
