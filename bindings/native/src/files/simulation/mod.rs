@@ -2,8 +2,10 @@
 //!
 //! Processes write, read and follow at once, and fail or die at any call. After each change to the
 //! disk and each answer, a copy of the disk loses power, and must then hold what the model allows.
+//! Other runs suspend a process at any call, or copy the folder while it is written.
 //! `docs/reliability.md` says what that shows. To replay a failure, set `LOGKEEL_SEED` to its seed.
 
+mod copy;
 mod disk;
 mod model;
 mod observe;
@@ -14,6 +16,7 @@ mod world;
 mod wreck;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -22,7 +25,7 @@ use fastrand::Rng;
 use self::model::SESSIONS;
 use self::operations::{Operation, READS, WRITES};
 use self::process::{FAULTS, Fault, Host, Sabotage};
-use self::world::{Thread, Weather, World};
+use self::world::{Suspension, Thread, Weather, World};
 
 const WRITERS: usize = 3;
 const WRITES_EACH: usize = 5;
@@ -73,11 +76,52 @@ fn interleave(seed: u64, sabotage: Option<Sabotage>) -> Tally {
                 faults: vec![(calls, fault)],
                 cuts_at_changes: index < WRITERS,
                 cuts_at_answers: true,
+                ..Weather::default()
             });
             scope.spawn(move || {
                 thread.scheduled(|| if index < WRITERS { write(&thread) } else { read(&thread) });
             });
         }
+    });
+    world.finish()
+}
+
+/// As [`interleave`], but the first writer is suspended, and nothing else goes wrong.
+fn suspend_a_writer(seed: u64) -> Tally {
+    let mut rng = Rng::with_seed(seed);
+    let world = World::new(WRITERS + 1, &mut rng, None);
+    let suspension = Suspension {
+        after_calls: rng.usize(..300),
+        longest: if rng.bool() { usize::MAX } else { rng.usize(..300) },
+    };
+    std::thread::scope(|scope| {
+        for index in 0..=WRITERS {
+            let thread = Thread::new(&world, index, rng.fork());
+            let suspension = (index == 0).then_some(suspension);
+            thread.set_weather(Weather { suspension, cuts_at_answers: true, ..Weather::default() });
+            scope.spawn(move || {
+                thread.scheduled(|| if index < WRITERS { write(&thread) } else { read(&thread) });
+            });
+        }
+    });
+    world.finish()
+}
+
+/// Three writers, and a process that copies their folder again and again.
+fn copy_while_writing(seed: u64) -> Tally {
+    let mut rng = Rng::with_seed(seed);
+    let world = World::new(WRITERS + 1, &mut rng, None);
+    std::thread::scope(|scope| {
+        for index in 0..WRITERS {
+            let thread = Thread::new(&world, index, rng.fork());
+            scope.spawn(move || thread.scheduled(|| write(&thread)));
+        }
+        let copier = Thread::new(&world, WRITERS, rng.fork());
+        copier.scheduled(|| {
+            while !copier.is_alone() {
+                copy::copy_and_examine(&copier);
+            }
+        });
     });
     world.finish()
 }
@@ -116,15 +160,16 @@ fn fail_once(
     }
     thread.set_weather(Weather {
         faults: vec![(calls, fault)],
-        cuts_at_changes: false,
         cuts_at_answers: true,
+        ..Weather::default()
     });
     thread.run(&mut client, operation, 0);
 
     let mut rng = Rng::with_seed(seed ^ calls as u64);
     let faults = vec![(rng.usize(..60), FAULTS[rng.usize(..FAULTS.len())])];
-    let unused =
-        thread.set_weather(Weather { faults, cuts_at_changes, cuts_at_answers: true }).faults;
+    let unused = thread
+        .set_weather(Weather { faults, cuts_at_changes, cuts_at_answers: true, suspension: None })
+        .faults;
     for _ in 0..2 {
         thread.run(&mut client, WRITES[rng.usize(..2)], 0);
     }
@@ -157,13 +202,46 @@ fn setting(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|value| value.parse().expect("the setting is a number"))
 }
 
-#[test]
-fn interleaved_processes_lose_nothing() {
+fn run_each(seeds: Range<u64>, run: fn(u64) -> Tally) -> Tally {
     let mut tally = Tally::default();
-    for seed in setting("LOGKEEL_SEED").map_or(0..20, |seed| seed..seed + 1) {
-        tally.merge(naming(&format!("seed {seed}"), || interleave(seed, None)));
+    for seed in seeds {
+        tally.merge(naming(&format!("seed {seed}"), || run(seed)));
     }
     tally.print();
+    tally
+}
+
+/// The first `count` seeds, unless one is set.
+fn seeds(count: u64) -> Range<u64> {
+    setting("LOGKEEL_SEED").map_or(0..count, |seed| seed..seed + 1)
+}
+
+#[track_caller]
+fn assert_has_met(tally: &Tally, cases: &[&str]) {
+    let has_met = |case: &&str| tally.counts.contains_key(*case);
+    assert!(setting("LOGKEEL_SEED").is_some() || cases.iter().all(has_met));
+}
+
+#[test]
+fn a_suspended_writer_stops_no_reader_and_no_writer_for_ever() {
+    let tally = run_each(seeds(30), suspend_a_writer);
+    assert_has_met(
+        &tally,
+        &["timeouts", "beside a suspended process: read", "beside a suspended process: append"],
+    );
+}
+
+#[test]
+fn a_copy_of_a_live_folder_can_be_repaired() {
+    assert_has_met(
+        &run_each(seeds(20), copy_while_writing),
+        &["copies whose intent needed a repair"],
+    );
+}
+
+#[test]
+fn interleaved_processes_lose_nothing() {
+    let tally = run_each(seeds(20), |seed| interleave(seed, None));
     let has_succeeded =
         |(name, _): &Operation| tally.counts.contains_key(&format!("succeeded: {name}"));
     assert!(setting("LOGKEEL_SEED").is_some() || WRITES.iter().chain(READS).all(has_succeeded));
@@ -205,4 +283,7 @@ fn soak() {
     }
     tally.print();
     println!("with the seeds {first} to {}", seed - 1);
+    for run in [suspend_a_writer, copy_while_writing] {
+        run_each(first..first + 1000, run);
+    }
 }

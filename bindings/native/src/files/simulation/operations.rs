@@ -2,6 +2,7 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker};
 
 use logkeel_core::{
@@ -81,8 +82,18 @@ impl Client {
     pub(super) fn run(&mut self, (name, operation): Operation, session: usize) {
         self.thread.begin(name);
         let Err(error) = operation(self, session) else {
+            if self.thread.world.is_one_suspended.load(Relaxed) {
+                self.thread.world.count(&format!("beside a suspended process: {name}"));
+            }
             return self.thread.world.count(&format!("succeeded: {name}"));
         };
+        let is_a_write = READS.iter().all(|(read, _)| *read != name);
+        if error.code() == "Timeout"
+            && is_a_write
+            && self.thread.world.was_one_suspended.load(Relaxed)
+        {
+            return self.thread.world.count("timeouts");
+        }
         let is_of_a_race = matches!(
             error.code(),
             "Deleted"

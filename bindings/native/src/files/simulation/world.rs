@@ -1,6 +1,6 @@
 //! One run: a machine, its model, and the threads whose processes work on it.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use fastrand::Rng;
@@ -20,6 +20,9 @@ pub(super) struct World {
     scheduler: Scheduler,
     pub(super) has_rivals: bool,
     labels: AtomicU32,
+    /// Whether a process is suspended now, and whether one ever was.
+    pub(super) is_one_suspended: AtomicBool,
+    pub(super) was_one_suspended: AtomicBool,
     pub(super) template: Chat,
     pub(super) archive: Vec<u8>,
     /// The relaxed appends that were acknowledged.
@@ -48,6 +51,8 @@ impl World {
             scheduler: Scheduler::new(threads, rng.fork()),
             has_rivals: threads > 1,
             labels: AtomicU32::new(100),
+            is_one_suspended: false.into(),
+            was_one_suspended: false.into(),
             template: observe::chat(&template).unwrap().unwrap(),
             archive,
             relaxed: Mutex::default(),
@@ -89,6 +94,15 @@ pub(super) struct Weather {
     /// Whether the power is cut after each change to the disk, and after each answer.
     pub(super) cuts_at_changes: bool,
     pub(super) cuts_at_answers: bool,
+    pub(super) suspension: Option<Suspension>,
+}
+
+/// A stop such as Ctrl-Z makes. The process keeps its locks.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Suspension {
+    pub(super) after_calls: usize,
+    /// How many of its turns to run it misses. It resumes sooner if only the reader is left.
+    pub(super) longest: usize,
 }
 
 /// Runs one process after another, each until it is killed.
@@ -169,6 +183,24 @@ impl Thread {
         client.as_mut().unwrap().run(operation, session);
     }
 
+    fn suspend_if_due(&self) {
+        let mut state = self.state();
+        let Some(Suspension { after_calls, longest }) = state.weather.suspension.take() else {
+            return;
+        };
+        if let Some(after_calls) = after_calls.checked_sub(1) {
+            state.weather.suspension = Some(Suspension { after_calls, longest });
+            return;
+        }
+        drop(state);
+        self.world.was_one_suspended.store(true, Relaxed);
+        self.world.is_one_suspended.store(true, Relaxed);
+        (0..longest)
+            .take_while(|_| self.world.scheduler.unfinished() > 2)
+            .for_each(|_| self.wait());
+        self.world.is_one_suspended.store(false, Relaxed);
+    }
+
     pub(super) fn cut_power(&self) {
         if self.state().weather.cuts_at_answers && !std::thread::panicking() {
             let (disk, allowed) = (self.world.machine.disk().clone(), self.world.model().states());
@@ -182,6 +214,7 @@ impl Thread {
 
 impl Host for Thread {
     fn before_call(&self, space: Space) -> Option<Fault> {
+        self.suspend_if_due();
         let patience = self.state().patience;
         if self.roll(patience) == 0 {
             self.wait();
