@@ -289,3 +289,25 @@ pub(super) async fn what_a_dead_import_staged_is_cleaned_up(rig: &Rig) {
     assert_eq!(rig.names("sessions/chat").await.len(), 1);
     assert_eq!(live.finish().await.unwrap().records, 2000);
 }
+
+pub(super) async fn an_archive_is_known_in_any_encoding_and_only_by_its_form(rig: &Rig) {
+    let (store, chat) = (rig.open().await, rig.chat().await);
+    chat.append("🧁").await.unwrap();
+    let archive = store.export().stream().try_next().await.unwrap().unwrap();
+    let as_powershell_saves =
+        ["\u{feff}", &String::from_utf8(archive).unwrap().replace('\n', "\r\n")].concat();
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        let file: Vec<_> = as_powershell_saves.encode_utf16().flat_map(unit).collect();
+        assert!(ArchiveImport::is_archive(&file[..512]));
+        rig.chat().await.delete().await.unwrap();
+        store.import().push(file).await.unwrap().finish().await.unwrap();
+        assert_eq!(
+            rig.chat().await.read().await.unwrap().records.events::<String>().unwrap(),
+            ["🧁"]
+        );
+    }
+    for plain in [r#"{"archive":"logbook","format":1}"#, r#"{"session":"a","after":"lunch"}"#, "{}"]
+    {
+        assert!(!ArchiveImport::is_archive(plain.as_bytes()), "{plain}");
+    }
+}

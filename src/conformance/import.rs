@@ -1,6 +1,6 @@
 //! Importing JSON Lines.
 
-use alloc::format;
+use alloc::{format, string::ToString};
 
 use super::rig::{LOG, Rig, at, fails, numbered, raws};
 use crate::{DocumentChange, Import, Imported, InfoChange, Result, Session};
@@ -152,4 +152,28 @@ pub(super) async fn a_bad_line_is_named_or_skipped(rig: &Rig) {
     let imported =
         copy.import().skip_bad_lines().push(damaged).await.unwrap().finish().await.unwrap();
     assert_eq!((imported.skipped.count, raws(&copy.read().await.unwrap())), (1, ["1", "3"].into()));
+}
+
+pub(super) async fn records_that_share_a_line_are_all_imported(rig: &Rig) {
+    let chat = rig.chat().await;
+    for n in 1..=4 {
+        chat.append(&n).await.unwrap();
+    }
+    let (log, whole) = (rig.text(LOG).await, chat.read().await.unwrap());
+    let joined = log.replacen('\n', "", 1);
+    for (id, file) in [("log", &*joined), ("plain", "{\"n\":1}\n{\"n\":2}{\"n\":3}\n{\"n\":4}\n")] {
+        let copy = rig.session(id).await;
+        let import = copy.import().skip_bad_lines().push(file).await.unwrap();
+        assert_eq!(import.finish().await.unwrap().records, 4, "{id}");
+    }
+    assert_eq!(rig.session("log").await.read().await.unwrap().cursor, whole.cursor);
+}
+
+pub(super) async fn an_empty_file_and_cr_line_ends_are_refused_by_name(rig: &Rig) {
+    let chat = rig.chat().await;
+    for (file, cause) in [("", "empty"), (" \n\n", "empty"), ("1\r2\r3\r", "CR")] {
+        let error = async { chat.import().push(file).await?.finish().await }.await.unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+    assert_eq!(chat.info().await, Ok(None));
 }

@@ -1,12 +1,12 @@
 //! Session info, the list's filters, and expiry.
 
-use alloc::{boxed::Box, format, string::String, vec::Vec};
+use alloc::{boxed::Box, format, string::String, string::ToString, vec::Vec};
 use core::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::rig::{LOG, Rig, at, blob, fails, ids, join_all, seqs};
-use crate::{DocumentChange, InfoChange, Json, Session, Timestamp};
+use crate::{Attachment, Batch, DocumentChange, InfoChange, Json, Session, Timestamp};
 
 const HOUR: Duration = Duration::from_hours(1);
 
@@ -51,6 +51,8 @@ pub(super) async fn info_is_set_and_cleared_field_by_field(rig: &Rig) {
 
 pub(super) async fn a_bad_change_of_info_changes_nothing(rig: &Rig) {
     let chat = rig.chat().await;
+    let not_a_number = InfoChange::new().custom("cost", &f64::NAN);
+    assert!(chat.update().info(not_a_number).await.unwrap_err().to_string().contains("cost"));
     for text in [
         "[]",
         r#"{"title":1}"#,
@@ -162,4 +164,24 @@ pub(super) async fn clean_up_spares_a_session_written_meanwhile(rig: &Rig) {
         .await;
     assert_eq!(store.remove_expired().await, Ok(0));
     assert_eq!(rig.text(LOG).await.lines().count(), 2);
+}
+
+pub(super) async fn every_write_puts_off_expiry_whatever_its_records_time(rig: &Rig) {
+    let store = rig.open().await;
+    let idle = async |id| {
+        let (chat, ttl) =
+            (store.session(id).unwrap(), InfoChange::new().ttl(Duration::from_mins(1)));
+        chat.update().info(ttl.last_active(at(1))).await.unwrap();
+        chat
+    };
+    let late = || Batch::new([Json::from_raw("1").unwrap()]).ts(at(2));
+    idle("alone").await.append(&1).ts(at(2)).await.unwrap();
+    let shared =
+        idle("shared").await.append_each([late(), late().expect(99)].into()).await.unwrap();
+    assert!(shared[0].is_ok() && shared[1].is_err());
+    idle("attached").await.update().attach(Attachment::new([1])).await.unwrap();
+    idle("untouched").await;
+
+    assert_eq!(store.remove_expired().await, Ok(1));
+    assert_eq!(store.session("untouched").unwrap().info().await, Ok(None));
 }

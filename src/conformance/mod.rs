@@ -24,6 +24,7 @@ mod archive;
 mod attachments;
 mod backend;
 mod connection;
+mod contention;
 mod cost;
 mod damage;
 mod documents;
@@ -48,9 +49,9 @@ use alloc::{boxed::Box, sync::Arc};
 use self::rig::Rig;
 #[allow(clippy::wildcard_imports, reason = "the cases are listed once, in the macro below")]
 use self::{
-    actors::*, append::*, archive::*, attachments::*, backend::*, connection::*, cost::*,
-    damage::*, documents::*, drafts::*, follow::*, history::*, import::*, info::*, listing::*,
-    read::*, repair::*, retry::*, search::*, sessions::*, trim::*, turns::*,
+    actors::*, append::*, archive::*, attachments::*, backend::*, connection::*, contention::*,
+    cost::*, damage::*, documents::*, drafts::*, follow::*, history::*, import::*, info::*,
+    listing::*, read::*, repair::*, retry::*, search::*, sessions::*, trim::*, turns::*,
 };
 use crate::backend::Backend;
 
@@ -99,6 +100,7 @@ macro_rules! conformance_cases {
             one_damaged_session_hides_no_other
             delete_removes_everything
             a_late_append_cannot_revive_a_session
+            a_stale_handle_cannot_delete_its_sessions_successor
             a_read_only_store_refuses_writes
 
             pages_of_the_list_follow_every_kind_of_write
@@ -111,6 +113,8 @@ macro_rules! conformance_cases {
             an_imported_log_keeps_its_cursors
             a_file_imports_the_same_however_it_was_saved
             a_bad_line_is_named_or_skipped
+            records_that_share_a_line_are_all_imported
+            an_empty_file_and_cr_line_ends_are_refused_by_name
 
             info_is_set_and_cleared_field_by_field
             a_bad_change_of_info_changes_nothing
@@ -118,6 +122,7 @@ macro_rules! conformance_cases {
             the_list_filters_and_brings_a_document
             only_clean_up_removes_what_has_expired
             clean_up_spares_a_session_written_meanwhile
+            every_write_puts_off_expiry_whatever_its_records_time
 
             documents_have_any_name_and_keep_their_text
             a_version_check_guards_a_document
@@ -174,6 +179,7 @@ macro_rules! conformance_cases {
 
             an_archive_moves_a_whole_store_unchanged
             a_cut_or_altered_archive_leaves_no_half_session
+            an_archive_is_known_in_any_encoding_and_only_by_its_form
             an_export_after_a_cursor_extends_a_copy
             an_export_outlasts_changes_and_damage
             an_imported_actor_gains_facts_and_loses_none
@@ -184,7 +190,15 @@ macro_rules! conformance_cases {
             a_large_repaired_log_seeks_trims_and_travels
             a_repair_believes_checksums_before_numbers
             a_repair_can_accept_an_edited_line
+            a_record_after_a_run_of_nuls_is_salvaged_and_kept
             a_check_finds_each_damaged_object_and_changes_nothing
+
+            an_operation_that_keeps_losing_races_times_out
+            an_erasure_ends_beside_a_steady_writer
+            an_export_ends_beside_a_steady_writer
+            a_slow_export_ends_though_a_cap_trims_under_it
+            a_large_trim_ends_beside_a_steady_writer
+            a_fork_ends_beside_a_steady_writer
 
             a_lost_commit_is_stored_once
             a_lost_append_is_settled_across_a_restart

@@ -163,3 +163,18 @@ pub(super) async fn a_check_finds_each_damaged_object_and_changes_nothing(rig: &
     assert_eq!(chat.info().await.unwrap().unwrap().records, 1);
     fails(rig.session("nobody").await.check().await, "NotFound");
 }
+
+pub(super) async fn a_record_after_a_run_of_nuls_is_salvaged_and_kept(rig: &Rig) {
+    let chat = rig.chat().await;
+    for n in 1..=5 {
+        chat.append(&n).await.unwrap();
+    }
+    let log = rig.text(LOG).await;
+    let second = log.split_inclusive('\n').nth(1).unwrap();
+    rig.rewrite_log(log.replace(second, &"\0".repeat(second.len()))).await;
+
+    fails(chat.read().await, "Damaged");
+    assert_eq!(seqs(&chat.read().salvage().await.unwrap()), [1, 3, 4, 5]);
+    assert_eq!(chat.repair().await.unwrap().lost, [2..=2]);
+    assert_eq!(seqs(&chat.read().await.unwrap()), [1, 3, 4, 5]);
+}

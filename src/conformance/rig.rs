@@ -68,6 +68,11 @@ impl Rig {
         *self.probe.fault.lock() = Some(Fault::Failure(error));
     }
 
+    /// Makes the next `count` commits lose a race, each of which takes a second by the stores' clock.
+    pub(super) fn lose_races(&self, count: usize) {
+        self.probe.races_to_lose.store(self.probe.races_lost.load(Relaxed) + count, Relaxed);
+    }
+
     /// Makes a store lose the answer to its next commit, which `is_applied` or not, and then runs `other`.
     pub(super) fn lose_next_commit(&self, is_applied: bool, other: BoxFuture<'static, ()>) {
         *self.probe.fault.lock() = Some(Fault::Loss { is_applied, other });

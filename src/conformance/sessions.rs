@@ -115,3 +115,13 @@ pub(super) async fn a_read_only_store_refuses_writes(rig: &Rig) {
     assert_eq!(seqs(&chat.read().await.unwrap()), [1]);
     assert_eq!(ids(&store.list().await.unwrap()), ["chat"]);
 }
+
+pub(super) async fn a_stale_handle_cannot_delete_its_sessions_successor(rig: &Rig) {
+    let stale = rig.chat().await;
+    stale.append("first life").await.unwrap();
+    assert_eq!(rig.chat().await.delete().await, Ok(true));
+    rig.chat().await.append("second life").await.unwrap();
+
+    assert_eq!((stale.delete().await, stale.delete().await), (Ok(false), Ok(false)));
+    assert_eq!(rig.chat().await.read().await.unwrap().records.len(), 1);
+}

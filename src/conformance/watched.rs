@@ -4,11 +4,12 @@ use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
 use core::future::poll_fn;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use core::task::Poll;
+use core::time::Duration;
 
 use spin::Mutex;
 
 use crate::backend::{
-    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Write,
+    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Turn, Write,
 };
 use crate::{Capability, Error, Result, Timestamp};
 
@@ -20,6 +21,9 @@ pub(super) struct Probe {
     pub(super) calls: AtomicUsize,
     /// What becomes of the next commit.
     pub(super) fault: Mutex<Option<Fault>>,
+    /// How many commits are to lose a race, and how many have. Each loss puts the clock forward by a second.
+    pub(super) races_to_lose: AtomicUsize,
+    pub(super) races_lost: AtomicUsize,
 }
 
 pub(super) enum Fault {
@@ -41,6 +45,15 @@ impl Watched {
         before_first_commit: Option<BoxFuture<'static, ()>>,
     ) -> Self {
         Self { inner, probe, before_first_commit: Mutex::new(before_first_commit) }
+    }
+
+    fn count(&self, commit: &Commit) {
+        self.probe.calls.fetch_add(1, Relaxed);
+        for write in &commit.writes {
+            if let Write::Log { bytes, .. } | Write::Blob { bytes, .. } = write {
+                self.probe.traffic.fetch_add(bytes.len(), Relaxed);
+            }
+        }
     }
 }
 
@@ -84,15 +97,14 @@ impl Backend for Watched {
     }
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
-        self.probe.calls.fetch_add(1, Relaxed);
-        for write in &commit.writes {
-            if let Write::Log { bytes, .. } | Write::Blob { bytes, .. } = write {
-                self.probe.traffic.fetch_add(bytes.len(), Relaxed);
-            }
-        }
+        self.count(&commit);
         Box::pin(async move {
             let interloper = self.before_first_commit.lock().take();
             interloper.unwrap_or_else(|| Box::pin(give_way())).await;
+            if self.probe.races_lost.load(Relaxed) < self.probe.races_to_lose.load(Relaxed) {
+                self.probe.races_lost.fetch_add(1, Relaxed);
+                return Ok(Outcome::Conflict(None));
+            }
             let fault = self.probe.fault.lock().take();
             match fault {
                 None => self.inner.commit(commit).await,
@@ -112,6 +124,30 @@ impl Backend for Watched {
                 }
             }
         })
+    }
+
+    fn commit_keeping_turn<'a>(
+        &'a self,
+        commit: Commit,
+        turn: &'a mut Option<Turn>,
+    ) -> BoxFuture<'a, Result<Outcome>> {
+        if turn.is_none() {
+            return self.commit(commit);
+        }
+        self.count(&commit);
+        self.inner.commit_keeping_turn(commit, turn)
+    }
+
+    fn set_timeout(&self, timeout: Duration) {
+        self.inner.set_timeout(timeout);
+    }
+
+    fn check(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        self.inner.check()
+    }
+
+    fn repair(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        self.inner.repair()
     }
 
     fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
@@ -135,7 +171,8 @@ impl Backend for Watched {
     }
 
     fn now(&self) -> Timestamp {
-        self.inner.now()
+        let lead = Duration::from_secs(self.probe.races_lost.load(Relaxed) as u64);
+        Timestamp::from_duration(self.inner.now().since_epoch() + lead)
     }
 
     fn unique(&self) -> u64 {

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { fromRoot } from "../root.js";
@@ -50,6 +51,16 @@ test("each use fetches its own part, within its budget", async (t) => {
   });
   const wasm = readdirSync(fromRoot("bindings/web/dist")).filter((file) => file.endsWith(".wasm"));
   await within(290_000, ["index.js", ...wasm], () => store.search("t").next());
+});
+
+test("the wasm holds no path of the machine that built it", () => {
+  const files = readdirSync(fromRoot("bindings/web/dist")).filter((file) => file.endsWith(".wasm"));
+  assert.ok(files.length > 0);
+  for (const file of files) {
+    const text = readFileSync(fromRoot(`bindings/web/dist/${file}`), "latin1");
+    for (const path of [fromRoot(""), homedir(), ".cargo/registry", ".rustup"])
+      assert.ok(!text.includes(path), `${file} holds ${path}`);
+  }
 });
 
 test("writes keep their order while a part is fetched, and one that failed is fetched again", async (t) => {

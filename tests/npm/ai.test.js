@@ -49,6 +49,27 @@ for (const [version, name] of [
   const open = await framework("ai.js", { alias: name === "ai" ? {} : { ai: name } });
 
   describe(`the AI SDK ${version}`, () => {
+    test("bytes that a tool gives come back as bytes", async (t) => {
+      const browser = await browserFor(t);
+      const page = await open(browser);
+      await page.evaluate(() => {
+        const output = { image: new Uint8Array([1, 2]) };
+        const part = {
+          type: "tool-draw",
+          toolCallId: "1",
+          state: "output-available",
+          input: {},
+          output,
+        };
+        return transport.save("chat", [{ id: "a", role: "assistant", parts: [part] }]);
+      });
+      await open(browser, page);
+      const image = await page.evaluate(
+        async () => (await transport.messages("chat"))[0].parts[0].output.image,
+      );
+      assert.deepEqual(image, new Uint8Array([1, 2]));
+    });
+
     test("the log has the chat's own messages, a turn for each question", async (t) => {
       const page = await open(await browserFor(t));
       await exchange(page, "Hi", "Hello");

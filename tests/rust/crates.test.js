@@ -76,3 +76,30 @@ test("cargo install of a git URL gives the command", async () => {
   const script = `echo '"hi"' | bin/logkeel append chat && bin/logkeel read chat`;
   assert.match(await run("sh", ["-c", script], { cwd: folder }), /^1\n.*"hi"/);
 });
+
+test("SQLite links beside sqlx's and Diesel's, and with the oldest rusqlite allowed", async () => {
+  const [, oldest] = readFileSync(fromRoot("bindings/native/Cargo.toml"), "utf8").match(
+    /^rusqlite = { version = ">=([\d.]+)/m,
+  );
+  const project = `${folder}/beside`;
+  await cargo(folder, "new", "--vcs", "none", "beside");
+  const manifest = `${readFileSync(`${project}/Cargo.toml`)}
+    logkeel = { path = "${repository}/bindings/native", default-features = false, features = ["sqlite"] }
+  `;
+  writeFileSync(
+    `${project}/src/main.rs`,
+    `fn main() -> logkeel::Result<()> {
+      let chat = logkeel::open("sqlite:a.db").wait()?.session("chat")?;
+      Ok(println!("{}", chat.append(&1).wait()?.seq))
+    }`,
+  );
+  const dependOn = (dependency) => {
+    writeFileSync(`${project}/Cargo.toml`, manifest + dependency);
+    return cargo(project, "generate-lockfile");
+  };
+  // Cargo refuses to resolve two crates that link SQLite.
+  await dependOn('sqlx = { version = "0.8", default-features = false, features = ["sqlite"] }');
+  await dependOn('diesel = { version = "2", default-features = false, features = ["sqlite"] }');
+  await dependOn(`rusqlite = "~${oldest}"`);
+  assert.equal((await cargo(project, "run", "--quiet")).trim(), "1");
+});

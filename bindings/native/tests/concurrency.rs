@@ -1,10 +1,12 @@
 //! Threads, and the mixing of `.await` with `.wait()`.
 
 use std::fs::File;
+use std::path::Path;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Waker};
 use std::thread;
+use std::time::Duration;
 
 use logkeel::{Durability, Error};
 use tempfile::tempdir;
@@ -66,20 +68,56 @@ fn creating_and_deleting_race_with_appends_and_reads() {
     });
 }
 
+/// Takes those of the store's locks that are `chosen` by name, as a suspended writer would hold them.
+fn hold_locks(root: &Path, chosen: impl Fn(&str) -> bool) -> Vec<File> {
+    let paths = root.join(".locks").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let lock = |path| {
+        let file = File::open(path).unwrap();
+        file.lock().map(|()| file).unwrap()
+    };
+    // On Windows, a lock on the table of generations would keep readers from it.
+    let is_lock = |name: &str| name != "generations" && chosen(name);
+    paths.filter(|path| is_lock(path.file_name().unwrap().to_str().unwrap())).map(lock).collect()
+}
+
+#[tokio::test]
+async fn a_stuck_writer_holds_up_no_read_and_no_other_session() {
+    let root = tempdir().unwrap();
+    let store = logkeel::open(&root).timeout(Duration::from_mins(5)).await.unwrap();
+    let chat = store.session("chat").unwrap();
+    chat.append(&0).await.unwrap();
+    let held = hold_locks(root.path(), |name| !name.starts_with("intent"));
+
+    let append = |n| tokio::spawn(store.session("chat").unwrap().append(&n).into_future());
+    let waiting: Vec<_> = (0..300).map(append).collect();
+    tokio::time::sleep(Duration::from_millis(50)).await;
+    assert_eq!(chat.read().await.unwrap().records.len(), 1);
+    let other = store.session("other").unwrap();
+    other.append(&0).await.unwrap();
+    other.replace([1]).await.unwrap();
+    assert_eq!(store.list().await.unwrap().items.len(), 2);
+
+    let hasty = logkeel::open(&root).timeout(Duration::from_millis(50)).await.unwrap();
+    let error = hasty.session("chat").unwrap().append(&0).await.unwrap_err();
+    assert!(error.code() == "Timeout" && error.to_string().contains("another writer"), "{error}");
+    assert!(waiting.iter().all(|append| !append.is_finished()));
+    drop(held);
+    for append in waiting {
+        append.await.unwrap().unwrap();
+    }
+    assert_eq!(chat.read().await.unwrap().records.len(), 301);
+}
+
 #[tokio::test(flavor = "current_thread")]
 async fn an_awaited_append_waits_for_a_lock_without_blocking_the_executor() {
     let root = tempdir().unwrap();
     let chat = logkeel::open(&root).await.unwrap().session("chat").unwrap();
     chat.append(&1).await.unwrap();
-    let lock = |entry: std::io::Result<std::fs::DirEntry>| {
-        let file = File::open(entry.unwrap().path()).unwrap();
-        file.lock().map(|()| file).unwrap()
-    };
-    let held: Vec<_> = root.path().join(".locks").read_dir().unwrap().map(lock).collect();
+    let held = hold_locks(root.path(), |_| true);
 
     let append = tokio::spawn(chat.append(&2).into_future());
     // This thread is the executor's only one, so it gets here only if the append let go of it.
-    tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+    tokio::time::sleep(Duration::from_millis(50)).await;
     assert!(!append.is_finished());
     assert_eq!(chat.read().await.unwrap().records.len(), 1, "readers need no lock");
     drop(held);

@@ -115,10 +115,11 @@ function withinLimit(json: string): string {
 }
 
 export function stringify(event: unknown, session?: string): string {
-  let json;
+  let json, loss;
   try {
     json = JSON.stringify(event) as string | undefined;
     if (json === undefined) throw new TypeError(`it is of type ${typeof event}`);
+    loss = findLoss(event);
   } catch (cause) {
     throw refusal(
       // It is too deep or too long for the engine itself.
@@ -128,7 +129,6 @@ export function stringify(event: unknown, session?: string): string {
       cause,
     );
   }
-  const loss = findLoss(event);
   if (loss) throw refusal("InvalidEvent", describeLoss(loss), session);
   return withinLimit(json);
 }

@@ -46,9 +46,11 @@ fn ls_filters_and_gc_removes_the_expired() {
         ("--created-after 1970-01-05", &["b"]),
         ("--created-before 1970-01-03T12:00:00Z", &["a"]),
         ("--created-after 1766630000", &[]),
+        ("--created-before 0", &[]),
     ] {
         assert_eq!(ids(&rig, &format!("ls {filter}")), expected, "{filter}");
     }
+    assert_eq!(rig.run("ls --created-after 0").ok(), rig.run("ls").ok());
     rig.run("ls --created-after yesterday").says(2, "invalid value");
     rig.run("ls --created-before 2030").says(2, "a date like");
     assert_eq!(rig.run("gc").ok(), "{\"removed\":1}\n");

@@ -1,6 +1,7 @@
 //! Input past the limits, with 512 MiB of address space.
 
 use std::fs::File;
+use std::io::Write;
 use std::process::Command;
 
 use crate::rig::{Ran, Rig};
@@ -60,4 +61,23 @@ fn the_largest_event_fits() {
     let rig = Rig::new();
     rig.write("event", format!("\"{}\"\n", "x".repeat(logkeel::limits::EVENT_BYTES - 2)));
     capped(&rig, "logkeel append chat <event && logkeel read chat --events | cmp - event").ok();
+}
+
+#[test]
+fn a_large_array_is_shown_in_little_memory() {
+    let rig = Rig::new();
+    rig.write("event", format!("[{}0]\n", "0,".repeat(30 << 20)));
+    capped(&rig, "logkeel append chat <event && logkeel read chat --pretty >/dev/null").says(0, "");
+}
+
+#[test]
+fn a_log_that_has_grown_by_more_than_memory_imports_again() {
+    let rig = Rig::new();
+    let line = |n: usize| format!("{{\"n\":{n},\"pad\":\"{}\"}}\n", "x".repeat(100_000));
+    rig.write("run.jsonl", line(0));
+    rig.run("import run.jsonl").says(0, "");
+    let mut log = File::options().append(true).open(rig.path("run.jsonl")).unwrap();
+    (1..3000).for_each(|n| log.write_all(line(n).as_bytes()).unwrap());
+    capped(&rig, "logkeel import run.jsonl").says(0, "");
+    assert_eq!(crate::rig::objects(&rig.run("ls").ok())[0]["records"], 3000);
 }

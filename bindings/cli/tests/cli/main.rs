@@ -6,6 +6,7 @@ mod conversations;
 #[cfg(unix)]
 mod disks;
 mod files;
+mod folders;
 mod follow;
 mod formats;
 mod info;

@@ -81,3 +81,35 @@ fn a_closed_pipe_ends_a_read_quietly_but_fails_an_append() {
     let (code, stderr) = without_stdout("append chat", b"2\n");
     assert!(code == Some(1) && stderr.contains("after seq 50001"), "{stderr}");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_suspended_writer_makes_others_say_that_they_wait_and_then_give_up() {
+    let rig = Rig::new();
+    rig.feed("append chat", "0\n").ok();
+    let mut writer = rig.spawn("append chat");
+    let (mut input, mut output) = (writer.stdin.take().unwrap(), writer.stdout.take().unwrap());
+    std::thread::spawn(move || while input.write_all(&b"1\n".repeat(1000)).is_ok() {});
+    std::thread::spawn(move || std::io::copy(&mut output, &mut std::io::sink()));
+    let signal = |name: &str| {
+        let script = format!("kill -{name} {}", writer.id());
+        assert!(std::process::Command::new("sh").args(["-c", &script]).status().unwrap().success());
+    };
+
+    // It holds its lock only some of the time.
+    let held_up = (0..200).find_map(|_| {
+        signal("CONT");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        signal("STOP");
+        Some(rig.feed("--timeout 1.5 append chat", "2\n")).filter(|ran| ran.code != 0)
+    });
+    let read = rig.run("tail chat -n 1");
+    writer.kill().unwrap();
+    writer.wait().unwrap();
+
+    let held_up = held_up.expect("the writer was never stopped under its lock");
+    assert!(held_up.stderr.contains("waiting up to 1.5 s for another writer"), "{held_up:?}");
+    held_up.says(1, "[Timeout]");
+    assert_eq!(objects(&read.says(0, "")).len(), 1);
+    rig.feed("append chat", "3\n").says(0, "");
+}

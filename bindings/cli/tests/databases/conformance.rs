@@ -9,7 +9,7 @@ macro_rules! tests {
             let connect = move || logkeel::backend_at(&{ &place }.url).unwrap();
             pollster::block_on(logkeel::conformance::run_shared(stringify!($case), connect));
         }
-        on_each!($case);
+        on_each!($case: and_pooled);
     )*};
 }
 

@@ -5,6 +5,7 @@
 mod conformance;
 mod faults;
 mod formats;
+mod hosting;
 mod processes;
 #[expect(dead_code, reason = "the tests on files use the rest")]
 #[path = "../cli/rig.rs"]

@@ -44,7 +44,7 @@ fn four_processes_append_while_a_fifth_follows(kind: Kind) {
         assert!(seqs.iter().enumerate().all(|(n, seq)| seen[seq - 1]["event"] == event(writer, n)));
     }
 }
-on_each!(four_processes_append_while_a_fifth_follows);
+on_each!(four_processes_append_while_a_fifth_follows: and_pooled);
 
 fn stores_that_start_at_once_make_one_schema(kind: Kind) {
     for _ in 0..5 {
@@ -62,7 +62,7 @@ fn stores_that_start_at_once_make_one_schema(kind: Kind) {
         assert_eq!(logkeel::open(&place.url).wait().unwrap().list().wait().unwrap().items.len(), 8);
     }
 }
-on_each!(stores_that_start_at_once_make_one_schema);
+on_each!(stores_that_start_at_once_make_one_schema: and_pooled);
 
 /// Set `LOGKEEL_SESSION` to a compact JSON Lines file to run this on it too.
 fn a_session_comes_back_unchanged(kind: Kind) {

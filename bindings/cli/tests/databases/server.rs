@@ -17,6 +17,8 @@ pub(crate) enum Kind {
     Sqlite,
     Redis,
     Postgres,
+    /// PostgreSQL behind that pooler.
+    PgBouncer,
 }
 
 /// It ends with this value or this process, since either closes the script's input.
@@ -28,8 +30,20 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn start(kind: Kind, options: &[&str]) -> Self {
+        Self::run(Self::script(kind).args(options))
+    }
+
+    pub(crate) fn self_signed(kind: Kind) -> Self {
+        Self::run(Self::script(kind).env("SELF_SIGNED", "1"))
+    }
+
+    fn script(kind: Kind) -> Command {
         let mut script = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/server"));
-        script.arg(format!("{kind:?}").to_lowercase()).args(options);
+        script.arg(format!("{kind:?}").to_lowercase());
+        script
+    }
+
+    fn run(script: &mut Command) -> Self {
         let mut script = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut answers, mut urls) =
             (BufReader::new(script.stdout.take().unwrap()), String::new());
@@ -46,7 +60,12 @@ impl Server {
     pub(crate) fn shared(kind: Kind) -> &'static Self {
         static REDIS: LazyLock<Server> = LazyLock::new(|| Server::start(Kind::Redis, &[]));
         static POSTGRES: LazyLock<Server> = LazyLock::new(|| Server::start(Kind::Postgres, &[]));
-        if kind == Kind::Redis { &REDIS } else { &POSTGRES }
+        static POOLED: LazyLock<Server> = LazyLock::new(|| Server::start(Kind::PgBouncer, &[]));
+        match kind {
+            Kind::Redis => &REDIS,
+            Kind::PgBouncer => &POOLED,
+            Kind::Postgres | Kind::Sqlite => &POSTGRES,
+        }
     }
 
     pub(crate) fn tell(&self, words: &str) {
@@ -109,6 +128,9 @@ impl Place {
 macro_rules! on_each {
     ($test:ident) => {
         $crate::server::on_each!($test: sqlite Sqlite, redis Redis, postgres Postgres);
+    };
+    ($test:ident: and_pooled) => {
+        $crate::server::on_each!($test: sqlite Sqlite, redis Redis, postgres Postgres, pgbouncer PgBouncer);
     };
     ($test:ident: servers) => {
         $crate::server::on_each!($test: redis Redis, postgres Postgres);

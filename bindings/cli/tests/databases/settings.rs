@@ -6,12 +6,12 @@ use crate::rig::Rig;
 use crate::server::{Kind, Place, Server, on_each};
 
 #[track_caller]
-fn fails<T: std::fmt::Debug>(result: Result<T>, code: &str, message: &str) {
+pub(crate) fn fails<T: std::fmt::Debug>(result: Result<T>, code: &str, message: &str) {
     let error: Error = result.unwrap_err();
     assert!(error.code() == code && error.to_string().contains(message), "{error:?}");
 }
 
-fn append(url: &str, durability: Durability) -> Result<u64> {
+pub(crate) fn append(url: &str, durability: Durability) -> Result<u64> {
     Ok(logkeel::open(url).durability(durability).wait()?.session("chat")?.append(&0).wait()?.seq)
 }
 
@@ -53,6 +53,7 @@ fn strict_on_postgres_needs_fsync() {
     let server = Server::start(Kind::Postgres, &["-c", "fsync=off"]);
     fails(append(&server.url, Durability::Strict), "Unavailable", "fsync = on");
     assert_eq!(append(&server.url, Durability::Relaxed), Ok(1));
+    assert_eq!(append(&format!("{}?durable=true", server.url), Durability::Strict), Ok(2));
 }
 
 #[test]

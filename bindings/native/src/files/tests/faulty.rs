@@ -2,26 +2,40 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::files::disk::Disk;
 use crate::files::disk_file::DiskFile;
 use crate::files::fs::{Access, File, FileSystem, Stat};
+use crate::files::intent;
 
 type Hook = Box<dyn FnMut(&str, &str) -> io::Result<()> + Send>;
 
 #[derive(Clone)]
-pub(super) struct Faults(Arc<Mutex<Hook>>, Arc<Mutex<Duration>>);
+pub(super) struct Faults {
+    hook: Arc<Mutex<Hook>>,
+    clock: Arc<Mutex<Duration>>,
+    intent_bytes: Arc<AtomicU64>,
+}
 
 impl Faults {
     pub(super) fn none() -> Self {
-        Self(Arc::new(Mutex::new(Box::new(|_, _| Ok(())))), Arc::default())
+        Self {
+            hook: Arc::new(Mutex::new(Box::new(|_, _| Ok(())))),
+            clock: Arc::default(),
+            intent_bytes: Arc::default(),
+        }
     }
 
     /// From now on, `hook` sees the name and path of each call before it is made.
     pub(super) fn set(&self, hook: impl FnMut(&str, &str) -> io::Result<()> + Send + 'static) {
-        *self.0.lock().unwrap() = Box::new(hook);
+        *self.hook.lock().unwrap() = Box::new(hook);
+    }
+
+    pub(super) fn bytes_read_of_intent(&self) -> u64 {
+        self.intent_bytes.load(Relaxed)
     }
 
     pub(super) fn clear(&self) {
@@ -33,7 +47,7 @@ impl Faults {
     }
 
     fn check(&self, call: &str, path: &str) -> io::Result<()> {
-        self.0.lock().unwrap()(call, path)
+        self.hook.lock().unwrap()(call, path)
     }
 }
 
@@ -75,15 +89,15 @@ impl FileSystem for Faulty<Disk> {
     }
 
     fn now(&self) -> Duration {
-        *self.faults.1.lock().unwrap()
+        *self.faults.clock.lock().unwrap()
     }
 
     fn wait_until(&self, time: Duration) {
-        *self.faults.1.lock().unwrap() = time.max(self.now());
+        *self.faults.clock.lock().unwrap() = time.max(self.now());
     }
 
     async fn pause(&self, duration: Duration) {
-        *self.faults.1.lock().unwrap() += duration;
+        *self.faults.clock.lock().unwrap() += duration;
     }
 
     fn sync_folder(&self, path: &str) -> io::Result<()> {
@@ -101,6 +115,9 @@ impl File for Faulty<DiskFile> {
     }
 
     fn read_at(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
+        if self.path == intent::PATH {
+            self.faults.intent_bytes.fetch_add(len, Relaxed);
+        }
         self.inner.read_at(offset, len)
     }
 

@@ -223,3 +223,22 @@ fn a_plain_append_first_finishes_a_dead_writers_intent() {
     assert_eq!(survivor.append("b").wait().unwrap_err().code(), "Deleted");
     assert!(!root.path().join(LOG).exists());
 }
+
+#[test]
+fn a_list_reads_the_intent_of_a_killed_erasure_once() {
+    let (root, faults) = (tempdir().unwrap(), Faults::none());
+    let store = Store::open(Volume::new(faults.disk(root.path()))).wait().unwrap();
+    for n in 0..200 {
+        let owner = logkeel_core::InfoChange::new().agent("baker").actor(["ana", "bo"][n % 2]);
+        store.session(format!("s{n}")).unwrap().update().info(owner).wait().unwrap();
+    }
+    faults.set(failing("remove", "sessions", ErrorKind::Other));
+    store.agent("baker").actor("ana").erase().wait().unwrap_err();
+
+    let faults = Faults::none();
+    let store = Store::open(Volume::new(faults.disk(root.path()))).wait().unwrap();
+    assert_eq!(store.list().wait().unwrap().items.len(), 100);
+    // Each object's read also looks at the intent's first bytes.
+    let len = root.path().join(".intent").metadata().unwrap().len();
+    assert!(faults.bytes_read_of_intent() < 10 * len, "{}", faults.bytes_read_of_intent());
+}
