@@ -10,14 +10,15 @@ export default defineConfig(
       ".tools",
       "target",
       "bindings/web/dist",
-      "bindings/web/ts/wasm",
+      "bindings/web/ts/browser/wasm",
+      "bindings/web/ts/engine/protocol.ts",
       "www/dist",
       "examples/*/pkg",
     ],
   },
   js.configs.recommended,
   {
-    files: ["bindings/web/{js,ts}/**/*.{js,ts}", "www/src/**/*.{ts,tsx}", "scripts/*.js"],
+    files: ["bindings/web/{engine,js,ts}/**/*.{js,ts}", "www/src/**/*.{ts,tsx}", "scripts/*.js"],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -10,7 +10,8 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::SystemTime;
 
 use logkeel::backend::{
-    Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span, Turn, Version, Write,
+    Backend, BoxFuture, Commit, FairnessLock, Guard, Hints, Key, Outcome, Slice, Span, Version,
+    Write,
 };
 use logkeel::{Result, Store, Timestamp};
 
@@ -21,7 +22,7 @@ struct Map(Arc<Mutex<State>>);
 struct State {
     /// Each with its generation.
     objects: BTreeMap<Key, (u64, Vec<u8>)>,
-    turn: Weak<()>,
+    fairness: Weak<()>,
     locks: BTreeSet<u64>,
     watches: Vec<Hints>,
 }
@@ -94,14 +95,14 @@ impl Backend for Map {
     ) -> BoxFuture<'_, Result<Outcome>> {
         let mut state = self.state();
         drop(turn);
-        if state.turn.strong_count() > 0 {
+        if state.fairness.strong_count() > 0 {
             return answer(Outcome::Conflict(None));
         }
         if checks.iter().any(|(key, version)| state.version(key) != *version) {
             // The others wait while the loser reads again, or a busy one would always beat it.
-            let turn = Arc::new(());
-            state.turn = Arc::downgrade(&turn);
-            return answer(Outcome::Conflict(Some(Turn::new(turn))));
+            let fairness = Arc::new(());
+            state.fairness = Arc::downgrade(&fairness);
+            return answer(Outcome::Conflict(Some(FairnessLock::new(fairness))));
         }
         let mut last = None;
         for write in writes {

@@ -1,6 +1,6 @@
 // Bundles the npm package's code: node scripts/bundle.js BUILD
 
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
@@ -27,24 +27,19 @@ const inlineFiles = {
   name: "inline files",
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\/files\.js$/ }, () => ({
-      path: resolve(source, "files-inline.ts"),
+      path: resolve(source, "browser/files-inline.ts"),
     }));
   },
 };
 
-const wasm = readdirSync(dist)
-  .filter((file) => file.endsWith(".wasm"))
-  .map((file) => [
-    file,
-    gzipSync(readFileSync(`${dist}/${file}`), { level: 9 }).toString("base64"),
-  ]);
+const wasm = gzipSync(readFileSync(`${dist}/tools.wasm`), { level: 9 }).toString("base64");
 
 await Promise.all([
   build({ ...main, entryPoints: [`${source}/index.ts`], define: { BUILD }, sourcemap: true }),
   build({
     ...main,
     entryPoints: { inline: `${source}/index.ts` },
-    define: { BUILD, INLINE_WASM: JSON.stringify(Object.fromEntries(wasm)) },
+    define: { BUILD, INLINE_WASM: JSON.stringify(wasm) },
     plugins: [inlineFiles],
   }),
   build({ ...common, entryPoints: [`${source}/types/model.ts`] }),

@@ -11,8 +11,6 @@ WINDOWS_TARGET=x86_64-pc-windows-gnu
 # The oldest Rust that builds the project, and the oldest for which conda-forge has the wasm target.
 RUST_VERSION=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 CONDA_RUST_VERSION=1.96.0
-# `bindings/web/ts/link.ts` follows this version's protocol.
-WASM_SPLIT_VERSION=0.2.4
 export PATH=$TOOLS/bin:$TOOLS/node/bin:$TOOLS/geckodriver/bin:$PWD/node_modules/.bin:$PATH
 export CARGO_TARGET_DIR=$PWD/target
 
@@ -23,6 +21,26 @@ stop() {
   printf 'error: %s Run this, then try again:\n  %s\n' "$1" "$2" >&2
   exit 1
 }
+
+background_jobs=()
+
+# Starts a command that runs beside the script, until `wait_for_background`.
+in_background() {
+  "$@" &
+  background_jobs+=($!)
+}
+
+# Fails if any of those commands has.
+wait_for_background() {
+  local job status=0
+  for job in "${background_jobs[@]}"; do wait "$job" || status=1; done
+  background_jobs=()
+  return $status
+}
+
+# The native tests and examples are all built with these arguments, so that they share one build.
+# shellcheck disable=SC2034 # For the scripts that source this.
+NATIVE=(--locked --workspace --all-features)
 
 is_at_least() { [ "$(printf '%s\n' "$1" "$2" | sort -V | head -n 1)" = "$2" ]; }
 
@@ -50,7 +68,7 @@ apt_install() {
 # Builds a crate's programs into .tools. Its dependencies' latest versions may need a newer Rust, and
 # a mirror may lack those of its lock file, so it tries both.
 cargo_install() {
-  local install=(cargo install --quiet --debug --force --root "$TOOLS" --target-dir "$TOOLS/build" "$@")
+  local install=(env CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --debug --force --root "$TOOLS" --target-dir "$TOOLS/build" "$@")
   "${install[@]}" || { say "Trying again with the versions in its lock file" && "${install[@]}" --locked; } || return 1
   rm -rf "${TOOLS:?}/build"
 }
@@ -118,14 +136,8 @@ need_wasm_bindgen() {
   local version
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
   have wasm-bindgen-test-runner && [ "$(wasm-bindgen --version)" = "wasm-bindgen $version" ] && return
-  say "Building wasm-bindgen $version into .tools, which takes a few minutes"
+  say "Building wasm-bindgen $version into .tools, which takes a minute or two"
   cargo_install --version "$version" wasm-bindgen-cli
-}
-
-need_wasm_split() {
-  [ "$(cargo install --list --root "$TOOLS" | grep wasm_split)" = "wasm_split_cli_support v$WASM_SPLIT_VERSION:" ] && return
-  say "Building wasm-split $WASM_SPLIT_VERSION into .tools"
-  cargo_install --version $WASM_SPLIT_VERSION --features build-binary wasm_split_cli_support
 }
 
 need_node() {
@@ -148,7 +160,6 @@ node_tests() { node --test --test-reporter=spec --test-concurrency=1 "$@"; }
 need_build_tools() {
   need_rust
   need_wasm_bindgen
-  need_wasm_split
   need_node
 }
 

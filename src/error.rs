@@ -1,7 +1,8 @@
 //! The one error type.
 
-use alloc::{boxed::Box, string::String};
+use alloc::{boxed::Box, string::String, sync::Arc};
 use core::fmt;
+use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::time::Duration;
 
 use crate::{Capability, Cursor, Damage, SessionId, Timestamp};
@@ -9,147 +10,24 @@ use crate::{Capability, Cursor, Damage, SessionId, Timestamp};
 /// The result of anything that can fail in logkeel.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
-/// Why an operation failed. Unless it is [`Error::OutcomeUnknown`], no record was stored or removed,
-/// except that the import of an archive keeps the sessions that it has finished.
-///
-/// The message says which session, what happened and what to do. Programs should match on the
-/// variant or on [`Error::code`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The text is not a session ID.
-    #[error("{}invalid session ID: {}; use 1 to 200 of A-Z a-z 0-9 _ -", .0.subject(), .0.cause())]
-    InvalidId(Details),
+/// Declares [`Error`] from its variants, each with the text before and after the cause in its message.
+macro_rules! errors {
+    ($($(#[$doc:meta])* $variant:ident: $before:literal _ $after:literal,)*) => {
+        /// Why an operation failed. Unless it is [`Error::OutcomeUnknown`], no record was stored or removed,
+        /// except that the import of an archive keeps the sessions that it has finished.
+        ///
+        /// The message says which session, what happened and what to do. Programs should match on the
+        /// variant or on [`Error::code`].
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Error {
+            $($(#[$doc])* $variant(Details),)*
+        }
 
-    /// An event, a document or a fact is not JSON.
-    #[error("{}not valid JSON: {}", .0.subject(), .0.cause())]
-    InvalidEvent(Details),
-
-    /// The text is not a cursor.
-    #[error("{}\"{}\" is not a cursor; pass a record's cursor, like 7-1a2b3c4d, or its seq", .0.subject(), .0.cause())]
-    InvalidCursor(Details),
-
-    /// An option is out of its range.
-    #[error("{0}")]
-    InvalidArgument(Details),
-
-    /// The input is past one of the [limits](crate::limits).
-    #[error("{}over the limit of {}; split it, or store it elsewhere", .0.subject(), .0.cause())]
-    LimitExceeded(Details),
-
-    /// An event or another value is sound, but doesn't fit the type asked for.
-    #[error("{0}")]
-    TypeMismatch(Details),
-
-    /// The history that the cursor names is not this session's.
-    #[error("{}cursor {} is not in this log, whose history has changed or is another's; \
-         read again with no cursor", .0.subject(), .0.cause())]
-    StaleCursor(Details),
-
-    /// Records after the cursor have been trimmed.
-    #[error("{}records after cursor {} have been trimmed; read again with no cursor", .0.subject(), .0.cause())]
-    Trimmed(Details),
-
-    /// A conditional append found another last record.
-    #[error("{0}; read what is new and try again")]
-    Conflict(Details),
-
-    /// A conditional write found another version of its document.
-    #[error("{0}; read it and try again")]
-    VersionConflict(Details),
-
-    /// The backend lacks a capability.
-    #[error("{}this backend doesn't support {}; use one that does", .0.subject(), .0.cause())]
-    Unsupported(Details),
-
-    /// What is imported does not continue the copy that the store has.
-    #[error("{0}; ask to replace the copy")]
-    Diverged(Details),
-
-    /// An archive was cut short or altered, or is none.
-    #[error("{}the archive {}; export it again", .0.subject(), .0.cause())]
-    InvalidArchive(Details),
-
-    /// A retry key came with other events than the first time.
-    #[error("{}the retry key was used for other events, at {}; use a new key", .0.subject(), .0.cause())]
-    KeyReused(Details),
-
-    /// The session's draft has a writer.
-    #[error("{0}its draft is being written; follow that one, or wait until it ends")]
-    Busy(Details),
-
-    /// The session has a draft whose writer is gone.
-    #[error("{0}it has an interrupted draft; resume that, and commit or discard it")]
-    Interrupted(Details),
-
-    /// The draft is no longer this writer's.
-    #[error("{0}the draft was committed, discarded or released; start or resume one")]
-    DraftEnded(Details),
-
-    /// What was to be copied is not there.
-    #[error("{0} doesn't exist; list what there is")]
-    NotFound(Details),
-
-    /// An import found records in its session, or a fork found a session with its ID.
-    #[error("{0}it already exists; choose another ID, or delete or replace it")]
-    AlreadyExists(Details),
-
-    /// Someone else deleted the session after this handle had seen it.
-    #[error("{0}it was deleted; ask the store for a new handle to use the ID again")]
-    Deleted(Details),
-
-    /// A line of the log is damaged.
-    #[error("{0}; a salvage read returns the good records, and a repair keeps them")]
-    Damaged(Details),
-
-    /// Something stored beside the logs is damaged.
-    #[error("{0} is damaged; restore it from a backup, or repair its session")]
-    Unreadable(Details),
-
-    /// A later version of logkeel wrote this.
-    #[error("{0} was written in a newer format; upgrade logkeel")]
-    NewerFormat(Details),
-
-    /// The store was opened read-only.
-    #[error("{0}the store was opened read-only; open it for writing")]
-    ReadOnly(Details),
-
-    /// A path leaves the root, or leads through a symlink or to a special file.
-    #[error("{}refusing {}; only plain files and folders beneath the root are opened", .0.subject(), .0.cause())]
-    UnsafePath(Details),
-
-    /// The disk or the origin's quota is full.
-    #[error("{}storage is full ({}); free some space and try again", .0.subject(), .0.cause())]
-    StorageFull(Details),
-
-    /// The write is either whole or absent, and the backend can't say which.
-    #[error("{}the write may or may not be stored ({}); read before repeating it", .0.subject(), .0.cause())]
-    OutcomeUnknown(Details),
-
-    /// Another tab keeps the database from being opened.
-    #[error("{0}; close or reload the site's other tabs, and try again")]
-    Blocked(Details),
-
-    /// Another writer was in the way for all of the store's [timeout](crate::op::Open::timeout).
-    #[error("{0}; try again, or set a longer timeout")]
-    Timeout(Details),
-
-    /// The storage can't be used here or now.
-    #[error("{}storage is unavailable: {}", .0.subject(), .0.cause())]
-    Unavailable(Details),
-
-    /// Any other failure of the backend.
-    #[error("{0}")]
-    Io(Details),
-}
-
-/// Generates what every variant has in common.
-macro_rules! variants {
-    ($($variant:ident)*) => {
         impl Error {
             /// The variant's name. It is stable, and the same in JavaScript.
             pub fn code(&self) -> &'static str {
-                match self { $(Self::$variant { .. } => stringify!($variant),)* }
+                self.texts()[0]
             }
 
             /// What else is known of it.
@@ -160,15 +38,90 @@ macro_rules! variants {
             fn details_mut(&mut self) -> &mut Inner {
                 match self { $(Self::$variant(details))|* => &mut details.0 }
             }
+
+            fn texts(&self) -> &'static [&'static str; 3] {
+                match self { $(Self::$variant(_) => &[stringify!($variant), $before, $after],)* }
+            }
         }
     };
 }
 
-variants! {
-    InvalidId InvalidEvent InvalidCursor InvalidArgument LimitExceeded TypeMismatch StaleCursor
-    Conflict AlreadyExists Deleted Damaged Unreadable NewerFormat ReadOnly UnsafePath StorageFull
-    OutcomeUnknown Unavailable Io VersionConflict Unsupported Diverged Trimmed InvalidArchive
-    KeyReused Busy Interrupted DraftEnded NotFound Blocked Timeout
+errors! {
+    /// The text is not a session ID.
+    InvalidId: "invalid session ID: " _ "; use 1 to 200 of A-Z a-z 0-9 _ -",
+    /// An event, a document or a fact is not JSON.
+    InvalidEvent: "not valid JSON: " _ "",
+    /// The text is not a cursor.
+    InvalidCursor: "\"" _ "\" is not a cursor; pass a record's cursor, like 7-1a2b3c4d, or its seq",
+    /// An option is out of its range.
+    InvalidArgument: "" _ "",
+    /// The input is past one of the [limits](crate::limits).
+    LimitExceeded: "over the limit of " _ "; split it, or store it elsewhere",
+    /// An event or another value is sound, but doesn't fit the type asked for.
+    TypeMismatch: "" _ "",
+    /// The history that the cursor names is not this session's.
+    StaleCursor: "cursor " _ " is not in this log, whose history has changed or is another's; read again with no cursor",
+    /// Records after the cursor have been trimmed.
+    Trimmed: "records after cursor " _ " have been trimmed; read again with no cursor",
+    /// A conditional append found another last record.
+    Conflict: "" _ "; read what is new and try again",
+    /// A conditional write found another version of its document.
+    VersionConflict: "" _ "; read it and try again",
+    /// The backend lacks a capability.
+    Unsupported: "this backend doesn't support " _ "; use one that does",
+    /// What is imported does not continue the copy that the store has.
+    Diverged: "" _ "; ask to replace the copy",
+    /// An archive was cut short or altered, or is none.
+    InvalidArchive: "the archive " _ "; export it again",
+    /// A retry key came with other events than the first time.
+    KeyReused: "the retry key was used for other events, at " _ "; use a new key",
+    /// The session's draft has a writer.
+    Busy: "" _ "its draft is being written; follow that one, or wait until it ends",
+    /// The session has a draft whose writer is gone.
+    Interrupted: "" _ "it has an interrupted draft; resume that, and commit or discard it",
+    /// The draft is no longer this writer's.
+    DraftEnded: "" _ "the draft was committed, discarded or released; start or resume one",
+    /// What was to be copied is not there.
+    NotFound: "" _ " doesn't exist; list what there is",
+    /// An import found records in its session, or a fork found a session with its ID.
+    AlreadyExists: "" _ "it already exists; choose another ID, or delete or replace it",
+    /// Someone else deleted the session after this handle had seen it.
+    Deleted: "" _ "it was deleted; ask the store for a new handle to use the ID again",
+    /// A line of the log is damaged.
+    Damaged: "" _ "; a salvage read returns the good records, and a repair keeps them",
+    /// Something stored beside the logs is damaged.
+    Unreadable: "" _ " is damaged; restore it from a backup, or repair its session",
+    /// A later version of logkeel wrote this.
+    NewerFormat: "" _ " was written in a newer format; upgrade logkeel",
+    /// The store was opened read-only.
+    ReadOnly: "" _ "the store was opened read-only; open it for writing",
+    /// A path leaves the root, or leads through a symlink or to a special file.
+    UnsafePath: "refusing " _ "; only plain files and folders beneath the root are opened",
+    /// The disk or the origin's quota is full.
+    StorageFull: "storage is full (" _ "); free some space and try again",
+    /// The write is either whole or absent, and the backend can't say which.
+    OutcomeUnknown: "the write may or may not be stored (" _ "); read before repeating it",
+    /// Another tab keeps the database from being opened.
+    Blocked: "" _ "; close or reload the site's other tabs, and try again",
+    /// Another writer was in the way for all of the store's [timeout](crate::op::Open::timeout).
+    Timeout: "" _ "; try again, or set a longer timeout",
+    /// The storage can't be used here or now.
+    Unavailable: "storage is unavailable: " _ "",
+    /// Any other failure of the backend.
+    Io: "" _ "",
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([_, before, after], details) = (self.texts(), self.details());
+        write!(f, "{}{before}{}{after}", details.subject(), details.cause())
+    }
+}
+
+impl core::error::Error for Error {
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        self.details().0.source.0.as_deref().map(|source| source as _)
+    }
 }
 
 /// Generates the constructors that backends need.
@@ -278,6 +231,28 @@ impl Error {
         self
     }
 
+    /// Keeps the error that caused this one, such as an `io::Error`, as its
+    /// [`source`](core::error::Error::source).
+    #[must_use]
+    pub fn with_source(self, source: impl core::error::Error + Send + Sync + 'static) -> Self {
+        self.with_shared_source(Arc::new(source))
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_shared_source(mut self, source: Arc<dyn core::error::Error + Send + Sync>) -> Self {
+        self.details_mut().source = Source(Some(source));
+        self
+    }
+
+    /// Takes over the source of `other`, whose message this error repeats.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_source_of(mut self, other: &Self) -> Self {
+        self.details_mut().source = other.details().0.source.clone();
+        self
+    }
+
     pub(crate) fn on_line(mut self, line: u64) -> Self {
         self.details_mut().subject.line = Some(line);
         self
@@ -295,7 +270,23 @@ struct Inner {
     subject: Subject,
     cause: String,
     fact: Option<Fact>,
+    source: Source,
 }
+
+/// The error that caused another. Its text is in the message, so comparing two errors ignores it.
+#[derive(Clone, Debug)]
+struct Source(Option<Arc<dyn core::error::Error + Send + Sync>>);
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Source {}
+// A source is only ever read, so a panic can't leave it half changed.
+impl UnwindSafe for Source {}
+impl RefUnwindSafe for Source {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Fact {
@@ -309,7 +300,12 @@ impl Details {
     #[cold]
     pub(crate) fn new(cause: &dyn fmt::Display) -> Self {
         let subject = Subject { session: None, line: None };
-        Self(Box::new(Inner { subject, cause: alloc::format!("{cause}"), fact: None }))
+        Self(Box::new(Inner {
+            subject,
+            cause: alloc::format!("{cause}"),
+            fact: None,
+            source: Source(None),
+        }))
     }
 
     pub(crate) fn none() -> Self {

@@ -8,12 +8,15 @@ use super::Shareable;
 trait Held: Any + Shareable {}
 impl<T: Any + Shareable> Held for T {}
 
-/// A lock, a watch or a [`Turn`], which lasts until this is dropped.
+/// A lock, a watch or a [`FairnessLock`], which lasts until this is dropped.
 pub struct Guard(Box<dyn Held>);
 
-/// The right to commit next, which keeps a writer that lost a race from losing for ever to a busy
-/// one. The store reads again, then passes it back in its next commit, or drops it.
-pub type Turn = Guard;
+/// The right to commit next, which a backend may give to a writer that lost a race, so that it doesn't
+/// lose for ever to a busy one. The store reads again, and then passes it back in its next commit or drops it.
+pub type FairnessLock = Guard;
+
+/// Another name for a [`FairnessLock`]. It has nothing to do with the turns of a conversation.
+pub type Turn = FairnessLock;
 
 impl Guard {
     /// Wraps a value whose `Drop` ends whatever is held.

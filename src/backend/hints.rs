@@ -1,10 +1,11 @@
-//! Hints: a backend's word that something may have changed, so that a follower looks again.
+//! Hints: how a backend tells a follower that something may have changed, so that it reads again.
 
 use alloc::sync::{Arc, Weak};
 use alloc::{boxed::Box, vec::Vec};
 use core::future::poll_fn;
-use core::task::{Poll, Waker};
+use core::task::Poll;
 
+use atomic_waker::AtomicWaker;
 use spin::Mutex;
 
 use super::{BoxFuture, Key};
@@ -15,7 +16,7 @@ const MOST_KEYS: usize = 256;
 /// Where a backend sends the hints for one [watch](super::Backend::watch). No call blocks, and
 /// hints that nobody has collected are merged, so they can't pile up.
 #[derive(Clone, Debug)]
-pub struct Hints(Weak<Mutex<Waiting>>);
+pub struct Hints(Weak<Mailbox>);
 
 impl Hints {
     /// An object, or a folder with all that is in it, may have changed. It is ignored unless it
@@ -48,14 +49,11 @@ impl Hints {
     }
 
     fn send(&self, note: impl FnOnce(&Key, &mut Hint)) {
-        let waker = self.0.upgrade().and_then(|waiting| {
-            let Waiting { folder, hint, waker } = &mut *waiting.lock();
-            note(folder, hint);
-            waker.take_if(|_| !hint.is_empty())
-        });
-        // With the lock released, since a waker may run its task at once.
-        if let Some(waker) = waker {
-            waker.wake();
+        if let Some(mailbox) = self.0.upgrade() {
+            note(&mailbox.folder, &mut mailbox.hint.lock());
+            if mailbox.has_hint() {
+                mailbox.follower.wake();
+            }
         }
     }
 }
@@ -75,37 +73,42 @@ impl Hint {
 }
 
 #[derive(Debug)]
-struct Waiting {
+struct Mailbox {
     folder: Key,
-    hint: Hint,
-    waker: Option<Waker>,
+    hint: Mutex<Hint>,
+    follower: AtomicWaker,
+}
+
+impl Mailbox {
+    fn has_hint(&self) -> bool {
+        !self.hint.lock().is_empty()
+    }
 }
 
 /// The follower's end of [`Hints`].
-pub(crate) struct Inbox(Arc<Mutex<Waiting>>);
+pub(crate) struct Inbox(Arc<Mailbox>);
 
 impl Inbox {
     pub(crate) fn new(folder: &Key) -> (Self, Hints) {
-        let waiting = Waiting { folder: folder.clone(), hint: Hint::default(), waker: None };
-        let inbox = Self(Arc::new(Mutex::new(waiting)));
-        let hints = Hints(Arc::downgrade(&inbox.0));
-        (inbox, hints)
+        let mailbox = Arc::new(Mailbox {
+            folder: folder.clone(),
+            hint: Mutex::default(),
+            follower: AtomicWaker::new(),
+        });
+        let hints = Hints(Arc::downgrade(&mailbox));
+        (Self(mailbox), hints)
     }
 
     /// Ends once there is a hint to take.
     pub(crate) fn filled(&self) -> BoxFuture<'static, ()> {
-        let waiting = self.0.clone();
+        let mailbox = self.0.clone();
         Box::pin(poll_fn(move |context| {
-            let mut waiting = waiting.lock();
-            if !waiting.hint.is_empty() {
-                return Poll::Ready(());
-            }
-            waiting.waker = Some(context.waker().clone());
-            Poll::Pending
+            mailbox.follower.register(context.waker());
+            if mailbox.has_hint() { Poll::Ready(()) } else { Poll::Pending }
         }))
     }
 
     pub(crate) fn take(&self) -> Hint {
-        core::mem::take(&mut self.0.lock().hint)
+        core::mem::take(&mut self.0.hint.lock())
     }
 }

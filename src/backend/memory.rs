@@ -8,7 +8,8 @@ use core::task::{Context, Waker};
 use spin::Mutex;
 
 use super::{
-    Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span, Turn, Version, Write,
+    Backend, BoxFuture, Commit, FairnessLock, Guard, Hints, Key, Outcome, Slice, Span, Version,
+    Write,
 };
 use crate::{Result, Timestamp};
 
@@ -23,8 +24,8 @@ pub struct Memory {
 struct State {
     objects: BTreeMap<Key, Object>,
     counter: u64,
-    /// Alive while a writer holds the turn.
-    turn: Weak<()>,
+    /// Alive while a writer holds the fairness lock.
+    fairness: Weak<()>,
     locks: Vec<u64>,
     watches: Vec<Hints>,
 }
@@ -82,9 +83,9 @@ impl State {
     }
 
     fn commit(&mut self, commit: Commit) -> Outcome {
-        let Commit { checks, writes, turn, .. } = commit;
-        drop(turn);
-        if self.turn.strong_count() > 0 {
+        let Commit { checks, writes, turn: fairness, .. } = commit;
+        drop(fairness);
+        if self.fairness.strong_count() > 0 {
             return Outcome::Conflict(None);
         }
         if checks.iter().any(|(key, version)| self.version(key) != *version) {
@@ -97,10 +98,10 @@ impl State {
         Outcome::Applied(last.and_then(|key| self.version(&key)))
     }
 
-    fn give_turn(&mut self) -> Turn {
-        let turn = Arc::new(());
-        self.turn = Arc::downgrade(&turn);
-        Turn::new(turn)
+    fn give_turn(&mut self) -> FairnessLock {
+        let fairness = Arc::new(());
+        self.fairness = Arc::downgrade(&fairness);
+        FairnessLock::new(fairness)
     }
 
     fn apply(&mut self, write: Write) {
@@ -173,17 +174,17 @@ impl Backend for Memory {
         })
     }
 
-    fn commit_keeping_turn<'a>(
+    fn commit_keeping_lock<'a>(
         &'a self,
         commit: Commit,
-        turn: &'a mut Option<Turn>,
+        fairness: &'a mut Option<FairnessLock>,
     ) -> BoxFuture<'a, Result<Outcome>> {
         Box::pin(async move {
             let mut state = self.state.lock();
-            *turn = None;
+            *fairness = None;
             let outcome = state.commit(commit);
             // Nobody follows staged bytes, so there are no hints to give.
-            *turn = matches!(outcome, Outcome::Applied(_)).then(|| state.give_turn());
+            *fairness = matches!(outcome, Outcome::Applied(_)).then(|| state.give_turn());
             Ok(outcome)
         })
     }

@@ -19,7 +19,7 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 use core::{ops::Range, pin::Pin, time::Duration};
 
 pub use capability::Capability;
-pub use guard::{Guard, Turn};
+pub use guard::{FairnessLock, Guard, Turn};
 pub use hints::Hints;
 pub(crate) use hints::{Hint, Inbox};
 pub use index::{Dated, Latest};
@@ -47,6 +47,13 @@ impl<T: Send + Sync + ?Sized> Shareable for T {}
 pub trait Shareable {}
 #[cfg(target_family = "wasm")]
 impl<T: ?Sized> Shareable for T {}
+
+/// `Send`, except in wasm.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use Send as Sendable;
+/// `Send`, except in wasm.
+#[cfg(target_family = "wasm")]
+pub(crate) use Shareable as Sendable;
 
 /// Storage for a [`Store`](crate::Store).
 pub trait Backend: Shareable + 'static {
@@ -86,17 +93,17 @@ pub trait Backend: Shareable + 'static {
     /// with that.
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>>;
 
-    /// [Commits](Self::commit) bytes that the holder of `turn` is staging, and leaves it the turn, so
+    /// [Commits](Self::commit) bytes that the holder of `lock` is staging, and leaves it the lock, so
     /// that no other writer comes before the commit that publishes them.
     ///
-    /// The default ends the turn instead. That is safe, but a large trim may then lose every race to a
+    /// The default releases the lock instead. That is safe, but a large trim may then lose every race to a
     /// writer that never pauses.
-    fn commit_keeping_turn<'a>(
+    fn commit_keeping_lock<'a>(
         &'a self,
         commit: Commit,
-        turn: &'a mut Option<Turn>,
+        lock: &'a mut Option<FairnessLock>,
     ) -> BoxFuture<'a, Result<Outcome>> {
-        *turn = None;
+        *lock = None;
         self.commit(commit)
     }
 
@@ -231,8 +238,8 @@ pub struct Commit {
     pub times: Vec<(Key, u64)>,
     /// What they must survive.
     pub durability: Durability,
-    /// The turn that the last attempt's conflict gave. It ends with this commit.
-    pub turn: Option<Turn>,
+    /// The fairness lock that the last attempt's conflict gave. This commit releases it.
+    pub turn: Option<FairnessLock>,
 }
 
 impl Commit {
@@ -322,8 +329,8 @@ impl Write {
 pub enum Outcome {
     /// Everything was written. This is the version of the last write's object, if it has one.
     Applied(Option<Version>),
-    /// Nothing was written: a check failed, or it is another writer's turn.
-    Conflict(Option<Turn>),
+    /// Nothing was written: a check failed, or another writer has the fairness lock.
+    Conflict(Option<FairnessLock>),
     /// The connection failed with this error, before or after the commit was applied. The store gets
     /// the commit back, and finds out which through a new connection. If the lost one may yet be
     /// applied, a conflict must always mean that a check failed, so that it no longer can.

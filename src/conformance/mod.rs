@@ -45,6 +45,7 @@ mod turns;
 mod watched;
 
 use alloc::{boxed::Box, sync::Arc};
+use core::pin::Pin;
 
 use self::rig::Rig;
 #[allow(clippy::wildcard_imports, reason = "the cases are listed once, in the macro below")]
@@ -225,14 +226,19 @@ pub async fn run<B: Backend>(case: &str, connect: impl Fn() -> B + 'static) {
 ///
 /// If the case fails, or there is none of that name.
 pub async fn run_shared(case: &str, connect: impl Fn() -> Arc<dyn Backend> + 'static) {
-    let rig = Rig::new(Box::new(connect));
+    start(case, &Rig::new(Box::new(connect))).await;
+}
+
+/// This is neither generic nor `async`, so that the cases are compiled once, here, and not in each crate that runs them.
+#[inline(never)]
+fn start<'a>(case: &str, rig: &'a Rig) -> Pin<Box<dyn Future<Output = ()> + 'a>> {
     macro_rules! dispatch {
         ($($name:ident)*) => {
             match case {
-                $(stringify!($name) => Box::pin($name(&rig)).await,)*
+                $(stringify!($name) => Box::pin($name(rig)),)*
                 _ => panic!("there is no conformance case named {case}"),
             }
         };
     }
-    conformance_cases!(dispatch);
+    conformance_cases!(dispatch)
 }

@@ -9,7 +9,8 @@ use core::time::Duration;
 use spin::Mutex;
 
 use crate::backend::{
-    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Turn, Write,
+    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest, Outcome, Slice,
+    Span, Write,
 };
 use crate::{Capability, Error, Result, Timestamp};
 
@@ -126,16 +127,16 @@ impl Backend for Watched {
         })
     }
 
-    fn commit_keeping_turn<'a>(
+    fn commit_keeping_lock<'a>(
         &'a self,
         commit: Commit,
-        turn: &'a mut Option<Turn>,
+        fairness: &'a mut Option<FairnessLock>,
     ) -> BoxFuture<'a, Result<Outcome>> {
-        if turn.is_none() {
+        if fairness.is_none() {
             return self.commit(commit);
         }
         self.count(&commit);
-        self.inner.commit_keeping_turn(commit, turn)
+        self.inner.commit_keeping_lock(commit, fairness)
     }
 
     fn set_timeout(&self, timeout: Duration) {

@@ -28,8 +28,8 @@ test("each use fetches its own part, within its budget", async (t) => {
     t.diagnostic(`${gzipped(fetched)} bytes gzipped: ${fetched}`);
   };
 
-  const base = ["index.js", "base.wasm"];
-  await within(120_000, base, async () => {
+  // 1.0 took 157,515 bytes for this.
+  await within(157_500, ["index.js", "base.wasm"], async () => {
     window.store = await logkeel.openStore("test");
     window.chat = store.session("Chat");
     await chat.appendAll([1, 2], { key: "k", expect: 0, turn: true });
@@ -41,16 +41,42 @@ test("each use fetches its own part, within its budget", async (t) => {
     ]);
     await chat.follow({ limit: 1 }).next();
     await chat.delete();
-  });
-  await within(165_000, [...base, "common.wasm", "editing.wasm"], async () => {
+    const attachments = [await chat.prepareAttachment(new Blob(["a"]))];
     await (
       await chat.startDraft()
-    ).commit([3], { info: { title: "t" }, documents: { d: { value: 1 } } });
+    ).commit([3], { info: { title: "t" }, documents: { d: { value: 1 } }, attachments });
     await Promise.all([chat.draft(), chat.document("d"), store.followList().next()]);
     await Promise.all([chat.rewind(0), chat.trim({ records: 1 })]);
   });
-  const wasm = readdirSync(fromRoot("bindings/web/dist")).filter((file) => file.endsWith(".wasm"));
-  await within(290_000, ["index.js", ...wasm], () => store.search("t").next());
+
+  fetched.length = 0;
+  await browser.blankPage(page);
+  await within(290_000, ["index.js", "tools.wasm"], async () => {
+    await logkeel.preload();
+    await (await logkeel.openStore("test")).search("t").next();
+  });
+});
+
+test("the tools' own connection disturbs no draft or follower, and heeds what a handle has seen", async (t) => {
+  const page = await (await browserFor(t)).blankPage();
+  const seen = await page.evaluate(async () => {
+    const store = await logkeel.openStore("test");
+    const [chat, filled] = [store.session("chat"), store.session("filled")];
+    const [draft, follower] = [await chat.startDraft(), filled.follow()];
+    draft.write("a");
+    const [next] = [follower.next(), await filled.import(new Blob(["7\n"]))];
+    const { event } = (await next).value;
+    const [{ state }, fork] = [await chat.draft(), await chat.fork("fork")];
+    await draft.commit([1]);
+    for (const id of ["chat", "filled", "fork"]) await store.session(id).delete();
+    const stale = [
+      () => chat.import(new Blob(["1\n"])),
+      () => filled.append(1),
+      () => fork.append(1),
+    ];
+    return [event, state, ...(await Promise.all(stale.map(codeOf)))];
+  });
+  assert.deepEqual(seen, [7, "running", "Deleted", "Deleted", "Deleted"]);
 });
 
 test("the wasm holds no path of the machine that built it", () => {
@@ -69,15 +95,16 @@ test("writes keep their order while a part is fetched, and one that failed is fe
     let isOnline = false;
     const wasm = async (file) => {
       await new Promise((resolve) => setTimeout(resolve, 50));
-      return isOnline || file !== "editing.wasm" ? `/logkeel/${file}` : "/absent";
+      return isOnline || file !== "tools.wasm" ? `/logkeel/${file}` : "/absent";
     };
     const chat = (await logkeel.openStore("test", { wasm })).session("chat");
     const offline = await Promise.all([
-      codeOf(() => chat.update({ events: [0] })),
+      codeOf(() => chat.import(new Blob(["0\n"]))),
       codeOf(() => chat.append(1)),
     ]);
     isOnline = true;
     await Promise.all([
+      chat.repair(),
       chat.update({ events: [2] }),
       chat.append(3),
       chat.fork("fork"),
@@ -93,28 +120,31 @@ test("writes keep their order while a part is fetched, and one that failed is fe
 
 test("a part of another build is refused, and nothing is lost", async (t) => {
   const browser = await browserFor(t);
-  const part = readFileSync(fromRoot("bindings/web/dist/editing.wasm"));
+  const part = readFileSync(fromRoot("bindings/web/dist/tools.wasm"));
   part[part.lastIndexOf("logkeel") + "logkeel".length] ^= 1;
-  browser.serve("/logkeel/editing.wasm", part);
+  browser.serve("/logkeel/tools.wasm", part);
   const page = await browser.blankPage();
   const [message, seq] = await page.evaluate(async () => {
     const chat = (await logkeel.openStore("test")).session("chat");
-    return [await chat.update({ events: [1] }).catch(String), (await chat.append(1)).seq];
+    return [await chat.import(new Blob(["1\n"])).catch(String), (await chat.append(1)).seq];
   });
-  assert.match(message, /editing.wasm \(it is of another version\)/);
+  assert.match(message, /tools.wasm \(it is of another version\)/);
   assert.equal(seq, 1);
 });
 
 test("a part that never comes holds back neither a stopped feed nor later writes", async (t) => {
   const page = await (await browserFor(t)).blankPage();
-  await page.route("**/editing.wasm", () => undefined);
+  await page.route("**/tools.wasm", () => undefined);
   const seen = await page.evaluate(async () => {
     const store = await logkeel.openStore("test");
     const deadline = new AbortController();
     AbortSignal.timeout = () => deadline.signal;
-    const [lists, chat] = [store.followList(), store.session("chat")];
-    const writes = [codeOf(() => chat.update({ events: [0] })), codeOf(() => chat.append(1))];
-    const [next] = await Promise.all([lists.next(), lists.return()]);
+    const [stopper, chat] = [new AbortController(), store.session("chat")];
+    const writes = [codeOf(() => chat.repair()), codeOf(() => chat.append(1))];
+    const [next] = await Promise.all([
+      store.check({ signal: stopper.signal }).next(),
+      stopper.abort(),
+    ]);
     deadline.abort();
     return [next.done, ...(await Promise.all(writes))];
   });

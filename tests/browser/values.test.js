@@ -109,3 +109,33 @@ test("options of any other wrong type are refused too", async (t) => {
   );
   assert.deepEqual(new Set(codes), new Set(["InvalidArgument"]));
 });
+
+test("an error has the details that a program needs to recover", async (t) => {
+  const [cursor, details] = await inPage(t, async ({ store, chat }) => {
+    const { cursor } = await chat.update({ events: [1], documents: { d: { value: 1 } } });
+    const refusing = await logkeel.openStore("none", { backend: "refuse" });
+    const failures = [
+      chat.append(2, { expect: 0 }),
+      chat.update({ documents: { d: { value: 2, ifVersion: 0 } } }),
+      store.session("new").import(new Blob(["1\noops\n"])),
+      refusing.session("chat").append(1),
+    ];
+    return [
+      cursor,
+      await Promise.all(failures.map((failure) => failure.catch(({ details }) => details))),
+    ];
+  });
+  assert.deepEqual(details, [{ cursor }, { version: 1 }, { line: 2 }, { capability: "events" }]);
+});
+
+test("options that a class's getters give are heeded", async (t) => {
+  const code = await inPage(t, async ({ chat }) => {
+    class Options {
+      get expect() {
+        return 7;
+      }
+    }
+    return codeOf(() => chat.append(1, new Options()));
+  });
+  assert.equal(code, "Conflict");
+});

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use logkeel::wire::{Wire, WithRaw};
+use logkeel::wire::Wire;
 use logkeel::{Attachment, Session, SessionInfo, Store};
 use serde_json::{Value, json};
 
@@ -54,7 +54,9 @@ fn contents(store: &Store) -> Value {
 }
 
 fn session(session: &Session, info: &SessionInfo) -> Value {
-    let mut records = value(&WithRaw(&session.read().wait().unwrap().records, true));
+    let mut records =
+        serde_json::from_str::<Value>(&session.read().wait().unwrap().records.to_wire_as(true))
+            .unwrap();
     for record in records.as_array_mut().unwrap() {
         if let Some(long) = record["event"].as_str().filter(|text| text.len() > 1000) {
             record["event"] = Attachment::new(long).hash().into();
@@ -70,7 +72,7 @@ fn session(session: &Session, info: &SessionInfo) -> Value {
         "records": records,
         "documents": value(&session.documents().wait().unwrap()),
         "attachments": value(&attachments),
-        "draft": value(&draft.as_ref().map(|draft| WithRaw(draft, false))),
+        "draft": value(&draft),
     })
 }
 

@@ -50,7 +50,7 @@ test("Vite's dev server", async (t) => {
 test("Vite's build", async (t) => {
   const root = outputFolder("vite");
   await run("vite", ["build", "page", "--outDir", root]);
-  assert.equal(wasmFilesIn(root).length, 4);
+  assert.equal(wasmFilesIn(root).length, 2);
   await assertWorks(t, { root });
 });
 
@@ -69,7 +69,7 @@ for (const mode of ["development", "production"]) {
       [...errors, ...warnings.filter(({ message }) => !/size limit|performance/.test(message))],
       [],
     );
-    assert.equal(wasmFilesIn(root).length, 4);
+    assert.equal(wasmFilesIn(root).length, 2);
     await assertWorks(t, { root });
   });
 }

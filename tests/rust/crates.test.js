@@ -11,7 +11,13 @@ const [repository, target] = [`${folder}/logkeel`, `${folder}/target`];
 const CRATES = ["logkeel", "logkeel-cli", "logkeel-core", "logkeel-web"];
 const [, version] = readFileSync(fromRoot("Cargo.toml"), "utf8").match(/^version = "(.*)"/m);
 
-const cargo = (cwd, ...args) => run("cargo", args, { cwd, env: { CARGO_TARGET_DIR: target } });
+// With one profile and one folder, the builds share their dependencies.
+const env = {
+  CARGO_TARGET_DIR: target,
+  CARGO_PROFILE_DEV_OPT_LEVEL: "0",
+  CARGO_PROFILE_DEV_DEBUG: "false",
+};
+const cargo = (cwd, ...args) => run("cargo", args, { cwd, env });
 
 /** A repository of the files as they are now, committed or not. */
 before(async () => {

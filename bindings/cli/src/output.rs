@@ -44,7 +44,7 @@ impl Output {
             return self.text(&for_people());
         }
         self.line.clear();
-        json.write(&mut self.line);
+        json.append_to(&mut self.line);
         self.line.push('\n');
         self.stdout.write_all(self.line.as_bytes()).map_err(Failure::output)
     }

@@ -82,9 +82,9 @@ impl Notifier {
             watched: BTreeSet::new(),
         };
         let thread = std::thread::Builder::new().name("logkeel-notifier".into());
-        thread
-            .spawn(move || listener.run(&messages))
-            .map_err(|error| Error::io(format!("can't start a thread: {error}")))?;
+        thread.spawn(move || listener.run(&messages)).map_err(|error| {
+            Error::io(format!("can't start a thread: {error}")).with_source(error)
+        })?;
         Ok(Arc::new(Line(sender)))
     }
 }

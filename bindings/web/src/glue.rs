@@ -1,39 +1,48 @@
-//! What `js/indexeddb.js` exports. Offsets and generations are numbers below 2^53 there.
+//! What the IndexedDB modules of `js/` export. Offsets and generations are numbers below 2^53 there.
+
+use alloc::{string::String, vec::Vec};
 
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use crate::tabs::Held;
 
-#[wasm_bindgen(module = "/js/indexeddb.js")]
+#[wasm_bindgen(module = "/js/connection.js")]
+extern "C" {
+    #[derive(Debug)]
+    pub(crate) type Connection;
+    #[wasm_bindgen(constructor)]
+    pub(crate) fn new(name: &str, timeout_ms: f64) -> Connection;
+    #[wasm_bindgen(method, setter = timeoutMs)]
+    pub(crate) fn set_timeout_ms(this: &Connection, timeout_ms: f64);
+    #[wasm_bindgen(method)]
+    pub(crate) fn close(this: &Connection);
+}
+
+#[wasm_bindgen(module = "/js/transactions.js")]
+extern "C" {
+    pub(crate) type Transactions;
+    #[wasm_bindgen(constructor)]
+    pub(crate) fn new(connection: &Connection) -> Transactions;
+}
+
+#[wasm_bindgen(module = "/js/objects.js")]
 extern "C" {
     pub(crate) fn unique() -> f64;
 
-    #[derive(Clone, Debug)]
-    pub(crate) type Database;
+    #[derive(Debug)]
+    pub(crate) type Objects;
     #[wasm_bindgen(constructor)]
-    pub(crate) fn new(name: &str, timeout_ms: f64) -> Database;
-    #[wasm_bindgen(method, setter = timeoutMs)]
-    pub(crate) fn set_timeout_ms(this: &Database, timeout_ms: f64);
+    pub(crate) fn new(transactions: &Transactions) -> Objects;
     /// Resolves to an array of [`Stored`] or `undefined`.
     #[wasm_bindgen(method)]
-    pub(crate) fn read(this: &Database, reads: Reads) -> Promise;
+    pub(crate) fn read(this: &Objects, reads: Reads) -> Promise;
     /// Resolves to an array of strings.
     #[wasm_bindgen(method)]
-    pub(crate) fn list(this: &Database, folder: &str) -> Promise;
+    pub(crate) fn list(this: &Objects, folder: &str) -> Promise;
     /// Resolves to an array of keys, each followed by its time.
     #[wasm_bindgen(method)]
-    pub(crate) fn latest(this: &Database, until: f64, count: usize) -> Promise;
-    /// Resolves to an [`Outcome`].
-    #[wasm_bindgen(method)]
-    pub(crate) fn commit(
-        this: &Database,
-        commit: Commit,
-        strict: bool,
-        turn: Option<Held>,
-    ) -> Promise;
-    #[wasm_bindgen(method)]
-    pub(crate) fn close(this: &Database);
+    pub(crate) fn latest(this: &Objects, until: f64, count: usize) -> Promise;
 
     pub(crate) type Reads;
     #[wasm_bindgen(constructor)]
@@ -42,6 +51,22 @@ extern "C" {
     pub(crate) fn range(this: &Reads, key: &str, start: f64, end: f64);
     #[wasm_bindgen(method)]
     pub(crate) fn last(this: &Reads, key: &str, count: f64);
+}
+
+#[wasm_bindgen(module = "/js/commits.js")]
+extern "C" {
+    #[derive(Debug)]
+    pub(crate) type Committer;
+    #[wasm_bindgen(constructor)]
+    pub(crate) fn new(name: &str, transactions: &Transactions, objects: &Objects) -> Committer;
+    /// Resolves to an [`Outcome`].
+    #[wasm_bindgen(method)]
+    pub(crate) fn commit(
+        this: &Committer,
+        commit: Commit,
+        strict: bool,
+        lock: Option<Held>,
+    ) -> Promise;
 
     pub(crate) type Commit;
     #[wasm_bindgen(constructor)]
@@ -73,9 +98,9 @@ extern "C" {
     pub(crate) type Outcome;
     #[wasm_bindgen(method, getter)]
     pub(crate) fn version(this: &Outcome) -> Option<Stored>;
-    /// Present after a conflict.
+    /// The fairness lock, after a conflict.
     #[wasm_bindgen(method, getter)]
-    pub(crate) fn turn(this: &Outcome) -> Option<Held>;
+    pub(crate) fn lock(this: &Outcome) -> Option<Held>;
 
     pub(crate) type Failure;
     #[wasm_bindgen(method, getter)]

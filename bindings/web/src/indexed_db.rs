@@ -1,12 +1,12 @@
 //! The backend on IndexedDB: it turns the core's calls into the glue's, and failures into errors.
 
-use std::rc::Rc;
-use std::time::Duration;
+use alloc::{boxed::Box, format, rc::Rc, string::String, vec::Vec};
+use core::time::Duration;
 
 use js_sys::{Array, Date, Promise};
 use logkeel_core::backend::{
-    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Turn,
-    Version, Write,
+    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest, Outcome, Slice,
+    Span, Version, Write,
 };
 use logkeel_core::{Capability, Durability, Error, Result, Timestamp, limits};
 use wasm_bindgen::{JsCast, JsValue};
@@ -25,7 +25,9 @@ pub struct IndexedDb(Rc<Connection>);
 struct Connection {
     /// Of the database, and of its channel and locks.
     name: String,
-    database: glue::Database,
+    database: glue::Connection,
+    objects: glue::Objects,
+    committer: glue::Committer,
     announcer: Announcer,
 }
 
@@ -46,9 +48,12 @@ impl IndexedDb {
     /// The backend on the database `logkeel:<name>`.
     pub fn new(name: &str) -> Self {
         let name = format!("logkeel:{name}");
-        let (database, announcer) =
-            (glue::Database::new(&name, millis(limits::TIMEOUT)), Announcer::new(&name));
-        Self(Rc::new(Connection { name, database, announcer }))
+        let database = glue::Connection::new(&name, millis(limits::TIMEOUT));
+        let transactions = glue::Transactions::new(&database);
+        let objects = glue::Objects::new(&transactions);
+        let (committer, announcer) =
+            (glue::Committer::new(&name, &transactions, &objects), Announcer::new(&name));
+        Self(Rc::new(Connection { name, database, objects, committer, announcer }))
     }
 
     /// Closes the connection once its transactions end. Further use opens it again.
@@ -73,7 +78,7 @@ impl Backend for IndexedDb {
                     Span::Last(count) => request.last(key.as_str(), number(*count)),
                 }
             }
-            let found: Array = settle(self.0.database.read(request)).await?;
+            let found: Array = settle(self.0.objects.read(request)).await?;
             let slice =
                 |stored: glue::Stored| Slice { bytes: stored.bytes(), version: version(&stored) };
             Ok(found
@@ -85,7 +90,7 @@ impl Backend for IndexedDb {
 
     fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
         Box::pin(async move {
-            let names: Array = settle(self.0.database.list(folder.as_str())).await?;
+            let names: Array = settle(self.0.objects.list(folder.as_str())).await?;
             Ok(names.iter().filter_map(|name| name.as_string()).collect())
         })
     }
@@ -93,7 +98,7 @@ impl Backend for IndexedDb {
     fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
         Box::pin(async move {
             let found: Array =
-                settle(self.0.database.latest(number(wanted.until), wanted.count)).await?;
+                settle(self.0.objects.latest(number(wanted.until), wanted.count)).await?;
             let dated = |at| {
                 let key = Key::new(&found.get(at).as_string()?)?;
                 Some(Dated::new(
@@ -108,11 +113,11 @@ impl Backend for IndexedDb {
     fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         Box::pin(async move {
             let strict = commit.durability == Durability::Strict;
-            let guard = commit.turn.take().and_then(Turn::into_inner::<Releasing>);
-            let turn = guard.and_then(|mut guard| guard.0.take());
+            let guard = commit.turn.take().and_then(FairnessLock::into_inner::<Releasing>);
+            let lock = guard.and_then(|mut guard| guard.0.take());
             let keys: Vec<_> = commit.writes.iter().map(|write| write.key().as_str()).collect();
             let keys = keys.join("\n");
-            let committing = self.0.database.commit(to_glue(&commit), strict, turn);
+            let committing = self.0.committer.commit(to_glue(&commit), strict, lock);
             let outcome: glue::Outcome = match JsFuture::from(committing).await {
                 Ok(outcome) => outcome.unchecked_into(),
                 // Safari's "Connection to Indexed Database server lost".
@@ -123,19 +128,19 @@ impl Backend for IndexedDb {
                 }
                 Err(failure) => return Err(error(failure)),
             };
-            if let Some(turn) = outcome.turn() {
-                return Ok(Outcome::Conflict(Some(Turn::new(Releasing(Some(turn))))));
+            if let Some(lock) = outcome.lock() {
+                return Ok(Outcome::Conflict(Some(FairnessLock::new(Releasing(Some(lock))))));
             }
             self.0.announcer.announce(&keys);
             Ok(Outcome::Applied(outcome.version().as_ref().map(version)))
         })
     }
 
-    /// A turn holds back only the commits that start with the same check, which staging never does.
-    fn commit_keeping_turn<'a>(
+    /// A fairness lock holds back only the commits that start with the same check, which staging never does.
+    fn commit_keeping_lock<'a>(
         &'a self,
         commit: Commit,
-        _: &'a mut Option<Turn>,
+        _: &'a mut Option<FairnessLock>,
     ) -> BoxFuture<'a, Result<Outcome>> {
         self.commit(commit)
     }
@@ -183,7 +188,8 @@ impl Backend for IndexedDb {
     }
 }
 
-pub(crate) fn now() -> Timestamp {
+/// The time.
+pub fn now() -> Timestamp {
     Timestamp::from_millis(integer(Date::now()))
 }
 

@@ -16,14 +16,17 @@
 //! the design. On other targets than wasm this crate is empty.
 
 #![cfg(target_family = "wasm")]
+#![no_std]
+
+extern crate alloc;
 
 mod glue;
 mod indexed_db;
-#[cfg(feature = "npm")]
-mod npm;
 mod tabs;
 
 pub use indexed_db::IndexedDb;
+#[doc(hidden)]
+pub use indexed_db::now;
 pub use logkeel_core::*;
 
 /// Opens the store of this name in the current origin.

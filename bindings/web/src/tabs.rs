@@ -34,7 +34,7 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     pub(crate) fn lock(this: &Taking) -> Held;
 
-    /// A lock, a turn or a listener.
+    /// A lock, a fairness lock or a listener.
     pub(crate) type Held;
     #[wasm_bindgen(method)]
     fn release(this: &Held);

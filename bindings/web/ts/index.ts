@@ -10,23 +10,17 @@
  * @module
  */
 
-export {
-  type Codec,
-  type Decoded,
-  type DecodedTail,
-  type Decoder,
-  type Encoder,
-  loadCodec,
-} from "./codec.js";
-export { type ErrorCode, LogkeelError } from "./error.js";
-export { preload } from "./load.js";
-export { openStore } from "./store.js";
+export { loadCodec, openStore, preload } from "./browser/open.js";
+export { type ErrorCode, type ErrorDetails, LogkeelError } from "./types/error.js";
 export type * from "./types/actor.js";
 export type * from "./types/archive.js";
 export type * from "./types/attachment.js";
+export type * from "./types/capability.js";
+export type * from "./types/codec.js";
 export type * from "./types/draft.js";
 export type * from "./types/info.js";
 export type * from "./types/log.js";
 export type * from "./types/repair.js";
 export type * from "./types/session.js";
 export type * from "./types/store.js";
+export type * from "./types/update.js";

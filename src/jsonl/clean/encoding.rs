@@ -1,14 +1,17 @@
-//! From a file's encoding to UTF-8.
+//! Turning a stream of UTF-8 or UTF-16 into UTF-8.
+//!
+//! The standard library does the decoding, and this only carries a character across two chunks. `encoding_rs`
+//! would do both, but its tables add 121 kB to the gzipped `tools.wasm`, which is 46% more.
 
 use alloc::{borrow::Cow, vec::Vec};
 
-/// Stands for what is not UTF-16, so that its line is refused as one that is not text.
+/// Replaces invalid UTF-16. It is invalid UTF-8, so its line is refused and not silently altered.
 const NOT_TEXT: u8 = 0xFF;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Encoding {
     kind: Option<Kind>,
-    /// Bytes that don't yet tell the kind, or make a character.
+    /// Bytes that are too few to show the encoding, or to make a whole character.
     held: Vec<u8>,
 }
 
@@ -23,14 +26,14 @@ impl Encoding {
         Self { kind: None, held: Vec::new() }
     }
 
-    /// It drops a byte order mark.
+    /// Decodes the next chunk, without any byte order mark.
     pub(crate) fn decode<'a>(&mut self, chunk: &'a [u8], is_over: bool) -> Cow<'a, [u8]> {
         if let Some(Kind::Utf8) = self.kind {
             return chunk.into();
         }
         self.held.extend_from_slice(chunk);
         if self.kind.is_none() && (is_over || self.held.len() >= 4) {
-            // With no mark, it shows in the first two characters, which in JSON are ASCII.
+            // With no mark, this is the rule of RFC 4627, section 3: JSON starts with two ASCII characters.
             let (kind, mark) = match self.held[..] {
                 [0xEF, 0xBB, 0xBF, ..] => (Kind::Utf8, 3),
                 [0xFF, 0xFE, ..] => (Kind::Utf16(u16::from_le_bytes), 2),

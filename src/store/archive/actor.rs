@@ -1,30 +1,30 @@
 //! Storing an actor of an archive.
 
-use alloc::{format, vec::Vec};
+use alloc::{boxed::Box, format, vec::Vec};
 
-use super::altered;
-use crate::backend::{Capability, Key, Write};
+use super::lines::altered;
+use crate::backend::{Capability, Key};
 use crate::id::storage_name;
-use crate::store::layout::{self, ActorKeys};
-use crate::store::txn::{Attempt, Txn, transact};
-use crate::store::{Document, Store, facts};
+use crate::store::actor::facts;
+use crate::store::schema::{ActorKeys, Document, layout};
+use crate::store::txn::{Attempt, Store, Txn};
 use crate::{Json, Result, json};
 
 #[derive(Debug)]
-pub(super) struct IncomingActor {
+pub(crate) struct IncomingActor {
     keys: ActorKeys,
     /// In the order of [`ActorKeys::documents`].
     documents: [Option<Document>; 2],
 }
 
 impl IncomingActor {
-    pub(super) fn new(folder: &str) -> Result<Self> {
+    pub(crate) fn new(folder: &str) -> Result<Self> {
         let key = Key::new(&format!("{}/{folder}", layout::agents()));
         let key = key.filter(|_| folder.split('/').count() == 2).ok_or_else(altered)?;
         Ok(Self { keys: ActorKeys::in_folder(key), documents: [None, None] })
     }
 
-    pub(super) fn add_document(&mut self, name: &str, document: Document) -> Result<()> {
+    pub(crate) fn add_document(&mut self, name: &str, document: Document) -> Result<()> {
         let is_its_own =
             self.keys.folder.as_str().rsplit('/').next() == Some(&storage_name(&document.name));
         let index = self.keys.documents().iter().position(|&(known, _)| known == name);
@@ -32,22 +32,26 @@ impl IncomingActor {
         Ok(())
     }
 
-    pub(super) async fn store(&self, store: &Store, replaces: bool) -> Result<()> {
+    pub(crate) async fn store(&self, store: &Store, replaces: bool) -> Result<()> {
         store.require(Capability::Facts)?;
         store.require(Capability::Relationships)?;
-        transact!(store, |txn| self.try_store(store, replaces, txn).await)
+        store
+            .txn()
+            .run((self, replaces), |(this, replaces), txn| Box::pin(this.try_store(*replaces, txn)))
+            .await
     }
 
-    async fn try_store(&self, store: &Store, replaces: bool, txn: &Txn) -> Attempt<()> {
-        let mut commit = store.new_commit();
+    async fn try_store(&self, replaces: bool, txn: &mut Txn) -> Attempt<()> {
         for ((_, key), incoming) in self.keys.documents().into_iter().zip(&self.documents) {
             let Some(mut document) = incoming.clone() else {
-                commit.writes.extend(replaces.then(|| Write::Remove(key.clone())));
+                if replaces {
+                    txn.remove(key);
+                }
                 continue;
             };
             if !replaces {
-                let (version, stored) = store.read_document(key).await?.unzip();
-                commit.checks.push((key.clone(), version));
+                let (version, stored) = txn.store.read_document(key).await?.unzip();
+                txn.check(key, version);
                 if let Some(stored) = &stored {
                     document = combine(stored, &document, *key == self.keys.facts)?;
                 }
@@ -55,11 +59,11 @@ impl IncomingActor {
                     continue;
                 }
             }
-            commit.writes.push(Write::Blob { key: key.clone(), bytes: document.encode()? });
+            txn.put(key, document.encode()?);
         }
-        if !commit.writes.is_empty() {
-            store.mark(&mut commit).await?;
-            store.commit(commit, txn).await?;
+        if !txn.pending.writes.is_empty() {
+            txn.mark_format().await?;
+            txn.commit().await?;
         }
         Ok(())
     }

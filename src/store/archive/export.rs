@@ -3,16 +3,13 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use super::lines::{Entry, SessionHeader, Writer};
+use super::secrets;
 use crate::backend::{Capability, Key};
 use crate::log::Seek;
-use crate::store::feed::Outlet;
-use crate::store::layout;
-use crate::store::prefix::Copier;
-use crate::store::staging::{STAGE_BYTES, Staging};
-use crate::store::survey::is_of_one_session;
-use crate::store::txn::{Attempt, Interrupt, transact};
-use crate::store::view::View;
-use crate::store::{Document, Feed, Session, Store, StoredAttachment, info::Info};
+use crate::store::runtime::{Feed, FeedSender};
+use crate::store::schema::{Document, Info, layout};
+use crate::store::session::{LogCopier, Session, StoredAttachment, attachments};
+use crate::store::txn::{Attempt, Interrupt, STAGE_BYTES, Staging, Store, View, is_damage};
 use crate::{Cursor, Error, Result};
 
 /// About how much of the archive is handed over at once.
@@ -33,7 +30,7 @@ pub struct Export {
 }
 
 impl Export {
-    pub(in crate::store) fn new(store: Store) -> Self {
+    pub(crate) fn new(store: Store) -> Self {
         Self { store, chosen: None, has_secrets: false }
     }
 
@@ -62,18 +59,18 @@ impl Export {
     /// A damaged log goes in as it is. Anything else that is damaged is left out: the archive is
     /// still finished, and then the feed ends with the first such error.
     pub fn stream(self) -> Feed<Vec<u8>> {
-        self.store.clone().feed(|out| {
+        self.store.clone().feed(|store, out| {
             let (writer, has_secrets) = (Writer::default(), self.has_secrets);
             let exporter = Exporter {
-                store: self.store,
+                store,
                 has_secrets,
                 out,
                 writer,
                 is_in_session: false,
                 may_stage: true,
-                left_out: None,
+                first_damage: None,
             };
-            Box::pin(exporter.run(self.chosen))
+            exporter.run(self.chosen)
         })
     }
 }
@@ -81,12 +78,12 @@ impl Export {
 struct Exporter {
     store: Store,
     has_secrets: bool,
-    out: Outlet<Vec<u8>>,
+    out: FeedSender<Vec<u8>>,
     writer: Writer,
     is_in_session: bool,
-    /// Until staging has failed, as it does for a user who may only read.
+    /// False once staging has failed, as it does for a user who may only read.
     may_stage: bool,
-    left_out: Option<Error>,
+    first_damage: Option<Error>,
 }
 
 impl Exporter {
@@ -97,11 +94,15 @@ impl Exporter {
             if let Some(chosen) = chosen { chosen } else { self.every_session().await? };
         self.writer.write(&Entry::Start { sessions: sessions.len() as u64 });
         for (id, after) in sessions {
-            let session = self.store.session(id)?;
-            let mut is_retry = false;
-            let exported = transact!(session.store(), {
-                self.try_session(&session, after, core::mem::replace(&mut is_retry, true)).await
-            });
+            let session = Session::new(&self.store, &id)?;
+            let mut txn = session.store().txn();
+            let exporting = txn.run(
+                (&mut self, &session, after, false),
+                |(this, session, after, is_retry), _| {
+                    Box::pin(this.try_session(session, *after, core::mem::replace(is_retry, true)))
+                },
+            );
+            let exported = exporting.await;
             match exported {
                 Err(Error::NotFound { .. } | Error::Deleted { .. }) if is_whole_store => {}
                 result => drop(
@@ -114,17 +115,17 @@ impl Exporter {
         }
         self.writer.write(&Entry::End);
         self.hand_over(0).await;
-        self.left_out.map_or(Ok(()), Err)
+        self.first_damage.map_or(Ok(()), Err)
     }
 
     async fn every_session(&mut self) -> Result<Vec<(String, Cursor)>> {
         self.store.require(Capability::Listing)?;
         let mut sessions = Vec::new();
-        for folder in self.store.folders().await? {
+        for folder in self.store.session_folders().await? {
             let mut info = None;
             if folder.is_hashed() {
                 let found = self.store.read_info(&folder.keys).await;
-                info = self.unless_damaged(found)?.flatten().map(|(_, info)| info);
+                info = self.unless_damaged(found)?.flatten().map(|(_, info)| info.id);
             }
             sessions.extend(folder.id(info.as_ref()).map(|id| (id, Cursor::START)));
         }
@@ -133,8 +134,8 @@ impl Exporter {
 
     fn unless_damaged<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
         match result {
-            Err(error) if is_of_one_session(&error) => {
-                self.left_out.get_or_insert(error);
+            Err(error) if is_damage(&error) => {
+                self.first_damage.get_or_insert(error);
                 Ok(None)
             }
             result => result.map(Some),
@@ -162,7 +163,7 @@ impl Exporter {
 
     async fn session(&mut self, session: &Session, after: Cursor, is_retry: bool) -> Attempt<()> {
         let (mut view, documents) = self.view_with_documents(session).await?;
-        let info = self.unless_damaged(view.sound_info(session))?;
+        let info = self.unless_damaged(session.sound_info(&view))?;
         let info = info.unwrap_or_else(|| Info::new(session.id(), 0, view.last_active()));
         let start = view.log.search(Seek::new(after.unchecked_start(), &view.end)).await??;
         let after = match start.cursor() {
@@ -171,33 +172,32 @@ impl Exporter {
             _ => return Err(Error::stale(after).into()),
         };
         // Listed after the log was viewed, so that none of its events lacks its attachment.
-        let notes = self.store.keys_named(&session.keys().attachments(), layout::is_note).await?;
+        let metas = attachments::meta_keys(session).await?;
         let (through, range) = (view.end.cursor(), start.offset()..view.end.torn().start);
-        // The last attempt lost the log to a trim or a rewind, most likely while its reader was slow.
+        // A trim or a rewind interrupted the last attempt, most likely because the archive's reader is slow.
         let is_copied_first =
             is_retry && (range.end - range.start <= IN_MEMORY_BYTES as u64 || self.may_stage);
-        let mut log = Copier::new(session, &mut view, range, through).await?;
+        let mut log = LogCopier::new(session, &mut view, range, through).await?;
 
-        let (id, info) = (session.id().clone(), info.portable(session.id()));
+        let (id, info) = (session.id().clone(), info.into_portable(session.id()));
         self.writer.write(&Entry::Session(SessionHeader { id, after, through, info }));
         self.is_in_session = true;
         if is_copied_first {
-            let mut copy = Staging::new(session).holding(IN_MEMORY_BYTES);
+            let mut copy = Staging::new(session.staging_area()).with_buffer_limit(IN_MEMORY_BYTES);
             let written = self.log_through_copy(&mut log, &mut copy).await;
-            // The export's own result is the one to report. Bytes that stay behind are never read.
-            copy.discard().await.ok();
+            copy.discard().await;
             written?;
         }
         while let Some(piece) = log.next().await? {
             self.text(&piece).await;
         }
         for document in documents.into_iter().filter(|document| document.after >= after.seq) {
-            let document = if self.has_secrets { document } else { document.without_secrets() };
+            let document = if self.has_secrets { document } else { secrets::remove(document) };
             self.document(&document.name, &document).await?;
         }
-        for key in notes {
-            let found = self.unless_damaged(session.read_attachment(&key).await)?.flatten();
-            let Some(attachment) = found.filter(|stored| stored.note.after >= after.seq) else {
+        for key in metas {
+            let found = self.unless_damaged(attachments::read(session, &key).await)?.flatten();
+            let Some(attachment) = found.filter(|stored| stored.meta.after >= after.seq) else {
                 continue;
             };
             let result = self.attachment(&attachment).await;
@@ -211,11 +211,11 @@ impl Exporter {
     }
 
     /// Copies all of the log at once, so that it may change while the archive is being read.
-    async fn log_through_copy(&mut self, log: &mut Copier, copy: &mut Staging) -> Attempt<()> {
+    async fn log_through_copy(&mut self, log: &mut LogCopier, copy: &mut Staging) -> Attempt<()> {
         while let Some(piece) = log.next().await? {
-            self.unless_unstaged(copy.push(&piece).await)?;
+            self.restart_if_failed(copy.push(&piece).await)?;
         }
-        self.unless_unstaged(copy.finish().await)?;
+        self.restart_if_failed(copy.finish().await)?;
         for start in (0..copy.len()).step_by(STAGE_BYTES) {
             self.text(&copy.piece(start).await?).await;
         }
@@ -223,7 +223,7 @@ impl Exporter {
     }
 
     /// If staging has failed, the session starts over without it.
-    fn unless_unstaged(&mut self, staged: Result<()>) -> Attempt<()> {
+    fn restart_if_failed(&mut self, staged: Result<()>) -> Attempt<()> {
         self.may_stage = staged.is_ok();
         staged.map_err(|_| Interrupt::Changed)
     }
@@ -231,14 +231,14 @@ impl Exporter {
     /// A view of the session, and its documents as of that view. If one is overwritten while they are
     /// read, an earlier value stands for it: a later one could be of records that the archive lacks.
     async fn view_with_documents(&mut self, session: &Session) -> Attempt<(View, Vec<Document>)> {
-        let first_view = session.look().await?;
+        let first_view = session.view().await?;
         let earlier = self.documents(session).await?;
         if self.store.version(&session.keys().info).await? == first_view.info_version {
             return Ok((first_view, earlier));
         }
-        let view = session.look().await?;
+        let view = session.view().await?;
         let mut documents = self.documents(session).await?;
-        if session.look().await?.info_version != view.info_version {
+        if session.view().await?.info_version != view.info_version {
             let revision = view.info.as_ref().map_or(0, Info::revision);
             documents.retain(|document| document.version <= revision);
             let is_missing = |old: &Document| documents.iter().all(|new| new.name != old.name);
@@ -250,7 +250,7 @@ impl Exporter {
 
     async fn documents(&mut self, session: &Session) -> Result<Vec<Document>> {
         let (keys, mut documents) = (session.keys(), Vec::new());
-        for key in self.store.keys_named(&keys.documents(), layout::is_document).await? {
+        for key in self.store.keys_in(&keys.documents(), layout::is_document).await? {
             if let Some(document) = self.read(&key).await?
                 && !keys.is_copy_of_document(&key, &document.name)
             {
@@ -279,7 +279,7 @@ impl Exporter {
     }
 
     async fn attachment(&mut self, attachment: &StoredAttachment) -> Result<()> {
-        self.writer.write(&Entry::Attachment(attachment.note.clone()));
+        self.writer.write(&Entry::Attachment(attachment.meta.clone()));
         let mut pieces = attachment.pieces();
         while let Some(piece) = pieces.next().await? {
             self.writer.write(&Entry::Bytes(piece));
@@ -290,7 +290,7 @@ impl Exporter {
 
     async fn actors(&mut self) -> Result<()> {
         let mut actors = Vec::new();
-        for agent in self.store.keys_named(&layout::agents(), layout::is_storage_name).await? {
+        for agent in self.store.keys_in(&layout::agents(), layout::is_storage_name).await? {
             let found = self.store.actors_in(&agent).await;
             actors.extend(self.unless_damaged(found)?.unwrap_or_default());
         }

@@ -3,71 +3,23 @@
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use super::actor::IncomingActor;
-use super::altered;
-use super::lines::{Entry, OPENING, Reader};
+use super::lines::{Entry, Reader, altered};
+use super::outcome::ImportedArchive;
 use super::session::IncomingSession;
-use crate::backend::{BoxFuture, Capability};
-use crate::jsonl::clean::Encoding;
+use crate::backend::Capability;
 use crate::limits::LINE_BYTES;
-use crate::store::{Document, Store, Task};
-use crate::{Cursor, Error, Result, SessionId};
+use crate::store::runtime::Task;
+use crate::store::schema::{self, Document};
+use crate::store::session::Session;
+use crate::store::txn::Store;
+use crate::{Error, Result, SessionId};
 
 /// How many diverged sessions an error names.
 const MOST_NAMED: usize = 10;
 
-/// What an import did to a session.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ImportOutcome {
-    /// The session is new.
-    Created,
-    /// It gained records, or something else changed.
-    Updated,
-    /// What it held was replaced, as was asked.
-    Replaced,
-    /// It had everything already.
-    Unchanged,
-}
-
-impl ImportOutcome {
-    /// Its name, which is the same in JavaScript.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Created => "created",
-            Self::Updated => "updated",
-            Self::Replaced => "replaced",
-            Self::Unchanged => "unchanged",
-        }
-    }
-}
-
-/// One session of an [`ImportedArchive`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ImportedSession {
-    /// Its ID.
-    pub id: SessionId,
-    /// What happened to it.
-    pub outcome: ImportOutcome,
-    /// How many records it gained.
-    pub added: u64,
-    /// Its last record, which the next export can start after.
-    pub cursor: Cursor,
-}
-
-/// The result of an [`ArchiveImport`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ImportedArchive {
-    /// The sessions, in the archive's order.
-    pub sessions: Vec<ImportedSession>,
-    /// How many actors it held.
-    pub actors: u64,
-}
-
 /// The import of an archive, under way, in bounded memory. Repeating one changes nothing.
 ///
-/// Each session is stored whole, once the archive's hash has vouched for it. So a cut or altered
+/// Each session is stored whole, once it has matched the archive's hash. So a cut or altered
 /// archive fails with `InvalidArchive`, and leaves only whole sessions.
 ///
 /// A session that the store has is extended, if one log continues the other. Of the two infos, and of
@@ -111,7 +63,7 @@ enum Incoming {
 }
 
 impl ArchiveImport {
-    pub(in crate::store) fn new(store: Store) -> Self {
+    pub(crate) fn new(store: Store) -> Self {
         Self(Box::new(State {
             store,
             replaces: false,
@@ -127,17 +79,7 @@ impl ArchiveImport {
     /// Whether a file whose first 512 bytes are `start` is an archive. That includes one that is cut
     /// short or altered there, which must be refused and not taken for someone's events.
     pub fn is_archive(start: &[u8]) -> bool {
-        const MOST_ALTERED: usize = 2;
-        // Without white space, since a tool may have laid it out anew.
-        let mut text = Encoding::new().decode(start, false).into_owned();
-        text.retain(|byte| !byte.is_ascii_whitespace());
-        let text = String::from_utf8_lossy(&text);
-        let opening = [OPENING, "\"format\":"].concat();
-        let altered = text.bytes().zip(opening.bytes()).filter(|(a, b)| a != b).count();
-        let parts: Vec<_> = text.split('"').collect();
-        (altered == 0 && text.len() > "{\"a".len())
-            || (altered <= MOST_ALTERED && parts.get(7) == Some(&"sessions"))
-            || parts.windows(14).any(is_session_header)
+        schema::format::is_archive(start)
     }
 
     /// Makes each session and actor that the archive holds whole just what it is there, whatever the
@@ -158,46 +100,26 @@ impl ArchiveImport {
         self.step(chunk.into())
     }
 
-    /// Not generic, or each crate that calls it would compile the whole import again.
-    fn step(self, chunk: Vec<u8>) -> Task<Self> {
-        self.run(|mut state| {
-            Box::pin(async move { state.take(Some(&chunk)).await.map(|()| Self(state)) })
-        })
+    /// This is not generic, or each crate that calls `push` would compile the whole import again.
+    fn step(mut self, chunk: Vec<u8>) -> Task<Self> {
+        self.0.store.clone().task(|_| async move { self.0.take(Some(&chunk)).await.map(|()| self) })
     }
 
     /// Ends the archive.
-    pub fn finish(self) -> Task<ImportedArchive> {
-        self.run(|mut state| {
-            Box::pin(async move {
-                state.take(None).await?;
-                divergence(&state.diverged).map_or(Ok(state.imported), Err)
-            })
+    pub fn finish(mut self) -> Task<ImportedArchive> {
+        self.0.store.clone().task(|_| async move {
+            self.0.take(None).await?;
+            divergence(&self.0.diverged).map_or(Ok(self.0.imported), Err)
         })
     }
 
     /// Gives up, and removes what was staged of a session that is not yet whole.
-    pub fn abort(self) -> Task<()> {
-        self.run(|mut state| {
-            Box::pin(async move {
-                state.drop_open().await;
-                Ok(())
-            })
+    pub fn abort(mut self) -> Task<()> {
+        self.0.store.clone().task(|_| async move {
+            self.0.drop_open().await;
+            Ok(())
         })
     }
-
-    fn run<T>(self, start: impl FnOnce(Box<State>) -> BoxFuture<'static, Result<T>>) -> Task<T> {
-        Task::on(self.0.store.backend.clone(), start(self.0))
-    }
-}
-
-/// Whether these are the parts, between its quotes, of the start of an archive's line for a session.
-fn is_session_header(parts: &[&str]) -> bool {
-    let is_cursor = |text: &str| text.parse().is_ok_and(Cursor::is_checked);
-    matches!(
-        parts,
-        ["session", ":", _, ",", "after", ":", after, ",", "through", ":", through, ",", "info", ":{"]
-            if is_cursor(after) && is_cursor(through)
-    )
 }
 
 fn divergence(sessions: &[SessionId]) -> Option<Error> {
@@ -215,8 +137,7 @@ fn divergence(sessions: &[SessionId]) -> Option<Error> {
 impl State {
     /// Takes a chunk, or the end.
     async fn take(&mut self, chunk: Option<&[u8]>) -> Result<()> {
-        self.store.require(Capability::Events)?;
-        self.store.check_writable()?;
+        self.store.require_writable(Capability::Events)?;
         let mut entries = Vec::new();
         let mut result = match chunk {
             Some(chunk) => self.reader.push(chunk, &mut entries),
@@ -237,7 +158,7 @@ impl State {
     }
 
     async fn drop_open(&mut self) {
-        if let Some(Incoming::Session(open)) = self.open.take() {
+        if let Some(Incoming::Session(mut open)) = self.open.take() {
             open.discard().await;
         }
     }
@@ -263,7 +184,8 @@ impl State {
             }
             (Entry::Start { .. } | Entry::End, None) => {}
             (Entry::Session(header), None) => {
-                let session = self.store.session(self.id.as_ref().unwrap_or(&header.id))?;
+                let session =
+                    Session::new(&self.store, self.id.as_ref().unwrap_or(&header.id).as_str())?;
                 let open = IncomingSession::begin(session.clone(), header, self.replaces).await;
                 self.open = Some(Incoming::Session(Box::new(
                     open.map_err(|error| error.in_session(session.id()))?,
@@ -273,8 +195,8 @@ impl State {
                 self.open = Some(Incoming::Actor(Box::new(IncomingActor::new(&folder)?)));
             }
             (Entry::Document(name), Some(_)) => self.document = Some((name, Vec::new())),
-            (Entry::Attachment(note), Some(Incoming::Session(open))) => {
-                open.begin_attachment(note).await?;
+            (Entry::Attachment(meta), Some(Incoming::Session(open))) => {
+                open.begin_attachment(meta).await?;
             }
             (Entry::Bytes(bytes), Some(Incoming::Session(open))) => open.add_bytes(&bytes).await?,
             (Entry::DropAttachment, Some(Incoming::Session(open))) => open.drop_attachment().await,

@@ -6,20 +6,25 @@ use core::ops::ControlFlow;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::{altered, invalid};
 use crate::hash::Hasher;
 use crate::jsonl::clean::Encoding;
 use crate::log::{Line, Lines};
-use crate::store::attachment::Note;
-use crate::store::open::FORMAT_VERSION;
-use crate::{Cursor, Error, Result, SessionId, hash, json};
+use crate::store::schema::AttachmentMeta;
+use crate::store::schema::format::{ARCHIVE_OPENING, VERSION};
+use crate::{Cursor, Details, Error, Result, SessionId, hash, json};
 
-/// How every archive starts.
-pub(super) const OPENING: &str = "{\"archive\":\"logkeel\",";
+fn invalid(cause: &'static str) -> Error {
+    Error::InvalidArchive(Details::new(&cause))
+}
+
+/// The error for anything that no export writes. The archive's next hash would fail too.
+pub(crate) fn altered() -> Error {
+    invalid("has been altered")
+}
 
 /// What one line says.
 #[derive(Debug)]
-pub(super) enum Entry {
+pub(crate) enum Entry {
     Start {
         sessions: u64,
     },
@@ -30,52 +35,52 @@ pub(super) enum Entry {
     /// The bytes of a document follow.
     Document(String),
     /// The bytes of an attachment follow.
-    Attachment(Note),
+    Attachment(AttachmentMeta),
     Bytes(Vec<u8>),
-    /// Takes back the last attachment, which proved to be damaged.
+    /// Withdraws the last attachment, which proved to be damaged.
     DropAttachment,
-    /// Takes back the open session, which changed under the export.
+    /// Withdraws the open session, which changed under the export.
     DropSession,
-    /// Ends a session or an actor, and vouches for every line so far.
+    /// Ends a session or an actor, with the hash of every line so far.
     Close,
-    /// Ends the archive, and vouches for it.
+    /// Ends the archive, with the hash of every line.
     End,
 }
 
 #[derive(Debug)]
-pub(super) struct SessionHeader {
-    pub(super) id: SessionId,
+pub(crate) struct SessionHeader {
+    pub(crate) id: SessionId,
     /// The record before the bytes that follow.
-    pub(super) after: Cursor,
+    pub(crate) after: Cursor,
     /// The last record among them.
-    pub(super) through: Cursor,
-    pub(super) info: String,
+    pub(crate) through: Cursor,
+    pub(crate) info: String,
 }
 
 #[derive(Default)]
-pub(super) struct Writer {
-    pub(super) out: String,
+pub(crate) struct Writer {
+    pub(crate) out: String,
     hasher: Hasher,
     /// The start of a character that the last piece of text ended in.
     unfinished: Vec<u8>,
 }
 
 impl Writer {
-    pub(super) fn write(&mut self, entry: &Entry) {
+    pub(crate) fn write(&mut self, entry: &Entry) {
         if !self.unfinished.is_empty() {
             let rest = core::mem::take(&mut self.unfinished);
             self.write(&Entry::Bytes(rest));
         }
         let line = match entry {
             Entry::Start { sessions } => {
-                format!("{OPENING}\"format\":{FORMAT_VERSION},\"sessions\":{sessions}}}")
+                format!("{ARCHIVE_OPENING}\"format\":{VERSION},\"sessions\":{sessions}}}")
             }
             Entry::Session(SessionHeader { id, after, through, info }) => format!(
                 "{{\"session\":\"{id}\",\"after\":\"{after}\",\"through\":\"{through}\",\"info\":{info}}}"
             ),
             Entry::Actor(folder) => single("actor", folder),
             Entry::Document(name) => single("document", name),
-            Entry::Attachment(Note { hash, size, media_type, after }) => {
+            Entry::Attachment(AttachmentMeta { hash, size, media_type, after }) => {
                 let line =
                     format!("{{\"attachment\":\"{hash}\",\"size\":{size},\"after\":{after}}}");
                 json::with(&line, "type", media_type.as_deref().map(json::quote).as_deref())
@@ -90,7 +95,7 @@ impl Writer {
     }
 
     /// Writes the next piece of an object as text, so that it can be read and searched, if it is text.
-    pub(super) fn write_text(&mut self, piece: &[u8]) {
+    pub(crate) fn write_text(&mut self, piece: &[u8]) {
         let mut bytes = [&core::mem::take(&mut self.unfinished), piece].concat();
         let mut unfinished = Vec::new();
         if let Err(error) = simdutf8::compat::from_utf8(&bytes)
@@ -106,7 +111,7 @@ impl Writer {
     }
 
     fn line(&mut self, line: &str) {
-        vouch_for(line.as_bytes(), &mut self.hasher);
+        add_to_hash(line.as_bytes(), &mut self.hasher);
         self.out.extend([line, "\n"]);
     }
 }
@@ -115,14 +120,14 @@ fn single(name: &str, text: &str) -> String {
     ["{\"", name, "\":", &json::quote(text), "}"].concat()
 }
 
-/// Line ends don't count, since a transport may change them.
-fn vouch_for(line: &[u8], hasher: &mut Hasher) {
+/// Hashes every line as if it ended in LF, since a transport may change line ends.
+fn add_to_hash(line: &[u8], hasher: &mut Hasher) {
     hasher.update(line);
     hasher.update(b"\n");
 }
 
 #[derive(Debug)]
-pub(super) struct Reader {
+pub(crate) struct Reader {
     /// A shell on Windows saves what a command prints as UTF-16.
     encoding: Encoding,
     lines: Lines,
@@ -138,12 +143,12 @@ struct Seen {
 }
 
 impl Reader {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { encoding: Encoding::new(), lines: Lines::at(0), seen: Seen::default() }
     }
 
     /// Adds the entries that `chunk` completes to `out`, each with its line, up to the first bad line.
-    pub(super) fn push(&mut self, chunk: &[u8], out: &mut Vec<(u64, Entry)>) -> Result<()> {
+    pub(crate) fn push(&mut self, chunk: &[u8], out: &mut Vec<(u64, Entry)>) -> Result<()> {
         let text = self.encoding.decode(chunk, false);
         self.push_text(&text, out)
     }
@@ -162,7 +167,7 @@ impl Reader {
         }
     }
 
-    pub(super) fn finish(&mut self, out: &mut Vec<(u64, Entry)>) -> Result<()> {
+    pub(crate) fn finish(&mut self, out: &mut Vec<(u64, Entry)>) -> Result<()> {
         let text = self.encoding.decode(&[], true);
         self.push_text(&text, out)?;
         let last = self.lines.unterminated();
@@ -178,7 +183,7 @@ impl Seen {
         self.lines += 1;
         if !line.is_blank() {
             out.push((self.lines, self.read(line).map_err(|error| error.on_line(self.lines))?));
-            vouch_for(line.bytes, &mut self.hasher);
+            add_to_hash(line.bytes, &mut self.hasher);
         }
         Ok(())
     }
@@ -186,7 +191,7 @@ impl Seen {
     fn read(&mut self, line: Line<'_>) -> Result<Entry> {
         let text = line.text().ok().filter(|text| json::validate(text).is_ok());
         if !core::mem::replace(&mut self.has_started, true) {
-            let text = text.filter(|text| text.starts_with(OPENING));
+            let text = text.filter(|text| text.starts_with(ARCHIVE_OPENING));
             return read_start(text.ok_or_else(|| invalid("doesn't start as logkeel's do"))?);
         }
         let entry = text
@@ -218,7 +223,7 @@ impl Seen {
             }
             "actor" => Entry::Actor(text),
             "document" => Entry::Document(text),
-            "attachment" if hash::is_hash(&text) => Entry::Attachment(Note {
+            "attachment" if hash::is_hash(&text) => Entry::Attachment(AttachmentMeta {
                 hash: text,
                 size: count(line, "size")?,
                 media_type: json::get_string(line, "type"),
@@ -237,8 +242,8 @@ impl Seen {
 
 fn read_start(line: &str) -> Result<Entry> {
     match (count(line, "format"), count(line, "sessions")) {
-        (Some(FORMAT_VERSION), Some(sessions)) => Ok(Entry::Start { sessions }),
-        (Some(format), _) if format > FORMAT_VERSION => Err(Error::newer_format("the archive")),
+        (Some(VERSION), Some(sessions)) => Ok(Entry::Start { sessions }),
+        (Some(format), _) if format > VERSION => Err(Error::newer_format("the archive")),
         _ => Err(altered()),
     }
 }

@@ -4,17 +4,12 @@ mod actor;
 mod export;
 mod import;
 mod lines;
+mod outcome;
+mod secrets;
 mod session;
 
 pub use self::export::Export;
-pub use self::import::{ArchiveImport, ImportOutcome, ImportedArchive, ImportedSession};
-use crate::{Details, Error};
-
-fn invalid(cause: &'static str) -> Error {
-    Error::InvalidArchive(Details::new(&cause))
-}
-
-/// For what no export writes. The next hash would refuse it too.
-fn altered() -> Error {
-    invalid("has been altered")
-}
+pub use self::import::ArchiveImport;
+pub use self::outcome::{ImportOutcome, ImportedArchive, ImportedSession};
+#[cfg(feature = "model")]
+pub(crate) use self::secrets::SPAWN_DOCUMENT;

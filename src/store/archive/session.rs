@@ -1,24 +1,23 @@
-//! Storing a session of an archive, beside whatever the store has of it.
+//! Storing a session of an archive, and merging it with the store's own copy.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 use core::ops::ControlFlow;
 
-use super::lines::SessionHeader;
-use super::{ImportOutcome, ImportedSession, altered};
-use crate::backend::{Commit, Landing, Write};
+use super::lines::{SessionHeader, altered};
+use super::outcome::{ImportOutcome, ImportedSession};
+use super::secrets;
+use crate::backend::{Landing, Write};
 use crate::hash::Hasher;
 use crate::log::{End, Lines, Position, Sealed, Seek};
-use crate::store::attachment::{self, Arriving, Note};
-use crate::store::extras::Extras;
-use crate::store::info::Info;
-use crate::store::staging::Staging;
-use crate::store::txn::{Attempt, Txn, transact};
-use crate::store::view::View;
-use crate::store::{Document, Session};
-use crate::{Cursor, Error, Result, SessionId, json};
+use crate::store::schema::{AttachmentMeta, Document, Info, info};
+use crate::store::session::{
+    PendingAttachment, Session, SideChanges, commit_over_torn_tail, enforce_cap,
+};
+use crate::store::txn::{Attempt, STAGE_BYTES, Staging, Txn, View};
+use crate::{Cursor, Error, Result, SessionId};
 
 #[derive(Debug)]
-pub(super) struct IncomingSession {
+pub(crate) struct IncomingSession {
     session: Session,
     through: Cursor,
     info: Info,
@@ -28,9 +27,9 @@ pub(super) struct IncomingSession {
     plan: Plan,
     /// The bytes of the log that the copy lacks.
     log: Staging,
-    coming: Coming,
+    destination: Destination,
     documents: Vec<Document>,
-    extras: Extras,
+    changes: SideChanges,
 }
 
 /// What becomes of the archive's log.
@@ -38,7 +37,7 @@ pub(super) struct IncomingSession {
 enum Plan {
     /// It becomes the session's.
     Take,
-    /// It goes on from the copy, if it proves to hold the copy's last record.
+    /// It is being searched for the copy's last record, after which it extends the copy.
     Search(Lines, Position),
     /// The rest of it is appended.
     Extend,
@@ -49,7 +48,7 @@ enum Plan {
 
 /// What the next bytes belong to.
 #[derive(Debug)]
-enum Coming {
+enum Destination {
     Log,
     /// The last of the attachments.
     Attachment(Hasher),
@@ -59,13 +58,13 @@ enum Coming {
 }
 
 impl IncomingSession {
-    pub(super) async fn begin(
+    pub(crate) async fn begin(
         session: Session,
         header: SessionHeader,
         replaces: bool,
     ) -> Result<Self> {
         let SessionHeader { after, through, info, .. } = header;
-        let info = Info { id: session.id().clone(), instance: 0, text: info };
+        let info = Info::from_portable(session.id(), info);
         info.check_format()?;
         let mut incoming = Self {
             through,
@@ -73,29 +72,31 @@ impl IncomingSession {
             replaces: replaces && after == Cursor::START,
             found: End::EMPTY,
             plan: Plan::Diverged,
-            log: Staging::new(&session),
-            coming: Coming::Log,
+            log: Staging::new(session.staging_area()),
+            destination: Destination::Log,
             documents: Vec::new(),
-            extras: Extras::default(),
+            changes: SideChanges::default(),
             session,
         };
-        (incoming.found, incoming.plan) =
-            transact!(incoming.session.store(), incoming.make_plan(after).await)?;
+        let mut txn = incoming.session.store().txn();
+        (incoming.found, incoming.plan) = txn
+            .run((&incoming, after), |(this, after), _| Box::pin(this.make_plan(*after)))
+            .await?;
         Ok(incoming)
     }
 
-    pub(super) fn id(&self) -> &SessionId {
+    pub(crate) fn id(&self) -> &SessionId {
         self.session.id()
     }
 
     async fn make_plan(&self, after: Cursor) -> Attempt<(End, Plan)> {
-        let mut view = self.session.look().await?;
+        let mut view = self.session.view().await?;
         let (last, highest) = (view.end.cursor(), view.end.highest_seq());
         // An archive from before a replacement must not bring back what that removed.
         let is_blank = highest == view.base() && highest <= self.info.base();
         let plan = if self.replaces || (after == Cursor::START && is_blank) {
             Plan::Take
-        } else if self.is_held(&mut view).await? {
+        } else if self.has_all_records(&mut view).await? {
             Plan::Ignore
         } else if last == Cursor::START || !(after.seq..self.through.seq).contains(&last.seq) {
             Plan::Diverged
@@ -108,7 +109,7 @@ impl IncomingSession {
     }
 
     /// Whether the copy has every record that the archive's session does.
-    async fn is_held(&self, view: &mut View) -> Attempt<bool> {
+    async fn has_all_records(&self, view: &mut View) -> Attempt<bool> {
         if self.through == Cursor::START {
             return Ok(view.exists() && self.info.base() <= view.base());
         }
@@ -117,16 +118,16 @@ impl IncomingSession {
         Ok(matches!(found, Ok(_) | Err(Error::Trimmed { .. })))
     }
 
-    pub(super) async fn add_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        match (&mut self.coming, self.extras.attachments.last_mut()) {
-            (Coming::Log, _) => self.add_to_log(bytes).await,
-            (Coming::Attachment(hasher), Some(arriving))
-                if arriving.staging.len() + bytes.len() as u64 <= arriving.note.size =>
+    pub(crate) async fn add_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        match (&mut self.destination, self.changes.attachments.last_mut()) {
+            (Destination::Log, _) => self.add_to_log(bytes).await,
+            (Destination::Attachment(hasher), Some(pending))
+                if pending.staging.len() + bytes.len() as u64 <= pending.meta.size =>
             {
                 hasher.update(bytes);
-                arriving.staging.push(bytes).await
+                pending.staging.push(bytes).await
             }
-            (Coming::Unwanted, _) => Ok(()),
+            (Destination::Unwanted, _) => Ok(()),
             _ => Err(altered()),
         }
     }
@@ -160,31 +161,33 @@ impl IncomingSession {
         }
     }
 
-    pub(super) fn add_document(&mut self, document: Document) {
+    pub(crate) fn add_document(&mut self, document: Document) {
         self.documents.retain(|earlier| earlier.name != document.name);
         self.documents.push(document);
     }
 
-    pub(super) async fn begin_attachment(&mut self, note: Note) -> Result<()> {
+    pub(crate) async fn begin_attachment(&mut self, meta: AttachmentMeta) -> Result<()> {
         self.end_attachment()?;
         let stored =
-            self.session.store().version(&self.session.keys().attachment(&note.hash).1).await?;
+            self.session.store().version(&self.session.keys().attachment(&meta.hash).1).await?;
         if self.has_diverged() || (stored.is_some() && !self.replaces) {
-            self.coming = Coming::Unwanted;
+            self.destination = Destination::Unwanted;
         } else {
-            self.extras.attachments.push(Arriving::copy(note, &self.session)?);
-            self.coming = Coming::Attachment(Hasher::default());
+            self.changes
+                .attachments
+                .push(PendingAttachment::copy(meta, Staging::new(self.session.staging_area()))?);
+            self.destination = Destination::Attachment(Hasher::default());
         }
         Ok(())
     }
 
     fn end_attachment(&mut self) -> Result<()> {
         match (
-            core::mem::replace(&mut self.coming, Coming::Nothing),
-            self.extras.attachments.last(),
+            core::mem::replace(&mut self.destination, Destination::Nothing),
+            self.changes.attachments.last(),
         ) {
-            (Coming::Attachment(hasher), Some(Arriving { note, staging, .. }))
-                if hasher.hex() != note.hash || staging.len() != note.size =>
+            (Destination::Attachment(hasher), Some(PendingAttachment { meta, staging, .. }))
+                if hasher.hex() != meta.hash || staging.len() != meta.size =>
             {
                 Err(altered())
             }
@@ -192,61 +195,68 @@ impl IncomingSession {
         }
     }
 
-    pub(super) async fn drop_attachment(&mut self) {
-        if let Coming::Attachment(_) = core::mem::replace(&mut self.coming, Coming::Nothing) {
-            attachment::discard(self.extras.attachments.pop().as_slice()).await;
+    pub(crate) async fn drop_attachment(&mut self) {
+        if let Destination::Attachment(_) =
+            core::mem::replace(&mut self.destination, Destination::Nothing)
+            && let Some(mut dropped) = self.changes.attachments.pop()
+        {
+            dropped.staging.discard().await;
         }
     }
 
-    pub(super) async fn discard(&self) {
-        attachment::discard(&self.extras.attachments).await;
-        // The import's own result is the one to report. Bytes that stay behind are never read.
-        self.log.discard().await.ok();
+    pub(crate) async fn discard(&mut self) {
+        self.changes.discard_attachments().await;
+        self.log.discard().await;
     }
 
-    /// Once all of the log has come.
+    /// This is known once all of the log has come.
     fn has_diverged(&self) -> bool {
         matches!(self.plan, Plan::Diverged | Plan::Search(..))
     }
 
     /// Stores all that has come, in one commit. `None` if the copy has diverged.
-    pub(super) async fn store(&mut self) -> Result<Option<ImportedSession>> {
+    pub(crate) async fn store(&mut self) -> Result<Option<ImportedSession>> {
         self.end_attachment()?;
         if self.has_diverged() {
             return Ok(None);
         }
         self.log.finish().await?;
-        let txn = Txn::default();
-        let mut joined = Staging::within(&self.session, &txn);
-        let result = transact!(self.session.store(), self.try_store(&mut joined, &txn).await);
-        txn.end_turn();
-        if result.is_err() || !matches!(self.plan, Plan::Extend) {
-            // The import's own result is the one to report. Bytes that stay behind are never read.
-            joined.discard().await.ok();
+        let mut txn = self.session.store().txn();
+        let imported = txn.run(&mut *self, |this, txn| Box::pin(this.store_in(txn))).await?;
+        if !matches!(self.plan, Plan::Take) {
+            self.log.discard().await;
         }
-        if result.is_ok() && !matches!(self.plan, Plan::Take) {
-            self.log.discard().await.ok();
-        }
-        result.map(Some)
+        Ok(Some(imported))
     }
 
-    /// `joined` is for the store's log followed by the archive's, which outlasts an attempt that loses
-    /// only to a change of the info.
-    async fn try_store(&mut self, joined: &mut Staging, txn: &Txn) -> Attempt<ImportedSession> {
-        let mut view = self.session.look().await?;
+    /// `joined` is for the store's log followed by the archive's. It may be large, so it outlasts an attempt
+    /// that loses only to a change of the info.
+    async fn store_in(&mut self, txn: &mut Txn) -> Attempt<ImportedSession> {
+        let mut joined = Staging::within(txn, self.session.staging_area());
+        let state = (&mut *self, &mut joined);
+        let imported =
+            txn.run(state, |(this, joined), txn| Box::pin(this.try_store(joined, txn))).await?;
+        if !matches!(self.plan, Plan::Extend) {
+            joined.discard().await;
+        }
+        Ok(imported)
+    }
+
+    async fn try_store(&mut self, joined: &mut Staging, txn: &mut Txn) -> Attempt<ImportedSession> {
+        let mut view = self.session.view().await?;
         let (expected, actual) = (self.found.cursor(), view.end.cursor());
         if (expected, self.found.highest_seq()) != (actual, view.end.highest_seq()) {
             // Another import of the same records may have come first.
-            if self.replaces || !self.is_held(&mut view).await? {
+            if self.replaces || !self.has_all_records(&mut view).await? {
                 return Err(Error::conflict(expected, actual).into());
             }
             (self.found, self.plan) = (view.end, Plan::Ignore);
         }
         if matches!(self.plan, Plan::Extend) {
-            self.session.keep_to_cap(&mut view, txn).await?;
+            enforce_cap(&self.session, &mut view, txn).await?;
         }
-        self.extras.adopted = self.merged_info(&view);
-        self.extras.copies = self.later_documents().await?;
+        self.changes.adopted = self.merged_info(&view);
+        self.changes.copies = self.later_documents().await?;
 
         let (cursor, added) = match self.plan {
             Plan::Take => (self.through, self.through.seq.saturating_sub(self.info.base())),
@@ -256,7 +266,7 @@ impl IncomingSession {
         let outcome = match () {
             () if !view.exists() => ImportOutcome::Created,
             () if self.replaces => ImportOutcome::Replaced,
-            () if added == 0 && self.extras.is_empty() => ImportOutcome::Unchanged,
+            () if added == 0 && self.changes.is_empty() => ImportOutcome::Unchanged,
             () => ImportOutcome::Updated,
         };
         if outcome != ImportOutcome::Unchanged {
@@ -265,33 +275,28 @@ impl IncomingSession {
         Ok(ImportedSession { id: self.id().clone(), outcome, added, cursor })
     }
 
-    /// The text of the info as it should be, unless it is that already.
-    fn merged_info(&self, view: &View) -> Option<String> {
+    /// The info as it should be after the import, or `None` if it is that already.
+    fn merged_info(&self, view: &View) -> Option<Info> {
+        let takes_log = matches!(self.plan, Plan::Take);
         let Some(stored) = view.info.as_ref().filter(|_| !self.replaces) else {
             let mut info = self.info.clone();
-            if !matches!(self.plan, Plan::Take) {
-                // Its own `base` is lost with its info, and the archive's may not be its.
-                info.set("base", None);
+            if !takes_log {
+                // The copy's own `base` was lost with its info, and the archive's may be of another log.
+                info.set_or_clear(info::BASE, 0);
             }
-            return Some(info.text);
+            return Some(info);
         };
-        let is_later = self.info.time("changed") >= stored.time("changed");
+        let is_later = self.info.get(info::CHANGED) >= stored.get(info::CHANGED);
         let mut info = if is_later { self.info.clone() } else { stored.clone() };
-        let base = if matches!(self.plan, Plan::Take) { self.info.base() } else { stored.base() };
-        info.set_number("base", &base);
-        info.set_number("revision", &stored.revision());
-        let is_old =
-            matches!(self.plan, Plan::Ignore) && self.info.time("stamp") < stored.time("stamp");
-        for name in ["lastActive", "stamp"] {
-            let latest = stored.time(name).max(self.info.time(name).filter(|_| !is_old));
-            info.set_number(name, &latest.unwrap_or_default());
+        info.set_or_clear(info::BASE, if takes_log { self.info.base() } else { stored.base() });
+        info.set_or_clear(info::REVISION, stored.revision());
+        let is_old = matches!(self.plan, Plan::Ignore)
+            && self.info.get(info::STAMP) < stored.get(info::STAMP);
+        for field in [info::LAST_ACTIVE, info::STAMP] {
+            let latest = stored.get(field).max(self.info.get(field).filter(|_| !is_old));
+            info.set_or_clear(field, latest.unwrap_or_default());
         }
-        let [text, old] = [info, stored.clone()].map(|info| info.portable(self.id()));
-        let is_same = text.len() == old.len()
-            && json::members(&text).all(|new| {
-                json::members(&old).any(|old| (old.name, old.value) == (new.name, new.value))
-            });
-        (!is_same).then_some(text)
+        (!info.says_the_same_as(stored)).then_some(info)
     }
 
     async fn later_documents(&self) -> Result<Vec<Document>> {
@@ -300,10 +305,10 @@ impl IncomingSession {
             let key = self.session.keys().document(&document.name);
             match self.session.store().read_document(&key).await {
                 Ok(Some((_, stored))) if self.replaces || document.is_later_than(&stored) => {
-                    later.push(document.clone().keeping_secrets_of(&stored));
+                    later.push(secrets::carry_over(document.clone(), &stored));
                 }
                 Ok(Some(_)) => {}
-                // A damaged one is what a backup is for.
+                // A damaged document is replaced, whatever its age.
                 Ok(None) | Err(Error::Unreadable { .. }) => later.push(document.clone()),
                 Err(error) => return Err(error),
             }
@@ -311,20 +316,19 @@ impl IncomingSession {
         Ok(later)
     }
 
-    async fn commit(&self, view: &View, joined: &mut Staging, txn: &Txn) -> Attempt<()> {
-        let (session, key) = (&self.session, self.session.keys().log.clone());
-        let now = session.store().backend.now();
-        let mut commit = session.prepare(view, &self.extras, self.through, now).await?.commit;
+    async fn commit(&self, view: &View, joined: &mut Staging, txn: &mut Txn) -> Attempt<()> {
+        let (session, key) = (&self.session, &self.session.keys().log);
+        self.changes.add_to(txn, session, view, self.through, txn.store.now()).await?;
         if self.replaces {
-            self.remove_others(&mut commit).await?;
+            self.remove_others(txn).await?;
         }
         let (keep, newline) =
             (view.end.torn().start, if view.end.lacks_newline() { "\n" } else { "" });
         match (&self.plan, self.log.in_memory()) {
-            (Plan::Take, _) => self.log.publish(key, &mut commit).await?,
+            (Plan::Take, _) => self.log.publish(key, txn).await?,
             (Plan::Extend, Some(rest)) => {
                 let bytes = [newline.as_bytes(), rest].concat();
-                commit.writes.push(Write::Log { key, keep, bytes, landing: Landing::Whole });
+                txn.write(Write::Log { key: key.clone(), keep, bytes, landing: Landing::Whole });
             }
             // A backend can publish staged bytes as an object, but not append them to one.
             (Plan::Extend, None) => {
@@ -332,23 +336,25 @@ impl IncomingSession {
                     joined.clear().await?;
                     joined.push_range(&view.log, 0..keep).await?;
                     joined.push(newline.as_bytes()).await?;
-                    joined.push_all(&self.log).await?;
+                    for start in (0..self.log.len()).step_by(STAGE_BYTES) {
+                        joined.push(&self.log.piece(start).await?).await?;
+                    }
                     joined.finish().await?;
                 }
-                joined.publish(key, &mut commit).await?;
+                joined.publish(key, txn).await?;
             }
-            _ => return session.store().commit(commit, txn).await.map(drop),
+            _ => return txn.commit().await.map(drop),
         }
-        session.commit_setting_aside(commit, Some(view), txn).await.map(drop)
+        commit_over_torn_tail(session, Some(view), txn).await.map(drop)
     }
 
-    /// Makes `commit` remove the documents and attachments that it doesn't write.
-    async fn remove_others(&self, commit: &mut Commit) -> Result<()> {
+    /// Makes `txn` remove the documents and attachments that it doesn't write.
+    async fn remove_others(&self, txn: &mut Txn) -> Result<()> {
         let keys = self.session.keys();
         for folder in [keys.documents(), keys.attachments()] {
-            for key in self.session.store().keys_in(&folder).await? {
-                if !commit.writes.iter().any(|write| *write.key() == key) {
-                    commit.writes.push(Write::Remove(key));
+            for key in self.session.store().keys_in(&folder, |_| true).await? {
+                if !txn.pending.writes.iter().any(|write| *write.key() == key) {
+                    txn.remove(&key);
                 }
             }
         }

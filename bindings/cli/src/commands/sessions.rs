@@ -1,6 +1,7 @@
 //! `ls` and `show`.
 
-use logkeel::wire::{Object, Verbatim, Wire};
+use logkeel::model::SpawnConfig;
+use logkeel::wire::{self, Object, Verbatim, Wire};
 use logkeel::{Document, SessionInfo};
 
 use crate::args::{Ls, Show};
@@ -43,7 +44,7 @@ pub(crate) fn show(store: &Location, args: &Show, output: &mut Output) -> Result
     let info = session.info().wait()?.ok_or_else(missing)?;
     let mut documents = session.documents().wait()?;
     if !args.secrets {
-        documents = documents.into_iter().map(Document::masked).collect();
+        documents = documents.into_iter().map(masked).collect::<logkeel::Result<_>>()?;
     }
     if output.is_terminal() {
         return describe(&info, &documents).iter().try_for_each(|line| output.text(line));
@@ -83,4 +84,16 @@ fn describe(info: &SessionInfo, documents: &[Document]) -> Vec<String> {
         [String::new(), heading, document.value.raw().into()]
     });
     fields.chain(documents).collect()
+}
+
+/// Puts `***` for each value in the `env` of a spawn config.
+fn masked(mut document: Document) -> logkeel::Result<Document> {
+    let config = document.value.raw();
+    if let Some(env) = wire::get(config, "env").filter(|_| document.name == SpawnConfig::DOCUMENT) {
+        let names: Vec<_> =
+            wire::members(env).map(|member| format!("{}:\"***\"", member.name)).collect();
+        let env = format!("{{{}}}", names.join(","));
+        document.value = logkeel::Json::from_raw(&wire::with(config, "env", Some(&env)))?;
+    }
+    Ok(document)
 }

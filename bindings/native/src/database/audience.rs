@@ -1,14 +1,14 @@
 //! Hints. A store's followers share one connection, from the first that comes to the last that goes.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use logkeel_core::Result;
-use logkeel_core::backend::{Guard, Hints, Key};
+use logkeel_core::backend::{Guard, Hints};
 use tokio::task::JoinSet;
 
 use super::engine::Engine;
+use super::listeners::Listeners;
 use super::pool::Pool;
 use super::runtime;
 use crate::system;
@@ -16,20 +16,17 @@ use crate::system;
 const TICK: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub(super) struct Audience(Mutex<Weak<Line>>);
+pub(super) struct Audience(Mutex<Weak<Subscription>>);
 
-struct Line {
+struct Subscription {
     listeners: Listeners,
-    /// Dropping them ends them.
+    /// The tasks end when this is dropped.
     _tasks: JoinSet<()>,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Listeners(Arc<Mutex<BTreeMap<u64, Hints>>>);
+struct Membership(Arc<Subscription>, u64);
 
-struct Seat(Arc<Line>, u64);
-
-impl Drop for Seat {
+impl Drop for Membership {
     fn drop(&mut self) {
         self.0.listeners.lock().remove(&self.1);
     }
@@ -38,22 +35,22 @@ impl Drop for Seat {
 impl Audience {
     pub(super) fn join<E: Engine>(&self, pool: &Pool<E>, hints: Hints) -> Result<Guard> {
         let mut shared = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let line = shared.upgrade().map_or_else(|| Line::open(pool.clone()), Ok)?;
-        *shared = Arc::downgrade(&line);
+        let subscription = shared.upgrade().map_or_else(|| Subscription::open(pool.clone()), Ok)?;
+        *shared = Arc::downgrade(&subscription);
         let id = system::unique();
-        line.listeners.lock().insert(id, hints);
-        Ok(Guard::new(Seat(line, id)))
+        subscription.listeners.lock().insert(id, hints);
+        Ok(Guard::new(Membership(subscription, id)))
     }
 }
 
-impl Line {
+impl Subscription {
     fn open<E: Engine>(pool: Pool<E>) -> Result<Arc<Self>> {
         let (runtime, listeners, mut tasks) =
             (runtime::handle()?, Listeners::default(), JoinSet::new());
         let (told, ticked) = (listeners.clone(), listeners.clone());
         let listen = async move {
             loop {
-                // Followers look for themselves meanwhile, and so meet any error that lasts.
+                // The error is dropped: the followers then read again, and so meet it themselves if it lasts.
                 pool.engine().listen(&told).await.ok();
                 told.unsure();
                 tokio::time::sleep(TICK).await;
@@ -68,29 +65,5 @@ impl Line {
         tasks.spawn_on(listen, runtime);
         tasks.spawn_on(tick, runtime);
         Ok(Arc::new(Self { listeners, _tasks: tasks }))
-    }
-}
-
-impl Listeners {
-    /// Passes on what a commit announced.
-    pub(super) fn tell(&self, announcement: &str) {
-        let keys: Option<Vec<_>> = announcement.split('\n').map(Key::new).collect();
-        let Some(keys) = keys else { return self.unsure() };
-        self.each(|hints| keys.iter().for_each(|key| hints.changed(key)));
-    }
-
-    /// Says that announcements may have been missed, as they are before listening begins.
-    pub(super) fn unsure(&self) {
-        self.each(Hints::unsure);
-    }
-
-    fn each(&self, tell: impl Fn(&Hints)) {
-        // With the lock released, since a follower that is woken may leave at once.
-        let all: Vec<_> = self.lock().values().cloned().collect();
-        all.iter().for_each(tell);
-    }
-
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<u64, Hints>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

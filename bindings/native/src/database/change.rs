@@ -1,9 +1,11 @@
 //! A commit, in the terms that every database takes.
 
+use std::time::Duration;
+
 use logkeel_core::Durability;
 use logkeel_core::backend::{Commit, Key, Version, Write};
 
-use super::engine::{Fault, Lease, signed};
+use super::fault::Fault;
 use crate::system;
 
 /// PostgreSQL takes no longer a notification.
@@ -11,7 +13,7 @@ const LONGEST_ANNOUNCEMENT: usize = 7999;
 
 pub(super) struct Change {
     commit: Commit,
-    pub(super) turn: Lease,
+    pub(super) fairness: Lease,
     /// For every object that changes other than by an append.
     pub(super) generation: i64,
 }
@@ -48,8 +50,8 @@ pub(super) enum Verdict {
 }
 
 impl Change {
-    pub(super) fn new(commit: Commit, turn: Lease) -> Self {
-        Self { commit, turn, generation: system::unique().cast_signed() }
+    pub(super) fn new(commit: Commit, fairness: Lease) -> Self {
+        Self { commit, fairness, generation: system::unique().cast_signed() }
     }
 
     pub(super) fn into_commit(self) -> Commit {
@@ -88,8 +90,8 @@ impl Change {
     }
 }
 
-/// What a commit meets while another writer has the turn.
-pub(super) fn anothers_turn() -> Fault {
+/// What a commit meets while another writer has the fairness lock.
+pub(super) fn fairness_lock_is_taken() -> Fault {
     Fault::Busy("other writers kept the session busy".into())
 }
 
@@ -101,4 +103,23 @@ pub(super) fn version(generation: i64, len: i64) -> Version {
 /// Turns a stored version into the one that the store is given, or back.
 pub(super) fn in_epoch(version: Version, epoch: u64) -> Version {
     Version { generation: version.generation ^ epoch, ..version }
+}
+
+/// A lock that expires by the database's clock.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Lease {
+    pub(super) id: i64,
+    pub(super) holder: i64,
+    pub(super) term: Duration,
+}
+
+impl Lease {
+    pub(super) fn millis(self) -> i64 {
+        signed(self.term.as_millis())
+    }
+}
+
+/// Databases have no unsigned numbers. Only a bound that means "all" is too large for theirs.
+pub(super) fn signed(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
 }

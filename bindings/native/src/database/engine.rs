@@ -1,31 +1,15 @@
 //! What differs from one database to the next.
 
 use std::convert::Infallible;
-use std::time::Duration;
 
-use logkeel_core::Error;
 use logkeel_core::backend::{Key, Slice, Span};
 
-use super::audience::Listeners;
-use super::change::{Change, Verdict};
+use super::change::{Change, Lease, Verdict};
+use super::fault::Answer;
+use super::listeners::Listeners;
 
-/// Of the tables or keys. What is in the objects has a version of its own, in `format.json`.
+/// The version of the tables or keys. What is in the objects has a version of its own, in `format.json`.
 pub(super) const SCHEMA_VERSION: i64 = 1;
-
-pub(super) type Answer<T> = Result<T, Fault>;
-
-/// Why a request failed, which decides whether it is repeated.
-#[derive(Debug)]
-pub(super) enum Fault {
-    /// Nothing was done, and it may well succeed in a moment.
-    Busy(String),
-    /// Nothing was sent, for want of a connection.
-    Unreached(String),
-    /// The connection failed, before or after the request was carried out.
-    Dropped(String),
-    /// Nothing was done, and repeating it won't help.
-    Refused(fn(String) -> Error, String),
-}
 
 pub(super) trait Engine: Send + Sync + 'static {
     type Connection: Connection;
@@ -70,8 +54,8 @@ pub(super) trait Connection: Send + 'static {
         count: i64,
     ) -> impl Future<Output = Answer<Vec<(String, i64)>>> + Send;
 
-    /// In one transaction: is busy if the change's turn is another's; takes the turn if a check fails;
-    /// and otherwise applies the change, announces it and ends the turn.
+    /// In one transaction: it is busy if another writer has the change's fairness lock. It takes that lock if
+    /// a check fails. Otherwise it applies the change, announces it and releases the lock.
     fn commit(&mut self, change: &Change) -> impl Future<Output = Answer<Verdict>> + Send;
 
     /// Takes or extends a lease, unless another holder has it, and tells whether it did.
@@ -81,20 +65,6 @@ pub(super) trait Connection: Send + 'static {
     fn release(&mut self, lease: Lease) -> impl Future<Output = Answer<()>> + Send;
 
     fn is_held(&mut self, id: i64) -> impl Future<Output = Answer<bool>> + Send;
-}
-
-/// A claim that ends by itself, by the database's clock.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Lease {
-    pub(super) id: i64,
-    pub(super) holder: i64,
-    pub(super) term: Duration,
-}
-
-impl Lease {
-    pub(super) fn millis(self) -> i64 {
-        signed(self.term.as_millis())
-    }
 }
 
 /// The keys between two, in byte order, without either.
@@ -107,9 +77,4 @@ pub(super) struct Between {
 /// `0` is the character after `/`.
 pub(super) fn inside(folder: &Key) -> Between {
     Between { after: format!("{folder}/"), before: format!("{folder}0") }
-}
-
-/// Databases have no unsigned numbers. Only a bound that means "all" is too large for theirs.
-pub(super) fn signed(number: impl TryInto<i64>) -> i64 {
-    number.try_into().unwrap_or(i64::MAX)
 }

@@ -1,4 +1,4 @@
-//! Locks and turns, as leases: rows or keys that expire, so that they outlast a dropped connection
+//! Locks and fairness locks, as leases: rows or keys that expire, so that they outlast a dropped connection
 //! and not their holder.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -8,15 +8,16 @@ use logkeel_core::Result;
 use logkeel_core::backend::{Commit, Guard};
 use tokio::sync::{oneshot, watch};
 
-use super::engine::{Connection, Engine, Lease};
+use super::change::Lease;
+use super::engine::{Connection, Engine};
 use super::pool::{Pool, Purpose};
 use super::runtime;
 use crate::system;
 
 const LOCK_TERM: Duration = Duration::from_secs(5);
 const RENEWAL: Duration = Duration::from_secs(1);
-/// Time to read and commit again. It is not renewed: only fairness rests on a turn.
-const TURN_TERM: Duration = Duration::from_secs(1);
+/// Time to read and commit again. It is not renewed: only fairness rests on a fairness lock.
+const FAIRNESS_TERM: Duration = Duration::from_secs(1);
 
 /// The ID of a lock, and what closes once the database has been told of its end.
 type Release = (i64, watch::Receiver<()>);
@@ -86,21 +87,21 @@ async fn release<E: Engine>(pool: Pool<E>, lease: Lease) {
     Pool::<E>::in_background(releasing).await.ok();
 }
 
-/// The turn at the first object that a commit checks, which a conflict takes and a success ends.
-pub(super) struct HeldTurn<E: Engine> {
+/// The fairness lock at the first object that a commit checks, which a conflict takes and a success ends.
+pub(super) struct HeldFairnessLock<E: Engine> {
     pool: Pool<E>,
     lease: Lease,
     is_held: bool,
 }
 
-impl<E: Engine> HeldTurn<E> {
-    /// The `last` attempt's turn if that is the one, and otherwise one that is not held yet.
+impl<E: Engine> HeldFairnessLock<E> {
+    /// The `last` attempt's fairness lock if that is the one, and otherwise one that is not held yet.
     pub(super) fn for_commit(pool: &Pool<E>, commit: &Commit, last: Option<Self>) -> Self {
         let key = commit.checks.first().map_or("", |(key, _)| key.as_str());
         // Far from the small numbers, which a lock that is not chosen at random would have.
         let id = i64::MIN + i64::from(crc32fast::hash(key.as_bytes()));
         last.filter(|last| last.lease.id == id).unwrap_or_else(|| {
-            let lease = Lease { id, holder: system::unique().cast_signed(), term: TURN_TERM };
+            let lease = Lease { id, holder: system::unique().cast_signed(), term: FAIRNESS_TERM };
             Self { pool: pool.clone(), lease, is_held: false }
         })
     }
@@ -118,7 +119,7 @@ impl<E: Engine> HeldTurn<E> {
     }
 }
 
-impl<E: Engine> Drop for HeldTurn<E> {
+impl<E: Engine> Drop for HeldFairnessLock<E> {
     fn drop(&mut self) {
         if self.is_held
             && let Ok(runtime) = runtime::handle()

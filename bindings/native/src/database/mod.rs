@@ -6,7 +6,9 @@
 mod audience;
 mod change;
 mod engine;
+mod fault;
 mod lease;
+mod listeners;
 mod options;
 mod pool;
 #[cfg(feature = "postgres")]
@@ -25,14 +27,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use logkeel_core::backend::{
-    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Turn,
+    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest, Outcome, Slice,
+    Span,
 };
 use logkeel_core::{Error, Result, Timestamp};
 
 use self::audience::Audience;
-use self::change::{Change, Verdict, in_epoch};
-use self::engine::{Connection, Engine, Fault, signed};
-use self::lease::HeldTurn;
+use self::change::{Change, Verdict, in_epoch, signed};
+use self::engine::{Connection, Engine};
+use self::fault::Fault;
+use self::lease::HeldFairnessLock;
 use self::options::Options;
 use self::pool::{Pool, Purpose};
 use crate::{system, threads};
@@ -110,27 +114,28 @@ impl<E: Engine> Backend for Database<E> {
 
     fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         Box::pin(async move {
-            let last_turn = commit.turn.take().and_then(Turn::into_inner::<HeldTurn<E>>);
-            let mut turn = HeldTurn::for_commit(&self.pool, &commit, last_turn);
-            let change = Change::new(commit, turn.lease());
-            let purpose = Purpose::Commit { has_turn: turn.is_held() };
+            let last_lock =
+                commit.turn.take().and_then(FairnessLock::into_inner::<HeldFairnessLock<E>>);
+            let mut fairness = HeldFairnessLock::for_commit(&self.pool, &commit, last_lock);
+            let change = Change::new(commit, fairness.lease());
+            let purpose = Purpose::Commit { has_fairness_lock: fairness.is_held() };
             let committing = self.pool.call(purpose, change, |connection, change| {
                 Box::pin(async { Ok(Some((connection.commit(change).await?, connection.epoch()))) })
             });
             let (change, answer) = committing.await?;
             match answer.map(|verdict| verdict.expect("a commit creates the schema")) {
                 Ok((Verdict::Applied(stored), epoch)) => {
-                    turn.set_held(false);
+                    fairness.set_held(false);
                     Ok(Outcome::Applied(stored.map(|stored| in_epoch(stored, epoch))))
                 }
                 Ok((Verdict::Conflict, _)) => {
-                    turn.set_held(true);
-                    Ok(Outcome::Conflict(Some(Turn::new(turn))))
+                    fairness.set_held(true);
+                    Ok(Outcome::Conflict(Some(FairnessLock::new(fairness))))
                 }
                 Err(fault @ Fault::Dropped(_)) => {
-                    // It may have taken the turn, which the next try must not wait for.
+                    // It may have taken the fairness lock, which the next try must not wait for.
                     let mut lost = change.into_commit();
-                    lost.turn = Some(Turn::new(turn));
+                    lost.turn = Some(FairnessLock::new(fairness));
                     Ok(Outcome::Lost(lost, self.pool.error(fault)))
                 }
                 Err(fault) => Err(self.pool.error(fault)),
@@ -138,11 +143,11 @@ impl<E: Engine> Backend for Database<E> {
         })
     }
 
-    /// A turn holds back only the commits that start with the same check, which staging never does.
-    fn commit_keeping_turn<'a>(
+    /// A fairness lock holds back only the commits that start with the same check, which staging never does.
+    fn commit_keeping_lock<'a>(
         &'a self,
         commit: Commit,
-        _: &'a mut Option<Turn>,
+        _: &'a mut Option<FairnessLock>,
     ) -> BoxFuture<'a, Result<Outcome>> {
         self.commit(commit)
     }

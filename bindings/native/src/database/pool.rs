@@ -9,7 +9,8 @@ use logkeel_core::backend::BoxFuture;
 use logkeel_core::{Error, Result};
 use tokio::sync::Semaphore;
 
-use super::engine::{Answer, Connection, Engine, Fault, SCHEMA_VERSION};
+use super::engine::{Connection, Engine, SCHEMA_VERSION};
+use super::fault::{Answer, Fault};
 use super::options::Options;
 use super::runtime;
 use crate::system;
@@ -29,7 +30,7 @@ pub(super) enum Purpose {
     /// A write that is safe to repeat.
     Lease,
     /// It is never sent twice: the store decides on that.
-    Commit { has_turn: bool },
+    Commit { has_fairness_lock: bool },
 }
 
 type Request<E, A, T> =
@@ -108,11 +109,11 @@ impl<E: Engine> Pool<E> {
     }
 
     pub(super) fn error(&self, fault: Fault) -> Error {
-        let name = self.0.manager().name.escape_debug();
+        let name = &self.0.manager().name;
         match fault {
-            Fault::Refused(error, cause) => error(format!("{name}: {cause}")),
+            Fault::Refused(kind, cause) => cause.into_error(kind, name),
             Fault::Busy(cause) | Fault::Unreached(cause) | Fault::Dropped(cause) => {
-                Error::unavailable(format!("{name}: {cause}"))
+                cause.into_error(Error::unavailable, name)
             }
         }
     }
@@ -161,21 +162,21 @@ impl<E: Engine> Pool<E> {
         request: Request<E, A, T>,
     ) -> Answer<T> {
         let (source, began) = (self.0.manager(), Instant::now());
-        // The holder of a turn doesn't queue, since those ahead of it may be waiting for that turn.
-        if !(E::BLOCKS && purpose == Purpose::Commit { has_turn: false }) {
-            return self.persist(purpose, argument, request, began).await;
+        // The holder of a fairness lock doesn't queue, since those ahead of it may be waiting for that fairness lock.
+        if !(E::BLOCKS && purpose == Purpose::Commit { has_fairness_lock: false }) {
+            return self.retry(purpose, argument, request, began).await;
         }
         let _place = source.polling.acquire().await;
         // A queue that moves may be any length, so the timeout runs from when it last did.
         let moved = source.created + Duration::from_micros(source.queue_moved.load(Relaxed));
-        let answer = self.persist(purpose, argument, request, began.max(moved)).await?;
+        let answer = self.retry(purpose, argument, request, began.max(moved)).await?;
         let now = source.created.elapsed().as_micros().try_into().unwrap_or(u64::MAX);
         source.queue_moved.store(now, Relaxed);
         Ok(answer)
     }
 
     /// Repeats a request while that is safe and may help, until the timeout has passed since `began`.
-    async fn persist<A: Sync, T: Default>(
+    async fn retry<A: Sync, T: Default>(
         &self,
         purpose: Purpose,
         argument: &A,
@@ -207,9 +208,9 @@ impl<E: Engine> Pool<E> {
             if Instant::now() + pause * 2 + room >= deadline {
                 let seconds = timeout.as_secs_f64();
                 return Err(match fault {
-                    Fault::Busy(cause) => Fault::Busy(format!(
-                        "gave up after waiting {seconds} s for {awaited} ({cause})"
-                    )),
+                    Fault::Busy(cause) => Fault::Busy(
+                        format!("gave up after waiting {seconds} s for {awaited} ({cause})").into(),
+                    ),
                     fault => fault,
                 });
             }
@@ -261,7 +262,7 @@ impl<E: Engine> Pool<E> {
             return work.await;
         }
         let seconds = self.0.manager().timeout.get().as_secs_f64();
-        let late = |_| Err(Fault::Dropped(format!("no answer in {seconds} s")));
+        let late = |_| Err(Fault::Dropped(format!("no answer in {seconds} s").into()));
         tokio::time::timeout_at(deadline.into(), work).await.unwrap_or_else(late)
     }
 }
@@ -281,7 +282,7 @@ impl<C: Connection> Pooled<C> {
                     };
                     let what =
                         format!("its schema ({version}; this version reads {SCHEMA_VERSION})");
-                    return Err(Fault::Refused(error, what));
+                    return Err(Fault::Refused(error, what.into()));
                 }
             };
         }

@@ -4,8 +4,7 @@ use logkeel_core::backend::Span;
 use logkeel_core::{Error, Result};
 use url::{Position, Url};
 
-use super::change::Action;
-use super::engine::signed;
+use super::change::{Action, signed};
 use super::options::{Options, valid};
 
 /// A server's URL, taken apart.
@@ -60,5 +59,8 @@ impl<'a> Action<'a> {
 /// Says why a server can't keep the promise of a strict commit.
 pub(super) fn not_durable(lack: &str) -> super::Fault {
     let advice = "change that, or choose relaxed durability";
-    super::Fault::Refused(Error::unavailable, format!("strict durability needs {lack}; {advice}"))
+    super::Fault::Refused(
+        Error::unavailable,
+        format!("strict durability needs {lack}; {advice}").into(),
+    )
 }

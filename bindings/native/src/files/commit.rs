@@ -1,6 +1,8 @@
 //! Committing: a plain append in place, and anything else through the intent.
 
-use logkeel_core::backend::{Commit, Durability, Key, Landing, Outcome, Turn, Version, Write};
+use logkeel_core::backend::{
+    Commit, Durability, FairnessLock, Key, Landing, Outcome, Version, Write,
+};
 use logkeel_core::{Error, Result};
 
 use super::burst::{OpenLog, WINDOW};
@@ -11,15 +13,15 @@ use super::read::Opened;
 use super::{Volume, generations};
 
 impl<F: FileSystem> Volume<F> {
-    /// Applies `commit` under the locks of `turn` and any others that it needs. With `keeps_turn`, a
+    /// Applies `commit` under the locks of `fairness` and any others that it needs. With `keeps_lock`, a
     /// commit that succeeds puts them all back there.
     pub(super) async fn apply_commit(
         &self,
         commit: &Commit,
-        turn: &mut Option<Turn>,
-        keeps_turn: bool,
+        fairness: &mut Option<FairnessLock>,
+        keeps_lock: bool,
     ) -> Result<Outcome> {
-        let last_held = turn.take().and_then(Turn::into_inner);
+        let last_held = fairness.take().and_then(FairnessLock::into_inner);
         let is_relaxed = commit.durability == Durability::Relaxed;
         let may_burst = is_relaxed && commit.checks.len() == 1 && last_held.is_none();
         let mut held = last_held.unwrap_or_else(|| self.locks.hold_none());
@@ -41,7 +43,7 @@ impl<F: FileSystem> Volume<F> {
             if opened.as_ref().map(|opened| self.version_of(key, opened.stat)).transpose()?
                 != *expected
             {
-                return Ok(Outcome::Conflict(Some(Turn::new(held))));
+                return Ok(Outcome::Conflict(Some(FairnessLock::new(held))));
             }
             log = log.or(opened.filter(|_| is_appended_to));
         }
@@ -58,7 +60,7 @@ impl<F: FileSystem> Volume<F> {
             }
             None => self.change(commit, locked_at + WINDOW)?,
         };
-        *turn = keeps_turn.then(|| Turn::new(held));
+        *fairness = keeps_lock.then(|| FairnessLock::new(held));
         Ok(Outcome::Applied(version))
     }
 
@@ -147,7 +149,7 @@ impl<F: FileSystem> Volume<F> {
             let part = append.bytes.get(start..end).unwrap_or_default();
             let mut result = log.write_at(before.len + start as u64, part).context("write", path);
             if is_strict && result.is_ok() {
-                result = log.sync().context("sync", path).map_err(Error::outcome_unknown);
+                result = log.sync().context("sync", path).map_err(unknown);
             }
             if let Err(error) = result {
                 // After a failed sync too: the cache may hold bytes that will never reach the disk,
@@ -197,6 +199,6 @@ pub(super) fn unknown(error: Error) -> Error {
     if matches!(error, Error::OutcomeUnknown { .. }) {
         error
     } else {
-        Error::outcome_unknown(error)
+        Error::outcome_unknown(&error).with_source_of(&error)
     }
 }

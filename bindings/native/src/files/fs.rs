@@ -106,12 +106,13 @@ impl<T> IoResult<T> for io::Result<T> {
                 return Error::unsafe_path(what);
             }
             let cause = format!("can't {action} {}: {error}", path.escape_debug());
-            match error.kind() {
+            let failure = match error.kind() {
                 ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
                     Error::storage_full(cause)
                 }
                 _ => Error::io(cause),
-            }
+            };
+            failure.with_source(error)
         })
     }
 }

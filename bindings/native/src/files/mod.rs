@@ -30,7 +30,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use logkeel_core::backend::{
-    Backend, BoxFuture, Commit, Dated, Guard, Hints, Key, Latest, Outcome, Slice, Span, Turn,
+    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest, Outcome, Slice,
+    Span,
 };
 use logkeel_core::{Result, Timestamp};
 
@@ -96,17 +97,17 @@ impl<F: FileSystem> Backend for Volume<F> {
 
     fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         Box::pin(async move {
-            let mut turn = commit.turn.take();
-            self.apply_commit(&commit, &mut turn, false).await
+            let mut fairness = commit.turn.take();
+            self.apply_commit(&commit, &mut fairness, false).await
         })
     }
 
-    fn commit_keeping_turn<'a>(
+    fn commit_keeping_lock<'a>(
         &'a self,
         commit: Commit,
-        turn: &'a mut Option<Turn>,
+        fairness: &'a mut Option<FairnessLock>,
     ) -> BoxFuture<'a, Result<Outcome>> {
-        Box::pin(async move { self.apply_commit(&commit, turn, true).await })
+        Box::pin(async move { self.apply_commit(&commit, fairness, true).await })
     }
 
     fn set_timeout(&self, timeout: Duration) {
@@ -190,12 +191,12 @@ impl Backend for Files {
         self.volume.commit(commit)
     }
 
-    fn commit_keeping_turn<'a>(
+    fn commit_keeping_lock<'a>(
         &'a self,
         commit: Commit,
-        turn: &'a mut Option<Turn>,
+        fairness: &'a mut Option<FairnessLock>,
     ) -> BoxFuture<'a, Result<Outcome>> {
-        self.volume.commit_keeping_turn(commit, turn)
+        self.volume.commit_keeping_lock(commit, fairness)
     }
 
     fn set_timeout(&self, timeout: Duration) {

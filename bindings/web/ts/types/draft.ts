@@ -1,5 +1,5 @@
 import type { Cursor } from "./log.js";
-import type { Update, Updated } from "./session.js";
+import type { Update, Updated } from "./update.js";
 
 /**
  * The one writer of a session's draft: the answer being streamed. If its tab closes or reloads, the

@@ -1,4 +1,4 @@
-import type { LogkeelError } from "../error.js";
+import type { LogkeelError } from "./error.js";
 import type { Cursor } from "./log.js";
 
 /** What is known of a session, apart from its records and documents. Times are epoch seconds. */

@@ -13,10 +13,10 @@ import type {
   Page,
   ReadOptions,
   Receipt,
-  SetAside,
   TailOptions,
 } from "./log.js";
 import type { Checkup, Repaired, RepairOptions } from "./repair.js";
+import type { Update, Updated } from "./update.js";
 
 /**
  * A handle on one session. Any number of tabs and workers may write to it at once.
@@ -133,45 +133,4 @@ export interface TrimOptions {
   bytes?: number | undefined;
   /** The records from the first that is no more than this many seconds old. */
   age?: number | undefined;
-}
-
-/** What to write in one commit: all of it, or none. */
-export interface Update<E = unknown> extends AppendOptions {
-  /** Events to append. */
-  events?: readonly E[] | undefined;
-  /** Fields of the info to change. */
-  info?: InfoChange | undefined;
-  /** Documents to write or remove, by name. */
-  documents?: Readonly<Record<string, DocumentChange>> | undefined;
-  /** The hashes of attachments to remove. Nothing else removes one before its session. */
-  detach?: readonly string[] | undefined;
-}
-
-/** A document to write, or to remove. */
-export type DocumentChange = (
-  | {
-      /** Its new content. */
-      value: unknown;
-      /** The place in the log that it was taken at; `"end"` is the end as this update leaves it. */
-      at?: Cursor | number | undefined;
-    }
-  | {
-      /** Removes it, if there is one. */
-      remove: true;
-    }
-) & {
-  /** Fails the update with `VersionConflict` unless it has this version now. 0 means absent. */
-  ifVersion?: number | undefined;
-};
-
-/** The acknowledgement of an update. */
-export interface Updated {
-  /** The cursor of the log's last record. */
-  cursor: Cursor;
-  /** The time that its records got, in epoch seconds. */
-  ts: number;
-  /** The version of every document that it wrote. A retry has none, since others may have written them since. */
-  version: number | null;
-  /** The torn tail that it found and moved out of the log. */
-  setAside: SetAside | null;
 }

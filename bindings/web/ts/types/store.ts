@@ -1,5 +1,6 @@
 import type { Agent } from "./actor.js";
 import type { ExportOptions, ImportedArchive, ArchiveImportOptions } from "./archive.js";
+import type { Capability } from "./capability.js";
 import type { Hit, Listing, ListOptions, SessionFilter } from "./info.js";
 import type { Abortable, ByteSource } from "./log.js";
 import type { Checkup } from "./repair.js";
@@ -112,16 +113,3 @@ export interface StorageUse {
   /** Whether it is safe from eviction when the disk runs low. */
   persistent: boolean;
 }
-
-/** A group of operations that a backend may lack. */
-export type Capability =
-  | "events"
-  | "info"
-  | "documents"
-  | "listing"
-  | "expiry"
-  | "facts"
-  | "relationships"
-  | "erasure"
-  | "drafts"
-  | "following";

@@ -10,8 +10,9 @@ use tokio_postgres::types::Type;
 
 use super::config::Settings;
 use super::wire::{Params, Wire};
-use crate::database::change::{Change, Verdict, anothers_turn, version};
-use crate::database::engine::{Answer, Between, Connection, Fault, Lease, signed};
+use crate::database::change::{Change, Lease, Verdict, fairness_lock_is_taken, signed, version};
+use crate::database::engine::{Between, Connection};
+use crate::database::fault::{Answer, Fault};
 use crate::database::server::{bounds, not_durable};
 use crate::owner;
 
@@ -147,15 +148,15 @@ impl Connection for Link {
             Vec::from_iter(checked.iter().chain(&keys).map(stripe).collect::<BTreeSet<_>>());
 
         let call = "SELECT * FROM logkeel_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
-        let (sync, turn) =
-            (if change.is_strict() { &*self.wire.strict_sync } else { "off" }, change.turn);
+        let (sync, fairness) =
+            (if change.is_strict() { &*self.wire.strict_sync } else { "off" }, change.fairness);
         let params: Params<'_> = &[
             (&stripes, Type::INT4_ARRAY),
             (&sync, Type::TEXT),
             (&change.generation, Type::INT8),
-            (&turn.id, Type::INT8),
-            (&turn.holder, Type::INT8),
-            (&turn.millis(), Type::INT8),
+            (&fairness.id, Type::INT8),
+            (&fairness.holder, Type::INT8),
+            (&fairness.millis(), Type::INT8),
             (&checked, Type::TEXT_ARRAY),
             (&generations, Type::INT8_ARRAY),
             (&lens, Type::INT8_ARRAY),
@@ -178,7 +179,7 @@ impl Connection for Link {
                 Ok(Verdict::Applied(last.map(|(generation, len)| version(generation, len))))
             }
             "conflict" => Ok(Verdict::Conflict),
-            _ => Err(anothers_turn()),
+            _ => Err(fairness_lock_is_taken()),
         }
     }
 

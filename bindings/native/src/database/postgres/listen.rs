@@ -10,8 +10,8 @@ use tokio_postgres::{AsyncMessage, Client};
 
 use super::config::Settings;
 use super::wire::connect;
-use crate::database::audience::Listeners;
-use crate::database::engine::{Answer, Fault};
+use crate::database::fault::{Answer, Fault};
+use crate::database::listeners::Listeners;
 
 const POLL: Duration = Duration::from_millis(250);
 

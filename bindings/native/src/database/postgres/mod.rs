@@ -15,8 +15,9 @@ use tokio_postgres::error::Severity;
 use self::config::Settings;
 use self::link::Link;
 use super::Database;
-use super::audience::Listeners;
-use super::engine::{Answer, Engine, Fault};
+use super::engine::Engine;
+use super::fault::{Answer, Cause, Fault};
+use super::listeners::Listeners;
 use super::server::Address;
 
 pub(crate) fn backend(url: &str) -> Result<Arc<dyn Backend>> {
@@ -41,8 +42,12 @@ impl Engine for Postgres {
 
 impl From<tokio_postgres::Error> for Fault {
     fn from(error: tokio_postgres::Error) -> Self {
-        let Some(refusal) = error.as_db_error() else { return Self::Dropped(describe(&error)) };
-        let (code, cause) = (refusal.code().code(), refusal.message().to_owned());
+        let Some(refusal) = error.as_db_error() else {
+            return Self::Dropped(Cause::new(describe(&error), error));
+        };
+        let (code, is_fatal) =
+            (refusal.code().clone(), refusal.parsed_severity() != Some(Severity::Error));
+        let (code, cause) = (code.code(), Cause::new(refusal.message().to_owned(), error));
         match code {
             // A deadlock, or a lock that was not to be had in time.
             "40P01" | "55P03" => Self::Busy(cause),
@@ -51,7 +56,7 @@ impl From<tokio_postgres::Error> for Fault {
             // A wrong user, password or database, or too few rights.
             "28000" | "28P01" | "3D000" | "42501" => Self::Refused(Error::unavailable, cause),
             // Ending the session may come after its commit.
-            _ if refusal.parsed_severity() != Some(Severity::Error) => Self::Dropped(cause),
+            _ if is_fatal => Self::Dropped(cause),
             "53100" => Self::Refused(Error::storage_full, cause),
             _ => Self::Refused(Error::io, cause),
         }

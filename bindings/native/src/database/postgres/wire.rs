@@ -12,7 +12,7 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 
 use super::config::Settings;
-use crate::database::engine::{Answer, Fault};
+use crate::database::fault::{Answer, Fault};
 
 /// Differs after each restart. A crash leaves the server's first process running, but resets its statistics.
 const EPOCH: &str = "hashtext(concat(extract(epoch FROM pg_postmaster_start_time()), \

@@ -1,7 +1,7 @@
 -- Redis can't undo a script. It refuses one that is out of memory or read-only at its first write
 -- alone, so whatever can fail comes no later than that.
 
-local keys, times, schema, turn = KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local keys, times, schema, fairness = KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local channel = take()
 local announcement = take()
 local fresh = take()
@@ -9,13 +9,13 @@ local adds = take() == '1'
 local holder = take()
 local term = take()
 
-local turns_holder = redis.call('GET', turn)
-if turns_holder and turns_holder ~= holder then return { {}, { 'busy', {} } } end
+local present_holder = redis.call('GET', fairness)
+if present_holder and present_holder ~= holder then return { {}, { 'busy', {} } } end
 
 for _ = 1, tonumber(take()) do
   local object = find(take())
   if (object and string.format('%s %d', object.generation, object.len) or '') ~= take() then
-    redis.call('SET', turn, holder, 'PX', term)
+    redis.call('SET', fairness, holder, 'PX', term)
     return { {}, { 'conflict', {} } }
   end
 end
@@ -103,7 +103,7 @@ for index, step in ipairs(steps) do
   written[index] = object and { object.id, object.generation, object.len } or false
 end
 
-if turns_holder then redis.call('DEL', turn) end
+if present_holder then redis.call('DEL', fairness) end
 -- A user may have no right to the channel. Followers then look every second.
 redis.pcall('PUBLISH', channel, announcement)
 return { {}, { 'applied', written } }

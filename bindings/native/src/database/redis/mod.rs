@@ -20,9 +20,10 @@ use self::chunks::Chunks;
 use self::settings::Settings;
 use self::transport::Transport;
 use super::Database;
-use super::audience::Listeners;
-use super::change::{Action, Change, Verdict, anothers_turn, version};
-use super::engine::{Answer, Between, Connection, Engine, Fault, Lease, SCHEMA_VERSION};
+use super::change::{Action, Change, Lease, Verdict, fairness_lock_is_taken, version};
+use super::engine::{Between, Connection, Engine, SCHEMA_VERSION};
+use super::fault::{Answer, Cause, Fault};
+use super::listeners::Listeners;
 use super::options::valid;
 use super::server::{Address, bounds};
 
@@ -193,14 +194,14 @@ impl Connection for Link {
 
     async fn commit(&mut self, change: &Change) -> Answer<Verdict> {
         self.settings.check(&mut self.server, &self.names.prefix, change.is_strict()).await?;
-        let (names, turn) = (self.names.clone(), change.turn);
+        let (names, fairness) = (self.names.clone(), change.fairness);
         let adds = change.steps().any(|step| !matches!(step.action, Action::Remove));
         let mut script = COMMIT.arg(&names.chunks.prefix);
         script
             .key(&["objects", "keys", "times", "schema"].map(|name| names.key(name)))
-            .key(names.lease(turn.id));
+            .key(names.lease(fairness.id));
         script.arg((&names.channel, change.announcement(), change.generation, adds));
-        script.arg((turn.holder, turn.millis(), change.checks(0).count()));
+        script.arg((fairness.holder, fairness.millis(), change.checks(0).count()));
         for (key, expected) in change.checks(self.epoch()) {
             let expected = expected.map(|(generation, len)| format!("{generation} {len}"));
             script.arg((key, expected.unwrap_or_default()));
@@ -219,7 +220,7 @@ impl Connection for Link {
         match &*verdict {
             "applied" => Ok(Verdict::Applied(last)),
             "conflict" => Ok(Verdict::Conflict),
-            _ => Err(anothers_turn()),
+            _ => Err(fairness_lock_is_taken()),
         }
     }
 
@@ -240,7 +241,7 @@ impl Connection for Link {
 
 impl From<RedisError> for Fault {
     fn from(error: RedisError) -> Self {
-        let cause = error.to_string();
+        let cause = Cause::new(error.to_string(), error.clone());
         match (error.code(), error.kind()) {
             (Some("BUSY"), _) => Self::Busy(cause),
             // After a failover, the same address may lead to the new primary.

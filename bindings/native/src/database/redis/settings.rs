@@ -4,7 +4,7 @@ use logkeel_core::Error;
 use redis::aio::MultiplexedConnection;
 use redis::{InfoDict, cmd};
 
-use crate::database::engine::{Answer, Fault};
+use crate::database::fault::{Answer, Fault};
 use crate::database::server::not_durable;
 
 /// A command that is refused in the middle of a commit would leave half of it. Redis 7 can be asked.
@@ -82,7 +82,7 @@ impl Settings {
 
     fn refusal(&self, is_strict: bool) -> Option<Fault> {
         if let Some(hazard) = &self.hazard {
-            return Some(Fault::Refused(Error::unavailable, hazard.clone()));
+            return Some(Fault::Refused(Error::unavailable, hazard.clone().into()));
         }
         self.lack.as_deref().filter(|_| is_strict).map(not_durable)
     }

@@ -11,7 +11,7 @@ use logkeel_core::Error;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use crate::database::engine::{Answer, Fault};
+use crate::database::fault::{Answer, Fault};
 
 /// A database's file as it was when it was opened.
 pub(super) struct Frozen {

@@ -17,9 +17,10 @@ use rusqlite::{ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 use self::frozen::Frozen;
 use self::tables::Tables;
 use super::Database;
-use super::audience::Listeners;
-use super::change::{Change, Verdict, anothers_turn};
-use super::engine::{Answer, Between, Connection, Engine, Fault, Lease};
+use super::change::{Change, Lease, Verdict, fairness_lock_is_taken};
+use super::engine::{Between, Connection, Engine};
+use super::fault::{Answer, Cause, Fault};
+use super::listeners::Listeners;
 use super::options::{Options, valid};
 
 const POLL: Duration = Duration::from_millis(20);
@@ -90,7 +91,7 @@ impl Handle {
         if self.opened.is_none() {
             let (path, _alone) = (&self.file.path, OPENING.lock());
             let exists = if creates { create(path).map(|()| true) } else { path.try_exists() };
-            if !exists.map_err(|error| Fault::Refused(Error::io, error.to_string()))? {
+            if !exists.map_err(|error| Fault::Refused(Error::io, error.to_string().into()))? {
                 return Ok(None);
             }
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -149,7 +150,7 @@ impl Handle {
         match transaction.commit() {
             // A failed sync leaves a commit in the WAL that a recovery may find.
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::SystemIoFailure) => {
-                Err(Fault::Refused(Error::outcome_unknown, error.to_string()))
+                Err(Fault::Refused(Error::outcome_unknown, error.to_string().into()))
             }
             result => Ok(result.map(|()| value)?),
         }
@@ -214,16 +215,19 @@ impl Connection for Handle {
 
     async fn commit(&mut self, change: &Change) -> Answer<Verdict> {
         self.write(change.is_strict(), |tables| {
-            if tables.holder(change.turn.id)?.is_some_and(|holder| holder != change.turn.holder) {
-                return Err(anothers_turn());
+            if tables
+                .holder(change.fairness.id)?
+                .is_some_and(|holder| holder != change.fairness.holder)
+            {
+                return Err(fairness_lock_is_taken());
             }
             for (key, expected) in change.checks(0) {
                 if tables.object(key)?.map(|object| (object.generation, object.len)) != expected {
-                    tables.hold(change.turn)?;
+                    tables.hold(change.fairness)?;
                     return Ok(Verdict::Conflict);
                 }
             }
-            tables.release(change.turn)?;
+            tables.release(change.fairness)?;
             Ok(Verdict::Applied(tables.apply(change)?))
         })
     }
@@ -245,7 +249,7 @@ impl From<rusqlite::Error> for Fault {
     fn from(error: rusqlite::Error) -> Self {
         let kind = match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed) => {
-                return Self::Busy(error.to_string());
+                return Self::Busy(Cause::new(error.to_string(), error));
             }
             Some(ErrorCode::DiskFull) => Error::storage_full,
             Some(ErrorCode::CannotOpen | ErrorCode::NotADatabase | ErrorCode::ReadOnly) => {
@@ -253,6 +257,6 @@ impl From<rusqlite::Error> for Fault {
             }
             _ => Error::io,
         };
-        Self::Refused(kind, error.to_string())
+        Self::Refused(kind, Cause::new(error.to_string(), error))
     }
 }

@@ -3,8 +3,8 @@
 use logkeel_core::backend::{Key, Slice, Span, Version};
 use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Result, Row};
 
-use crate::database::change::{Action, Change, Step, version};
-use crate::database::engine::{Between, Lease, inside, signed};
+use crate::database::change::{Action, Change, Lease, Step, signed, version};
+use crate::database::engine::{Between, inside};
 use crate::system;
 
 /// The most in one row, so that reading a range never loads much more.

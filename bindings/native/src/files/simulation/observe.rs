@@ -1,6 +1,8 @@
-//! Reading a whole store into the model's terms.
+//! The simulation's events and sessions, and reading a whole store into the model's terms.
 
-use logkeel_core::{Actor, Json, Page, Record, Result, Session, Store};
+use logkeel_core::{
+    Actor, Attachment, DocumentChange, InfoChange, Json, Page, Record, Result, Session, Store,
+};
 
 use super::model::{Chat, Label, Log, SESSIONS, State};
 
@@ -76,4 +78,14 @@ pub(super) fn state(store: &Store) -> Result<State> {
         );
     }
     Ok(state)
+}
+
+pub(super) fn snapshot(session: &Session, label: Label) -> logkeel_core::op::Update {
+    let update = session
+        .update()
+        .append(&event(label, 20))
+        .document(DocumentChange::put("snapshot", &label));
+    update
+        .info(InfoChange::new().title(&*label.to_string()))
+        .attach(Attachment::new(label.to_le_bytes()))
 }

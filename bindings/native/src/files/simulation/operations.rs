@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker};
 
 use logkeel_core::{
-    Attachment, Batch, Cursor, DocumentChange, Durability, Error, Feed, InfoChange, Json, Page,
-    Result, Session, SessionId, Store,
+    Batch, Cursor, Durability, Error, Feed, InfoChange, Json, Page, Result, Session, SessionId,
+    Store,
 };
 
 use super::model::{Change, Label, SESSIONS};
-use super::observe::{self, RELAXED, TEMPLATE, actor, event, label};
+use super::observe::{self, RELAXED, TEMPLATE, actor, event, label, snapshot};
 use super::process::Process;
 use super::world::Thread;
 
@@ -320,12 +320,20 @@ impl Client {
     }
 }
 
-pub(super) fn snapshot(session: &Session, label: Label) -> logkeel_core::op::Update {
-    let update = session
-        .update()
-        .append(&event(label, 20))
-        .document(DocumentChange::put("snapshot", &label));
-    update
-        .info(InfoChange::new().title(&*label.to_string()))
-        .attach(Attachment::new(label.to_le_bytes()))
+impl Thread {
+    /// Runs an operation, in a new process if the last has died.
+    pub(super) fn run(
+        self: &Arc<Self>,
+        client: &mut Option<Client>,
+        operation: Operation,
+        session: usize,
+    ) {
+        client.take_if(|client| client.process.is_dead());
+        while client.is_none() {
+            *client = Client::start(self)
+                .inspect_err(|error| assert!(self.has_had_fault(), "{error}"))
+                .ok();
+        }
+        client.as_mut().unwrap().run(operation, session);
+    }
 }

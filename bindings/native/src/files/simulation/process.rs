@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use logkeel_core::backend::{
-    Backend, BoxFuture, Commit, Guard, Hints, Key, Outcome, Slice, Span, Turn,
+    Backend, BoxFuture, Commit, FairnessLock, Guard, Hints, Key, Outcome, Slice, Span,
 };
 use logkeel_core::{Result, Timestamp};
 
@@ -372,12 +372,12 @@ impl Backend for Simulated {
         self.0.commit(commit)
     }
 
-    fn commit_keeping_turn<'a>(
+    fn commit_keeping_lock<'a>(
         &'a self,
         commit: Commit,
-        turn: &'a mut Option<Turn>,
+        fairness: &'a mut Option<FairnessLock>,
     ) -> BoxFuture<'a, Result<Outcome>> {
-        self.0.commit_keeping_turn(commit, turn)
+        self.0.commit_keeping_lock(commit, fairness)
     }
 
     fn set_timeout(&self, timeout: Duration) {

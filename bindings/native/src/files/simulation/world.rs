@@ -9,7 +9,6 @@ use logkeel_core::Store;
 use super::disk::Disk;
 use super::model::{Chat, Label, Model, State};
 use super::observe::{self, RELAXED, TEMPLATE, event, label};
-use super::operations::{self, Client, Operation};
 use super::process::{Fault, Host, Machine, Sabotage, Space};
 use super::scheduler::Scheduler;
 use super::{Tally, wreck};
@@ -41,7 +40,7 @@ impl World {
             .wait()
             .unwrap();
         let template = store.session(TEMPLATE).unwrap();
-        operations::snapshot(&template, 10).append(&event(11, 200)).wait().unwrap();
+        observe::snapshot(&template, 10).append(&event(11, 200)).wait().unwrap();
         let archive =
             store.export().sessions([TEMPLATE]).stream().try_next().wait().unwrap().unwrap();
         let disk = clean.disk().clone();
@@ -165,22 +164,6 @@ impl Thread {
 
     pub(super) fn scheduled(&self, work: impl FnOnce()) {
         self.world.scheduler.run(self.index, work);
-    }
-
-    /// Runs an operation, in a new process if the last has died.
-    pub(super) fn run(
-        self: &Arc<Self>,
-        client: &mut Option<Client>,
-        operation: Operation,
-        session: usize,
-    ) {
-        client.take_if(|client| client.process.is_dead());
-        while client.is_none() {
-            *client = Client::start(self)
-                .inspect_err(|error| assert!(self.has_had_fault(), "{error}"))
-                .ok();
-        }
-        client.as_mut().unwrap().run(operation, session);
     }
 
     fn suspend_if_due(&self) {

@@ -242,3 +242,16 @@ fn a_list_reads_the_intent_of_a_killed_erasure_once() {
     let len = root.path().join(".intent").metadata().unwrap().len();
     assert!(faults.bytes_read_of_intent() < 10 * len, "{}", faults.bytes_read_of_intent());
 }
+
+#[test]
+fn an_error_keeps_the_io_error_that_caused_it() {
+    for (call, kind) in [("write", ErrorKind::StorageFull), ("sync", ErrorKind::TimedOut)] {
+        let (root, faults) = (tempdir().unwrap(), Faults::none());
+        let chat = chat(root.path(), &faults, Durability::Strict);
+        chat.append("a").wait().unwrap();
+        faults.set(failing(call, LOG, kind));
+        let error = chat.append("b").wait().unwrap_err();
+        let source = std::error::Error::source(&error).and_then(|source| source.downcast_ref());
+        assert_eq!(source.map(io::Error::kind), Some(kind));
+    }
+}

@@ -1,7 +1,7 @@
 // What LangGraph's serialiser makes of a value, as JSON.
 
 import type { SerializerProtocol } from "@langchain/langgraph-checkpoint";
-import { fromBase64, toBase64 } from "../../base64.js";
+import { fromBase64, toBase64 } from "../../values/base64.js";
 
 /** JSON stays JSON, so that it can be read and searched, unless that would alter a byte of it. */
 export type Packed = { json: unknown } | { type: string; base64: string };

@@ -2,8 +2,8 @@
 // looks like that already gets one more `$`.
 
 import { LogkeelError } from "logkeel";
-import { fromBase64, toBase64 } from "../../base64.js";
-import { describeLoss, findLoss } from "../../lossy.js";
+import { fromBase64, toBase64 } from "../../values/base64.js";
+import { describeLoss, findLoss } from "../../values/lossy.js";
 import { isObject } from "./json.js";
 
 function markOf(value: unknown): [name: string, content: unknown] | undefined {

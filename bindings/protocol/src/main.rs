@@ -1,0 +1,5 @@
+//! Prints the protocol's TypeScript types. `scripts/build` runs this.
+
+fn main() {
+    print!("{}", logkeel_protocol::typescript());
+}

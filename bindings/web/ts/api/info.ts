@@ -1,0 +1,21 @@
+// A session's info, whose error crosses from the engine as plain data.
+
+import { errorOf } from "../engine/engine.js";
+import type { WireError } from "../engine/protocol.js";
+import type { Listing, SessionInfo } from "../types/info.js";
+
+type WireInfo<T> = Omit<SessionInfo<T>, "error"> & { error: WireError | null };
+
+export function infoOf<T>(info: WireInfo<T>): SessionInfo<T> {
+  return { ...info, error: info.error && errorOf(info.error) };
+}
+
+export function listingOf<T>({
+  items,
+  next,
+}: {
+  items: WireInfo<T>[];
+  next: string | null;
+}): Listing<T> {
+  return { items: items.map(infoOf), next };
+}

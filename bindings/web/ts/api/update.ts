@@ -1,0 +1,72 @@
+// Turning a caller's description of an update into a request.
+
+import type { Request } from "../engine/engine.js";
+import type { InfoChange } from "../types/info.js";
+import type { DocumentChange, Update, Updated } from "../types/update.js";
+import { copyOf, eventTexts, refusal, stringify } from "../values/checks.js";
+import { uploader } from "./attachment.js";
+import type { SessionContext } from "./connection.js";
+
+type Change = NonNullable<Request<"update">["change"]>;
+
+/**
+ * Queues an update, which `send` makes. `update` is read before this returns. If `required` is given, it has
+ * the events, which then can't be left out.
+ */
+export async function commit(
+  context: SessionContext,
+  send: (change: Change) => Promise<Updated>,
+  update: Update | undefined,
+  required?: { events: readonly unknown[] },
+): Promise<Updated> {
+  const { id, core, connection } = context;
+  const { events = [], info, documents, attachments = [], detach, ...options } = copyOf(update);
+  const upload = uploader(context, attachments);
+  const texts = eventTexts(required ? required.events : events, core.isRaw, id);
+  const change = {
+    ...options,
+    events: texts.length > 0 ? texts : undefined,
+    info: infoText(info, id),
+    documents: Object.entries(copyOf(documents, "documents")).map(([name, change]) => ({
+      name,
+      change: valueChange(context, change),
+    })),
+    detach: Array.isArray(detach) ? Array.from<string>(detach) : detach,
+  };
+  return connection.queue.enqueue(id, () =>
+    upload((attachments) => send({ ...change, attachments })),
+  );
+}
+
+export function infoText(change: InfoChange | undefined, session: string): string {
+  const info = copyOf(change, "info");
+  const text = stringify(info, session);
+  // In these two, `null` clears a member, and JSON would turn NaN or an invalid Date into that.
+  for (const [prefix, members] of [
+    ["", info],
+    ["custom.", info.custom],
+  ] as const)
+    for (const [name, value] of Object.entries(members ?? {}))
+      if (value !== null && JSON.stringify(value) === "null")
+        throw refusal(
+          "InvalidArgument",
+          `${prefix}${name} would become null, which removes it`,
+          session,
+        );
+  return text;
+}
+
+function valueChange({ id, core }: SessionContext, change: DocumentChange) {
+  const { value, remove, at, ...options } = { ...change } as {
+    value?: unknown;
+    remove?: unknown;
+    at?: string | number;
+  };
+  if (value === undefined ? remove !== true : (remove ?? false) !== false)
+    throw refusal("InvalidArgument", "a document's change is { value } or { remove: true }", id);
+  const [text] = value === undefined ? [] : eventTexts([value], core.isRaw, id);
+  // In a request, a null value means a removal.
+  if (value === null && core.isRaw)
+    throw refusal("InvalidEvent", "a raw document must be a string", id);
+  return { ...options, value: text, ...(at === "end" ? { atEnd: true } : { at }) };
+}

@@ -1,0 +1,149 @@
+//! Reading what the list shows of some sessions, a batch of them at a time.
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+
+use crate::backend::{Slice, Span};
+use crate::log::FIRST_READ;
+use crate::store::schema::{Info, SessionFolder, info};
+use crate::store::session::SessionInfo;
+use crate::store::txn::{Interrupt, Store, View, WHOLE_VALUE, is_damage};
+use crate::{Error, Result, Timestamp};
+
+/// How many sessions share one call to the backend.
+const BATCH: usize = 64;
+
+/// A session that meets the criteria. Its info is boxed, so that it is cheap to move.
+pub(crate) type Found = (Box<SessionInfo>, SessionFolder);
+
+#[derive(Debug)]
+pub(super) enum Filter {
+    Agent(String),
+    Actor(String),
+    Team(String),
+    Tag(String),
+    CreatedAfter(Timestamp),
+    CreatedBefore(Timestamp),
+}
+
+impl Filter {
+    fn passes(&self, info: &Info) -> bool {
+        match self {
+            Self::Agent(wanted) => info.get(info::AGENT).unwrap_or_default() == *wanted,
+            Self::Actor(wanted) => info.get(info::ACTOR).as_ref() == Some(wanted),
+            Self::Team(wanted) => info.get(info::TEAM).as_ref() == Some(wanted),
+            Self::Tag(wanted) => info.get(info::TAGS).is_some_and(|tags| tags.contains(wanted)),
+            Self::CreatedAfter(time) => {
+                info.get(info::CREATED).is_some_and(|created| created >= *time)
+            }
+            Self::CreatedBefore(time) => {
+                info.get(info::CREATED).is_some_and(|created| created <= *time)
+            }
+        }
+    }
+}
+
+/// What a session must have to be listed.
+#[derive(Debug, Default)]
+pub(crate) struct Criteria {
+    pub(crate) filters: Vec<Filter>,
+    pub(crate) document: Option<String>,
+}
+
+/// A folder, as it was read.
+pub(crate) struct Described {
+    pub(crate) folder: SessionFolder,
+    /// `None` if there is no such session, or it doesn't meet the self.
+    pub(crate) item: Option<Box<SessionInfo>>,
+    /// When it was last active, if it could be read.
+    pub(crate) time: Option<Timestamp>,
+}
+
+impl Criteria {
+    /// Describes each folder, in order.
+    pub(crate) async fn describe(
+        &self,
+        store: &Store,
+        folders: Vec<SessionFolder>,
+    ) -> Result<Vec<Described>> {
+        let mut all: Vec<_> = folders
+            .into_iter()
+            .map(|folder| Described { folder, item: None, time: None })
+            .collect();
+        for batch in all.chunks_mut(BATCH) {
+            if self.describe_batch(store, batch).await?.is_none() {
+                continue;
+            }
+            // One damaged session must not hide the others, so each is read alone.
+            for one in batch.chunks_mut(1) {
+                if let Some(error) = self.describe_batch(store, one).await?
+                    && self.filters.is_empty()
+                {
+                    let blank = SessionInfo::new(
+                        one[0].folder.name.clone(),
+                        &View::empty(store, &one[0].folder.keys),
+                    );
+                    one[0].item = Some(Box::new(SessionInfo { error: Some(error), ..blank }));
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// Returns an error that one session may have caused, and fails with any other.
+    async fn describe_batch(
+        &self,
+        store: &Store,
+        batch: &mut [Described],
+    ) -> Result<Option<Error>> {
+        match self.try_describe(store, batch).await {
+            Err(error) if is_damage(&error) || matches!(error, Error::Io { .. }) => Ok(Some(error)),
+            result => result.map(|()| None),
+        }
+    }
+
+    async fn try_describe(&self, store: &Store, batch: &mut [Described]) -> Result<()> {
+        let document = |one: &Described| Some(one.folder.keys.document(self.document.as_ref()?));
+        let documents: Vec<_> = batch.iter().filter_map(document).collect();
+        let mut reads = Vec::new();
+        for (index, Described { folder, .. }) in batch.iter().enumerate() {
+            reads.push((&folder.keys.log, Span::Last(FIRST_READ)));
+            reads.push((&folder.keys.info, WHOLE_VALUE));
+            reads.extend(documents.get(index).map(|key| (key, Span::Last(0))));
+        }
+        let mut slices = store.read_all(&reads).await?.into_iter();
+        let mut next = || -> Option<Slice> { slices.next().flatten() };
+
+        for Described { folder, item, time } in batch {
+            let view = match View::of_slices(store, &folder.keys, [next(), next()], None).await {
+                Err(Interrupt::Changed) => {
+                    let mut txn = store.txn();
+                    txn.run(&folder.keys, |keys, txn| {
+                        Box::pin(View::of(&txn.store, keys, FIRST_READ, None))
+                    })
+                    .await?
+                }
+                Err(Interrupt::Failed(error)) => return Err(error),
+                Ok(view) => view,
+            };
+            let has_document = self.document.is_none() || next().is_some();
+            let passes =
+                |filter: &Filter| view.info.as_ref().is_some_and(|info| filter.passes(info));
+            *time = Some(view.last_active());
+            if view.exists() && has_document && self.filters.iter().all(passes) {
+                let id = folder.id(view.info.as_ref().map(|info| &info.id));
+                let is_damaged = id.is_none() || view.has_damaged_info();
+                *item = Some(Box::new(SessionInfo {
+                    error: is_damaged.then(|| Error::unreadable(&folder.keys.info)),
+                    ..SessionInfo::new(id.unwrap_or_else(|| folder.name.clone()), &view)
+                }));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Described {
+    pub(crate) fn into_found(self) -> Option<Found> {
+        Some((self.item?, self.folder))
+    }
+}

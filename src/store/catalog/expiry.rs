@@ -1,0 +1,47 @@
+//! Removing sessions that have been idle for longer than their TTL.
+
+use alloc::boxed::Box;
+
+use crate::Result;
+use crate::backend::Capability;
+use crate::log::FIRST_READ;
+use crate::store::schema::{SessionKeys, info};
+use crate::store::session::draft;
+use crate::store::txn::{Attempt, StagingArea, Store, Txn, View, is_damage};
+
+pub(crate) async fn remove_expired(store: Store) -> Result<u64> {
+    store.require_writable(Capability::Expiry)?;
+    let mut count = 0;
+    for folder in store.session_folders().await? {
+        let removed =
+            store.txn().run(&folder.keys, |keys, txn| Box::pin(remove_if_expired(keys, txn))).await;
+        match StagingArea::new(store.clone(), folder.keys).sweep().await.and(removed) {
+            Ok(was_removed) => count += u64::from(was_removed),
+            // A damaged session's TTL is unknown, so it stays. The list shows its damage.
+            Err(error) if is_damage(&error) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(count)
+}
+
+async fn remove_if_expired(keys: &SessionKeys, txn: &mut Txn) -> Attempt<bool> {
+    let store = &txn.store;
+    if store.read_info(keys).await?.is_none_or(|(_, info)| info.get(info::TTL).is_none()) {
+        return Ok(false);
+    }
+    let view = View::of(store, keys, FIRST_READ, None).await?;
+    if view.ttl().is_none_or(|ttl| store.now().since(view.last_active()) <= ttl) {
+        return Ok(false);
+    }
+    let draft = draft::read(store, &keys.draft(), None).await?.map(|(draft, _)| draft);
+    if let Some(draft) = draft
+        && store.backend.is_locked(draft.header.id).await?
+    {
+        return Ok(false);
+    }
+    // Any write to the session changes one of these three, and so keeps it from being removed.
+    txn.check(&keys.log, view.log.version).check(&keys.info, view.info_version);
+    txn.check(&keys.draft(), draft.map(|draft| draft.version));
+    txn.remove(&keys.folder).commit().await.map(|_| true)
+}

@@ -1,0 +1,219 @@
+//! Listing sessions.
+
+use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
+use core::cmp::Reverse;
+
+use super::describe::{Criteria, Described, Filter, Found};
+use crate::backend::{Capability, Dated, Latest};
+use crate::sort::sorted;
+use crate::store::runtime::runnable;
+use crate::store::schema::{SessionFolder, SessionKeys, layout};
+use crate::store::session::SessionInfo;
+use crate::store::txn::{Store, is_damage};
+use crate::{Error, Result, Timestamp};
+
+/// The fewest sessions to read in one call to the backend. Without it, a filter that few sessions pass
+/// would cost a call for each.
+const SMALLEST_BATCH: usize = 16;
+
+/// One page of the session list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The sessions, most recently active first, then by ID.
+    pub items: Vec<SessionInfo>,
+    /// What to pass to [`List::after`] for the next page, if the limit left any out.
+    pub next: Option<String>,
+}
+
+type Rank<'a> = (Reverse<Timestamp>, &'a str);
+
+fn rank(item: &SessionInfo) -> Rank<'_> {
+    (Reverse(item.last_active), &item.id)
+}
+
+/// Lists the sessions that pass every filter. It reads only the end of each log, and with a
+/// [`limit`](Self::limit), only of the sessions that the backend's index puts on or near the page.
+///
+/// A session whose info is damaged is listed with an error, and passes no filter. So is one whose
+/// log can't be read at all, though pages may pass over that one.
+#[derive(Debug)]
+#[must_use = "an operation does nothing until `.await` or `.wait()`"]
+pub struct List {
+    pub(crate) store: Store,
+    limit: usize,
+    pub(crate) after: Option<String>,
+    criteria: Criteria,
+}
+
+impl List {
+    pub(crate) fn new(store: Store) -> Self {
+        Self { store, limit: usize::MAX, after: None, criteria: Criteria::default() }
+    }
+
+    /// Lists at most this many.
+    pub fn limit(self, sessions: usize) -> Self {
+        Self { limit: sessions, ..self }
+    }
+
+    /// Goes on from an earlier page's [`Listing::next`].
+    pub fn after(self, next: impl Into<String>) -> Self {
+        Self { after: Some(next.into()), ..self }
+    }
+
+    /// Only this agent's. Those that name none belong to "".
+    pub fn agent(self, agent: impl Into<String>) -> Self {
+        self.filter(Filter::Agent(agent.into()))
+    }
+
+    /// Only those that this actor owns.
+    pub fn actor(self, actor: impl Into<String>) -> Self {
+        self.filter(Filter::Actor(actor.into()))
+    }
+
+    /// Only this team's.
+    pub fn team(self, team: impl Into<String>) -> Self {
+        self.filter(Filter::Team(team.into()))
+    }
+
+    /// Only those that have all of these tags.
+    pub fn tags(self, tags: impl IntoIterator<Item: Into<String>>) -> Self {
+        tags.into_iter().fold(self, |list, tag| list.filter(Filter::Tag(tag.into())))
+    }
+
+    /// Only those created at or after this time.
+    pub fn created_after(self, time: Timestamp) -> Self {
+        self.filter(Filter::CreatedAfter(time))
+    }
+
+    /// Only those created at or before this time.
+    pub fn created_before(self, time: Timestamp) -> Self {
+        self.filter(Filter::CreatedBefore(time))
+    }
+
+    /// Only those that have this document, which comes along in [`SessionInfo::document`].
+    pub fn with_document(mut self, name: impl Into<String>) -> Self {
+        self.criteria.document = Some(name.into());
+        self
+    }
+
+    fn filter(mut self, filter: Filter) -> Self {
+        self.criteria.filters.push(filter);
+        self
+    }
+
+    pub(crate) async fn run(&self) -> Result<Listing> {
+        self.page(&self.survey().await?).await
+    }
+
+    /// Reads sessions in the order of the backend's index, until no unread one could be on the page. It gives
+    /// those that meet the criteria: the page, the one after it, and perhaps more.
+    pub(crate) async fn survey(&self) -> Result<Vec<Found>> {
+        self.store.require(Capability::Listing)?;
+        if self.limit == usize::MAX {
+            return self.describe(self.store.session_folders().await?).await;
+        }
+        let after = self.after.as_deref().map(parse_page_token).transpose()?;
+        let mut wanted = Latest {
+            folder: layout::sessions(),
+            objects: SessionKeys::DATED,
+            until: after.map_or(u64::MAX, |(Reverse(time), _)| time.as_millis()),
+            count: self.limit.saturating_add(2).saturating_mul(2),
+        };
+        let (mut found, mut seen) = (Vec::new(), Seen::new());
+        loop {
+            let entries = self.store.backend.latest(&wanted).await?;
+            let entries = sorted(entries, |a, b| a.time.map(Reverse).cmp(&b.time.map(Reverse)));
+            let (undated, dated) = entries.split_at(entries.partition_point(|e| e.time.is_none()));
+            found.extend(self.describe_undated(undated, &mut seen).await?);
+
+            let mut unread = dated;
+            let is_all = dated.len() < wanted.count;
+            loop {
+                // No unread session was active after this time, so a found one that was is sure of its place.
+                let bound = unread.first().or(dated.last().filter(|_| !is_all));
+                let Some(bound) = bound.and_then(|entry| entry.time) else { return Ok(found) };
+                let is_certain = |(item, _): &&Found| {
+                    item.last_active.as_millis() > bound
+                        && after.is_none_or(|after| rank(item) > after)
+                };
+                let Some(missing) = self.limit.checked_sub(found.iter().filter(is_certain).count())
+                else {
+                    return Ok(found);
+                };
+                if unread.is_empty() {
+                    break;
+                }
+                let (size, mut folders) = ((missing + 1).max(SMALLEST_BATCH), Vec::new());
+                while let Some(entry) =
+                    (folders.len() < size).then(|| unread.split_off_first()).flatten()
+                {
+                    folders.extend(unseen(entry, &mut seen));
+                }
+                found.extend(self.describe(folders).await?);
+            }
+            wanted.count = wanted.count.saturating_mul(4);
+        }
+    }
+
+    /// Describes the sessions whose times the backend doesn't know, and tells it those.
+    async fn describe_undated(&self, undated: &[Dated], seen: &mut Seen) -> Result<Vec<Found>> {
+        let fresh = undated.iter().filter_map(|entry| Some((unseen(entry, seen)?, entry.token)));
+        let (folders, tokens): (Vec<_>, Vec<_>) = fresh.unzip();
+        let described = self.criteria.describe(&self.store, folders).await?;
+        if !self.store.read_only {
+            let times = tokens.iter().zip(&described);
+            let times = times.filter_map(|(&token, one)| Some((token?, one.time?.as_millis())));
+            self.store.backend.note_times(times.collect());
+        }
+        Ok(described.into_iter().filter_map(Described::into_found).collect())
+    }
+
+    pub(crate) async fn describe(&self, folders: Vec<SessionFolder>) -> Result<Vec<Found>> {
+        let described = self.criteria.describe(&self.store, folders).await?;
+        Ok(described.into_iter().filter_map(Described::into_found).collect())
+    }
+
+    pub(crate) async fn page(&self, found: &[Found]) -> Result<Listing> {
+        let after = self.after.as_deref().map(parse_page_token).transpose()?;
+        let found = sorted(found.iter().collect(), |(a, _), (b, _)| rank(a).cmp(&rank(b)));
+        let passed =
+            found.partition_point(|(item, _)| after.is_some_and(|after| rank(item) <= after));
+
+        let (page, rest) = found[passed..].split_at(self.limit.min(found.len() - passed));
+        let last = page.last().filter(|_| !rest.is_empty());
+        let next = last.map(|(last, _)| format!("{}_{}", last.last_active, last.id));
+
+        // Documents may be large, so they are read for this page only.
+        let mut items = Vec::new();
+        for (item, folder) in page {
+            let mut item = SessionInfo::clone(item);
+            if let Some(name) = &self.criteria.document {
+                match self.store.read_document(&folder.keys.document(name)).await {
+                    Ok(None) => continue,
+                    Ok(Some((_, document))) => item.document = Some(document),
+                    Err(error) if is_damage(&error) => item.error = Some(error),
+                    Err(error) => return Err(error),
+                }
+            }
+            items.push(item);
+        }
+        Ok(Listing { items, next })
+    }
+}
+
+runnable!(List => Listing, |list| list.store.clone().task(|_| async move { list.run().await }));
+
+/// The names of the folders that a survey has read.
+type Seen = BTreeSet<String>;
+
+fn unseen(entry: &Dated, seen: &mut Seen) -> Option<SessionFolder> {
+    seen.insert(entry.name.clone()).then(|| SessionFolder::named(entry.name.clone()))?
+}
+
+fn parse_page_token(token: &str) -> Result<Rank<'_>> {
+    token
+        .split_once('_')
+        .and_then(|(time, id)| Some((Reverse(Timestamp::parse(time)?), id)))
+        .ok_or_else(|| Error::invalid_argument("a list goes on from an earlier page's `next`"))
+}
