@@ -62,10 +62,11 @@ impl Trim {
         store.require_writable(Capability::Events)?;
         let since = store.now().since_epoch().saturating_sub(self.age.unwrap_or(Duration::MAX));
         let keep = Keep { since: Timestamp::from_duration(since), ..self.keep };
-        let state = (&self.session, keep, [Tactic::StartOver, Tactic::CopyInMemory].into_iter());
+        let first_tactics = [Tactic::StartOver, Tactic::CopyInMemory, Tactic::CatchUp];
+        let state = (&self.session, keep, first_tactics.into_iter());
         let mut txn = store.txn();
         let trimming = txn.run(state, |(session, keep, tactics), txn| {
-            let tactic = tactics.next().unwrap_or(Tactic::CatchUp);
+            let tactic = tactics.next().unwrap_or(Tactic::CopyInMemory);
             Box::pin(
                 async move { trim(session, &mut session.view().await?, *keep, tactic, txn).await },
             )
@@ -75,6 +76,10 @@ impl Trim {
 }
 
 runnable!(Trim => u64, |trim| trim.session.clone().task(|_| trim.run()));
+
+/// How often a copy that fits in memory tries to catch up. It never does on a backend that can't
+/// [keep the fairness lock](crate::backend::Backend::commit_keeping_lock) while it stages bytes.
+const MOST_CATCH_UPS: u32 = 16;
 
 /// How an attempt at a trim copies what stays, and what it does if a writer comes between.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -135,8 +140,13 @@ async fn trim(
     let first_line = cut.mark(&view.log.fetch(cut.start..cut.end).await?);
     copy.push(&first_line.ok_or_else(|| Error::unreadable(&session.keys().log))?).await?;
     let copier = LogCopier::new(session, view, cut.end..view.log.len(), view.end.cursor()).await?;
-    let publisher =
-        Publisher { session, view, copier, copy, base: cut.seq - 1, tactic, is_behind: false };
+    let catch_ups = match tactic {
+        Tactic::CatchUp if fits_in_memory => MOST_CATCH_UPS,
+        Tactic::CatchUp => u32::MAX,
+        Tactic::StartOver | Tactic::CopyInMemory => 0,
+    };
+    let base = cut.seq - 1;
+    let publisher = Publisher { session, view, copier, copy, base, catch_ups, is_behind: false };
     txn.run(publisher, |this, txn| Box::pin(this.attempt(txn))).await?.map(|()| cut.dropped)
 }
 
@@ -147,7 +157,8 @@ struct Publisher<'a> {
     copier: LogCopier,
     copy: Staging,
     base: u64,
-    tactic: Tactic,
+    /// How many more times it may catch up.
+    catch_ups: u32,
     is_behind: bool,
 }
 
@@ -161,7 +172,8 @@ impl Publisher<'_> {
         changes.add_to(txn, self.session, self.view, Cursor::START, txn.store.now()).await?;
         self.copy.publish(&self.session.keys().log, txn).await?;
         let result = txn.commit().await.map(drop);
-        self.is_behind = self.tactic == Tactic::CatchUp && self.copy.in_memory().is_none();
+        self.is_behind = self.catch_ups > 0 && self.copy.in_memory().is_none();
+        self.catch_ups = self.catch_ups.saturating_sub(1);
         if self.is_behind { result.map(Ok) } else { Ok(result) }
     }
 
