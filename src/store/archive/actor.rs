@@ -35,10 +35,8 @@ impl IncomingActor {
     pub(crate) async fn store(&self, store: &Store, replaces: bool) -> Result<()> {
         store.require(Capability::Facts)?;
         store.require(Capability::Relationships)?;
-        store
-            .txn()
-            .run((self, replaces), |(this, replaces), txn| Box::pin(this.try_store(*replaces, txn)))
-            .await
+        let (mut txn, state) = (store.txn(), (self, replaces));
+        txn.run(state, |(this, replaces), txn| Box::pin(this.try_store(*replaces, txn))).await
     }
 
     async fn try_store(&self, replaces: bool, txn: &mut Txn) -> Attempt<()> {

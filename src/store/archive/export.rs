@@ -95,19 +95,13 @@ impl Exporter {
         self.writer.write(&Entry::Start { sessions: sessions.len() as u64 });
         for (id, after) in sessions {
             let session = Session::new(&self.store, &id)?;
-            let mut txn = session.store().txn();
-            let exporting = txn.run(
-                (&mut self, &session, after, false),
-                |(this, session, after, is_retry), _| {
-                    Box::pin(this.try_session(session, *after, core::mem::replace(is_retry, true)))
-                },
-            );
-            let exported = exporting.await;
-            match exported {
+            let (mut txn, state) = (self.store.txn(), (&mut self, &session, after, false));
+            let exporting = txn.run(state, |(this, session, after, is_retry), _| {
+                Box::pin(this.try_session(session, *after, core::mem::replace(is_retry, true)))
+            });
+            match exporting.await.map_err(|error| error.in_session(session.id())) {
                 Err(Error::NotFound { .. } | Error::Deleted { .. }) if is_whole_store => {}
-                result => drop(
-                    self.unless_damaged(result.map_err(|error| error.in_session(session.id())))?,
-                ),
+                result => drop(self.unless_damaged(result)?),
             }
         }
         if is_whole_store {
@@ -201,9 +195,8 @@ impl Exporter {
                 continue;
             };
             let result = self.attachment(&attachment).await;
-            if matches!(result, Err(Error::NotFound { .. }))
-                || self.unless_damaged(result)?.is_none()
-            {
+            let was_removed = matches!(result, Err(Error::NotFound { .. }));
+            if was_removed || self.unless_damaged(result)?.is_none() {
                 self.writer.write(&Entry::DropAttachment);
             }
         }
@@ -299,9 +292,8 @@ impl Exporter {
             for (name, key) in keys.documents() {
                 documents.extend(self.read(key).await?.map(|document| (name, document)));
             }
-            if let Some(folder) =
-                keys.folder.inside(&layout::agents()).filter(|_| !documents.is_empty())
-            {
+            let folder = keys.folder.inside(&layout::agents());
+            if let Some(folder) = folder.filter(|_| !documents.is_empty()) {
                 self.writer.write(&Entry::Actor(folder.into()));
                 for (name, document) in documents {
                     self.document(name, &document).await?;

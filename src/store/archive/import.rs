@@ -178,18 +178,15 @@ impl State {
         }
         match (entry, &mut self.open) {
             (Entry::Start { sessions: 2.. }, _) if self.id.is_some() => {
-                return Err(Error::invalid_argument(
-                    "an ID can be given only to an archive of one session",
-                ));
+                let cause = "an ID can be given only to an archive of one session";
+                return Err(Error::invalid_argument(cause));
             }
             (Entry::Start { .. } | Entry::End, None) => {}
             (Entry::Session(header), None) => {
-                let session =
-                    Session::new(&self.store, self.id.as_ref().unwrap_or(&header.id).as_str())?;
-                let open = IncomingSession::begin(session.clone(), header, self.replaces).await;
-                self.open = Some(Incoming::Session(Box::new(
-                    open.map_err(|error| error.in_session(session.id()))?,
-                )));
+                let id = self.id.as_ref().unwrap_or(&header.id).clone();
+                let session = Session::new(&self.store, id.as_str())?;
+                let open = IncomingSession::begin(session, header, self.replaces).await;
+                self.open = Some(Incoming::Session(open.map_err(|e| e.in_session(&id))?.into()));
             }
             (Entry::Actor(folder), None) => {
                 self.open = Some(Incoming::Actor(Box::new(IncomingActor::new(&folder)?)));

@@ -194,10 +194,8 @@ impl Seen {
             let text = text.filter(|text| text.starts_with(ARCHIVE_OPENING));
             return read_start(text.ok_or_else(|| invalid("doesn't start as logkeel's do"))?);
         }
-        let entry = text
-            .filter(|_| !self.has_ended)
-            .and_then(|text| self.parse(text))
-            .ok_or_else(altered)?;
+        let text = text.filter(|_| !self.has_ended);
+        let entry = text.and_then(|text| self.parse(text)).ok_or_else(altered)?;
         self.has_ended = matches!(entry, Entry::End);
         Ok(entry)
     }
@@ -210,16 +208,11 @@ impl Seen {
         };
         Some(match first.name.trim_matches('"') {
             "session" => {
-                let info =
-                    json::compact(json::get(line, "info").filter(|info| info.starts_with('{'))?)
-                        .ok()?;
-                let (id, info) = (SessionId::new(&text).ok()?, info.text.into_owned());
-                Entry::Session(SessionHeader {
-                    id,
-                    after: cursor("after")?,
-                    through: cursor("through")?,
-                    info,
-                })
+                let info = json::get(line, "info").filter(|info| info.starts_with('{'))?;
+                let (id, info) =
+                    (SessionId::new(&text).ok()?, json::compact(info).ok()?.text.into());
+                let (after, through) = (cursor("after")?, cursor("through")?);
+                Entry::Session(SessionHeader { id, after, through, info })
             }
             "actor" => Entry::Actor(text),
             "document" => Entry::Document(text),

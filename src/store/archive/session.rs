@@ -154,11 +154,8 @@ impl IncomingSession {
             self.plan = Plan::Extend;
             self.log.push(&first_line).await?;
         }
-        if matches!(self.plan, Plan::Take | Plan::Extend) {
-            self.log.push(bytes).await
-        } else {
-            Ok(())
-        }
+        let is_wanted = matches!(self.plan, Plan::Take | Plan::Extend);
+        if is_wanted { self.log.push(bytes).await } else { Ok(()) }
     }
 
     pub(crate) fn add_document(&mut self, document: Document) {
@@ -173,19 +170,16 @@ impl IncomingSession {
         if self.has_diverged() || (stored.is_some() && !self.replaces) {
             self.destination = Destination::Unwanted;
         } else {
-            self.changes
-                .attachments
-                .push(PendingAttachment::copy(meta, Staging::new(self.session.staging_area()))?);
+            let staging = Staging::new(self.session.staging_area());
+            self.changes.attachments.push(PendingAttachment::copy(meta, staging)?);
             self.destination = Destination::Attachment(Hasher::default());
         }
         Ok(())
     }
 
     fn end_attachment(&mut self) -> Result<()> {
-        match (
-            core::mem::replace(&mut self.destination, Destination::Nothing),
-            self.changes.attachments.last(),
-        ) {
+        let destination = core::mem::replace(&mut self.destination, Destination::Nothing);
+        match (destination, self.changes.attachments.last()) {
             (Destination::Attachment(hasher), Some(PendingAttachment { meta, staging, .. }))
                 if hasher.hex() != meta.hash || staging.len() != meta.size =>
             {

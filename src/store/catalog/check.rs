@@ -9,11 +9,8 @@ use crate::{Error, Result};
 
 pub(crate) async fn check(store: Store, out: FeedSender<Checkup>) -> Result<()> {
     store.require(Capability::Listing)?;
-    send_if_notable(
-        &out,
-        Checkup { unreadable: store.backend.check().await?, ..Checkup::default() },
-    )
-    .await;
+    let unreadable = store.backend.check().await?;
+    send_if_notable(&out, Checkup { unreadable, ..Checkup::default() }).await;
     check_sessions(&store, &out).await?;
     check_actors(&store, &out).await
 }

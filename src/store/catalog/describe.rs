@@ -32,12 +32,8 @@ impl Filter {
             Self::Actor(wanted) => info.get(info::ACTOR).as_ref() == Some(wanted),
             Self::Team(wanted) => info.get(info::TEAM).as_ref() == Some(wanted),
             Self::Tag(wanted) => info.get(info::TAGS).is_some_and(|tags| tags.contains(wanted)),
-            Self::CreatedAfter(time) => {
-                info.get(info::CREATED).is_some_and(|created| created >= *time)
-            }
-            Self::CreatedBefore(time) => {
-                info.get(info::CREATED).is_some_and(|created| created <= *time)
-            }
+            Self::CreatedAfter(time) => info.get(info::CREATED).is_some_and(|at| at >= *time),
+            Self::CreatedBefore(time) => info.get(info::CREATED).is_some_and(|at| at <= *time),
         }
     }
 }
@@ -52,7 +48,7 @@ pub(crate) struct Criteria {
 /// A folder, as it was read.
 pub(crate) struct Described {
     pub(crate) folder: SessionFolder,
-    /// `None` if there is no such session, or it doesn't meet the self.
+    /// `None` if there is no such session, or it doesn't meet the criteria.
     pub(crate) item: Option<Box<SessionInfo>>,
     /// When it was last active, if it could be read.
     pub(crate) time: Option<Timestamp>,
@@ -65,10 +61,8 @@ impl Criteria {
         store: &Store,
         folders: Vec<SessionFolder>,
     ) -> Result<Vec<Described>> {
-        let mut all: Vec<_> = folders
-            .into_iter()
-            .map(|folder| Described { folder, item: None, time: None })
-            .collect();
+        let unread = |folder| Described { folder, item: None, time: None };
+        let mut all: Vec<_> = folders.into_iter().map(unread).collect();
         for batch in all.chunks_mut(BATCH) {
             if self.describe_batch(store, batch).await?.is_none() {
                 continue;
@@ -78,10 +72,8 @@ impl Criteria {
                 if let Some(error) = self.describe_batch(store, one).await?
                     && self.filters.is_empty()
                 {
-                    let blank = SessionInfo::new(
-                        one[0].folder.name.clone(),
-                        &View::empty(store, &one[0].folder.keys),
-                    );
+                    let SessionFolder { name, keys, .. } = &one[0].folder;
+                    let blank = SessionInfo::new(name.clone(), &View::empty(store, keys));
                     one[0].item = Some(Box::new(SessionInfo { error: Some(error), ..blank }));
                 }
             }

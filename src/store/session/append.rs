@@ -151,10 +151,8 @@ impl Appender<'_> {
             return Ok(results);
         }
         let instance = if let Some(view) = &view {
-            let changes = SideChanges {
-                is_activity: is_backdated && view.ttl().is_some(),
-                ..SideChanges::default()
-            };
+            let is_activity = is_backdated && view.ttl().is_some();
+            let changes = SideChanges { is_activity, ..SideChanges::default() };
             Box::pin(changes.add_to(txn, session, view, last, now)).await?.instance
         } else {
             txn.check(log, version);
@@ -198,9 +196,8 @@ impl Appender<'_> {
             keys.note(batch.key, receipt.cursor, receipt.ts);
             Ok(receipt)
         };
-        let named = |batch| {
-            encode(batch).map_err(|error: crate::Error| error.in_session(self.session.id()))
-        };
+        let id = self.session.id();
+        let named = |batch| encode(batch).map_err(|error: crate::Error| error.in_session(id));
         let results = self.batches.iter().map(named).collect();
         Ok(Encoded { encoder, results, last, has_retry })
     }
@@ -212,8 +209,7 @@ impl Appender<'_> {
         if self.batches.len() > 1 && self.session.store().durability == Durability::Strict {
             return Landing::Whole;
         }
-        Landing::Barriers(
-            (!end.is_own()).then_some(0).into_iter().chain(encoder.barrier()).collect(),
-        )
+        let after_other_writer = (!end.is_own()).then_some(0);
+        Landing::Barriers(after_other_writer.into_iter().chain(encoder.barrier()).collect())
     }
 }

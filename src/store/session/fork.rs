@@ -30,12 +30,8 @@ pub struct Fork {
 
 impl Fork {
     pub(crate) fn new(parent: &Session, id: &str) -> Self {
-        Self {
-            parent: parent.clone(),
-            child: Session::new(parent.store(), id),
-            at: None,
-            info: InfoChange::new(),
-        }
+        let child = Session::new(parent.store(), id);
+        Self { parent: parent.clone(), child, at: None, info: InfoChange::new() }
     }
 
     /// Ends the fork with this record, which may be inside a batch, instead of with the last.

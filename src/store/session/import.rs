@@ -222,11 +222,8 @@ impl State {
             return Err(Error::invalid_argument("the file is empty"));
         }
         self.staging.finish().await?;
-        self.session
-            .store()
-            .txn()
-            .run(&mut *self, |this, txn| Box::pin(this.try_publish(txn)))
-            .await?;
+        let mut txn = self.session.store().txn();
+        txn.run(&mut *self, |this, txn| Box::pin(this.try_publish(txn))).await?;
         let records = self.encoder.cursor().seq - self.found.map_or(0, |(_, highest)| highest);
         Ok(Imported { records, cursor: self.last, torn, skipped: self.cleaner.skipped() })
     }

@@ -82,9 +82,8 @@ impl Repair {
         let mut runs = Runs::accepting(self.accepted.clone());
         let (found, mut view) = examine(&self.session, Some(&mut runs)).await?;
         view.end.encoder()?;
-        if let Some(&newer) =
-            found.damage.iter().find(|damage| damage.kind == DamageKind::NewerFormat)
-        {
+        let newer = found.damage.iter().find(|damage| damage.kind == DamageKind::NewerFormat);
+        if let Some(&newer) = newer {
             return Err(Error::from(newer).into());
         } else if let Some(seq) = runs.accepted.first() {
             let cause =
@@ -93,18 +92,12 @@ impl Repair {
         }
         let plan = Plan::new(runs, &view, !found.damage.is_empty());
         let intact_through = plan.intact.as_ref().map_or(Cursor::START, |run| run.last);
-        let mut repaired = Repaired {
-            found,
-            lost: plan.lost.clone(),
-            unverified: plan.unverified.clone(),
-            intact_through,
-            originals: Vec::new(),
-        };
-        if !self.is_dry_run && !repaired.found.is_sound() {
-            repaired.originals =
-                apply(&self.session, &plan, &repaired.found, &mut view, txn).await?;
+        let mut originals = Vec::new();
+        if !self.is_dry_run && !found.is_sound() {
+            originals = apply(&self.session, &plan, &found, &mut view, txn).await?;
         }
-        Ok(repaired)
+        let Plan { lost, unverified, .. } = plan;
+        Ok(Repaired { found, lost, unverified, intact_through, originals })
     }
 }
 
@@ -139,12 +132,8 @@ async fn apply(
         originals.push(aside.as_str().into());
         aside
     };
-    for key in found
-        .unreadable
-        .iter()
-        .filter_map(|path| Key::new(path))
-        .flat_map(|key| with_partner(keys, key))
-    {
+    let damaged = found.unreadable.iter().filter_map(|path| Key::new(path));
+    for key in damaged.flat_map(|key| with_partner(keys, key)) {
         if key == keys.info {
             // The commit also writes a new info, so the old one is copied and not renamed.
             if let [Some(original)] = txn.store.read([(&key, Span::ALL)]).await? {
@@ -163,12 +152,9 @@ async fn apply(
 
 /// `key` alone, or if it is an attachment's bytes or metadata, both of those.
 fn with_partner(keys: &SessionKeys, key: Key) -> Vec<Key> {
-    match key.inside(&keys.attachments()) {
-        Some(name) => {
-            <[_; 2]>::from(keys.attachment(name.strip_suffix(".json").unwrap_or(name))).into()
-        }
-        None => [key].into(),
-    }
+    let Some(name) = key.inside(&keys.attachments()) else { return [key].into() };
+    let (bytes, metadata) = keys.attachment(name.strip_suffix(".json").unwrap_or(name));
+    [bytes, metadata].into()
 }
 
 /// Stages the repaired log, and returns its last record.

@@ -84,10 +84,8 @@ impl SideChanges {
         let (store, info_key) = (session.store(), &session.keys().info);
         session.check_unchanged(view, txn);
         if self.is_empty() && view.info_version.is_some() {
-            return Ok(Prepared {
-                instance: view.info.as_ref().map(|info| info.instance),
-                version: None,
-            });
+            let instance = view.info.as_ref().map(|info| info.instance);
+            return Ok(Prepared { instance, version: None });
         }
         let mut info = match &view.info {
             Some(info) => info.clone(),
@@ -101,26 +99,24 @@ impl SideChanges {
         };
         let (owner, mut revision) = (info.owner(), info.revision());
         let stamp = store.now().later_than(info.get(info::STAMP));
+        let marks = Marks { version: revision + 1, after: view.end.cursor().seq, end, now, stamp };
         if self.has_objects() {
             store.require(Capability::Documents)?;
-            let after = view.end.cursor().seq;
-            let times = DocumentTimes { version: revision + 1, after, end, now, stamp };
-            revision = revision.max(self.write_documents(txn, session, times).await?);
-            self.write_attachments(txn, session, after).await?;
+            revision = revision.max(self.write_documents(txn, session, &marks).await?);
+            self.write_attachments(txn, session, marks.after).await?;
         }
         if !self.info.is_empty() {
             store.require(Capability::Info)?;
         }
-        self.change_info(&mut info, revision, now, store.now(), stamp)?;
+        self.change_info(&mut info, revision, &marks, store.now())?;
         if let Some((agent, actor)) = info.owner().filter(|new| Some(new) != owner.as_ref()) {
             // An erasure checks this object, so it can't miss a session that joins while it is looking.
             txn.put(&ActorKeys::new(&agent, &actor).joined, Vec::new());
         }
         let puts = self.documents.iter().any(|change| change.value != Ok(None));
-        let prepared =
-            Prepared { instance: Some(info.instance), version: puts.then_some(revision) };
+        let instance = Some(info.instance);
         txn.put(info_key, info.encode());
-        Ok(prepared)
+        Ok(Prepared { instance, version: puts.then_some(revision) })
     }
 
     /// `now` is the commit's time, which a caller may have set, and `clock` is the backend's.
@@ -128,9 +124,8 @@ impl SideChanges {
         &self,
         info: &mut Info,
         revision: u64,
-        now: Timestamp,
+        &Marks { now, stamp, .. }: &Marks,
         clock: Timestamp,
-        stamp: Timestamp,
     ) -> Result<()> {
         if let Some(adopted) = &self.adopted {
             info.adopt(adopted);
@@ -140,10 +135,8 @@ impl SideChanges {
         }
         if self.is_activity || !self.documents.is_empty() {
             // A caller's old time must not make a session expire while it is being written.
-            info.set(
-                info::LAST_ACTIVE,
-                if info.get(info::TTL).is_some() { now.max(clock) } else { now },
-            );
+            let last_active = if info.get(info::TTL).is_some() { now.max(clock) } else { now };
+            info.set(info::LAST_ACTIVE, last_active);
         }
         if let Some(base) = self.base {
             info.set_or_clear(info::BASE, base);
@@ -163,9 +156,9 @@ impl SideChanges {
         &self,
         txn: &mut Txn,
         session: &Session,
-        times: DocumentTimes,
+        &Marks { version, after, end, now, stamp }: &Marks,
     ) -> Result<u64> {
-        let (DocumentTimes { version, after, end, now, stamp }, mut highest) = (times, 0);
+        let mut highest = 0;
         for change in &self.documents {
             let (key, name) = (session.keys().document(&change.name), change.name.clone());
             let value = change.value.clone()?;
@@ -181,21 +174,24 @@ impl SideChanges {
                 TakenAt::Cursor(cursor) => cursor,
                 TakenAt::End => end,
             });
-            match value {
-                Some(value) => txn.put(
-                    &key,
-                    Document { name, version, ts: now, cursor, value, after, stamp }.encode()?,
-                ),
+            match value.map(|value| Document {
+                name,
+                version,
+                ts: now,
+                cursor,
+                value,
+                after,
+                stamp,
+            }) {
+                Some(document) => txn.put(&key, document.encode()?),
                 None => txn.remove(&key),
             };
             highest = version;
         }
         for copy in &self.copies {
             let (version, after) = (copy.version.max(version), copy.after.max(after));
-            txn.put(
-                &session.keys().document(&copy.name),
-                Document { version, after, ..copy.clone() }.encode()?,
-            );
+            let key = session.keys().document(&copy.name);
+            txn.put(&key, Document { version, after, ..copy.clone() }.encode()?);
             highest = highest.max(version);
         }
         Ok(highest)
@@ -225,8 +221,7 @@ impl SideChanges {
 }
 
 /// What the documents of one commit are marked with. The fields are those of a [`Document`].
-#[derive(Clone, Copy)]
-struct DocumentTimes {
+struct Marks {
     version: u64,
     after: u64,
     /// The cursor for a document that is taken at the end of the log.

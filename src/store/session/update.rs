@@ -145,13 +145,13 @@ impl Update {
 
     pub(super) async fn run(mut self) -> Result<Updated> {
         let result = self.write().await;
-        if !matches!(result, Ok(Outcome::Stored(_))) {
+        if result.is_err() {
             self.changes.discard_attachments().await;
         }
-        result.map(|(Outcome::Stored(updated) | Outcome::StoredBefore(updated))| updated)
+        result
     }
 
-    async fn write(&mut self) -> Result<Outcome> {
+    async fn write(&mut self) -> Result<Updated> {
         let store = self.session.store();
         store.check_writable()?;
         if self.history != History::Keep || !self.batches.is_empty() {
@@ -167,17 +167,16 @@ impl Update {
         for attachment in &mut self.changes.attachments {
             attachment.stage().await?;
         }
-        store
-            .txn()
-            .run((self, &batches), |(this, batches), txn| Box::pin(this.attempt(batches, txn)))
-            .await
+        let mut txn = store.txn();
+        txn.run((self, &batches), |(this, batches), txn| Box::pin(this.attempt(batches, txn))).await
     }
 
-    async fn attempt(&mut self, batches: &[Batch], txn: &mut Txn) -> Attempt<Outcome> {
+    async fn attempt(&mut self, batches: &[Batch], txn: &mut Txn) -> Attempt<Updated> {
         let (session, known) = (&self.session.clone(), self.session.known());
         let mut view = session.view().await?;
         if let Some(first) = self.confirm_if_retry(batches, &mut view, txn).await? {
-            return Ok(Outcome::StoredBefore(first));
+            self.changes.discard_attachments().await;
+            return Ok(first);
         }
         check_expected(self.expect, view.end.cursor())?;
         if let Some(draft) = self.draft.as_ref().filter(|_| self.expect.is_none())
@@ -212,7 +211,7 @@ impl Update {
         let mut updated = Updated { cursor: last, ts, version: prepared.version, set_aside: None };
         let has_nothing_to_create = !view.exists() && !writes_log && self.changes.only_removes();
         if txn.pending.writes.is_empty() || has_nothing_to_create {
-            return Ok(Outcome::Stored(updated));
+            return Ok(updated);
         }
         if writes_log {
             txn.write_log(&session.keys().log, keep, [ending, encoder.take()].concat());
@@ -225,7 +224,7 @@ impl Update {
         } else if view.exists() || version.is_some() {
             session.remember(&known, prepared.instance, view.head().filter(|_| !writes_log));
         }
-        Ok(Outcome::Stored(updated))
+        Ok(updated)
     }
 
     /// If a retry key shows that this update was stored before, makes sure of that and gives its first result.
@@ -240,10 +239,8 @@ impl Update {
         }
         let mut keys = self.session.take_retry_keys();
         keys.catch_up(view).await?;
-        let first = batches
-            .iter()
-            .rev()
-            .find_map(|batch| keys.first_receipt(batch, view.end.cursor()).transpose());
+        let first_receipt = |batch| keys.first_receipt(batch, view.end.cursor()).transpose();
+        let first = batches.iter().rev().find_map(first_receipt);
         self.session.put_back_retry_keys(keys);
         let Some(first) = first.transpose()? else { return Ok(None) };
         if let Some(draft) = &self.draft {
@@ -286,9 +283,3 @@ runnable!(Update => Updated, |update| {
     let (draft, task) = (update.draft.clone(), update.session.clone().task(|_| update.run()));
     if let Some(draft) = draft { draft.ending_with(task) } else { task }
 });
-
-enum Outcome {
-    Stored(Updated),
-    /// The update is a retry, so what it staged was not published.
-    StoredBefore(Updated),
-}

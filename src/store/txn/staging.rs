@@ -178,10 +178,8 @@ impl Staging {
     /// Reads back up to [`STAGE_BYTES`] of the bytes, from `start` on.
     pub(crate) async fn piece(&self, start: u64) -> Result<Vec<u8>> {
         if let Some(bytes) = self.in_memory() {
-            let rest = usize::try_from(start)
-                .ok()
-                .and_then(|start| bytes.get(start..))
-                .unwrap_or_default();
+            let rest =
+                bytes.get(usize::try_from(start).unwrap_or(usize::MAX)..).unwrap_or_default();
             return Ok(rest[..rest.len().min(STAGE_BYTES)].into());
         }
         let span = Span::Range(start..start + STAGE_BYTES as u64);

@@ -122,10 +122,8 @@ impl Store {
     /// The keys directly in `folder` whose names are `wanted`, in order.
     pub(crate) async fn keys_in(&self, folder: &Key, wanted: fn(&str) -> bool) -> Result<Vec<Key>> {
         let names = self.names_in(folder).await?;
-        Ok(names
-            .iter()
-            .filter_map(|name| Key::new(&format!("{folder}/{name}")).filter(|_| wanted(name)))
-            .collect())
+        let wanted_names = names.iter().filter(|name| wanted(name));
+        Ok(wanted_names.filter_map(|name| Key::new(&format!("{folder}/{name}"))).collect())
     }
 
     pub(crate) async fn session_folders(&self) -> Result<Vec<SessionFolder>> {

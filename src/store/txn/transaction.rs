@@ -112,10 +112,8 @@ impl Txn {
             }
             retries.count = retries.count.saturating_add(1);
             if retries.count >= FEWEST_ATTEMPTS && now.since(retries.first) >= timeout {
-                return Err(Error::timeout(
-                    timeout,
-                    "other writers to stop changing what it reads",
-                ));
+                let waited_for = "other writers to stop changing what it reads";
+                return Err(Error::timeout(timeout, waited_for));
             }
             Ok(())
         })
@@ -153,11 +151,8 @@ impl Txn {
     /// Makes the log `key` durable as it is at `version`. A retried append must, since its first writer may
     /// have died between writing and syncing.
     pub(crate) fn sync_log(&mut self, key: &Key, version: Option<Version>) -> &mut Self {
-        self.check(key, version).write_log(
-            key,
-            version.map_or(0, |version| version.len),
-            Vec::new(),
-        )
+        let keep = version.map_or(0, |version| version.len);
+        self.check(key, version).write_log(key, keep, Vec::new())
     }
 
     pub(crate) fn put(&mut self, key: &Key, bytes: Vec<u8>) -> &mut Self {

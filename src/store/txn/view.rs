@@ -64,12 +64,8 @@ impl View {
 
     /// The view of a session that doesn't exist.
     pub(crate) fn empty(store: &Store, keys: &SessionKeys) -> Self {
-        Self {
-            log: LogReader::new(store, &keys.log, None),
-            end: End::EMPTY,
-            info_version: None,
-            info: None,
-        }
+        let log = LogReader::new(store, &keys.log, None);
+        Self { log, end: End::EMPTY, info_version: None, info: None }
     }
 
     pub(crate) fn exists(&self) -> bool {
