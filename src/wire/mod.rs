@@ -22,10 +22,7 @@ pub trait Wire {
     /// The TypeScript type of that form.
     fn typescript() -> String
     where
-        Self: Sized,
-    {
-        "unknown".into()
-    }
+        Self: Sized;
 
     /// That form.
     fn to_wire(&self) -> String {
@@ -93,19 +90,8 @@ impl Out {
 }
 
 /// An object with these members, whose names need no escaping.
+#[expect(missing_debug_implementations, reason = "its JSON form is the way to print it")]
 pub struct Object<'a>(pub &'a [(&'a str, &'a dyn Wire)]);
-
-impl Wire for Object<'_> {
-    fn write(&self, out: &mut Out) {
-        out.push_object(self.0, &[]);
-    }
-}
-
-impl fmt::Debug for Object<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.to_wire())
-    }
-}
 
 /// Text that is JSON already.
 #[derive(Debug)]
@@ -115,9 +101,9 @@ pub struct Verbatim<'a>(pub &'a str);
 struct Payload<'a>(&'a str);
 
 /// Implements `Wire` for each type, from its TypeScript type and a function of a value and the output.
-macro_rules! scalars {
-    ($($type:ty as $typescript:literal: |$value:pat_param, $out:ident| $body:expr;)*) => {$(
-        impl Wire for $type {
+macro_rules! wire_forms {
+    ($([$($generics:tt)*] $type:ty as $typescript:expr, |$value:pat_param, $out:ident| $body:expr;)*) => {$(
+        impl<$($generics)*> Wire for $type {
             fn write(&self, $out: &mut Out) {
                 let $value = self;
                 $body;
@@ -130,57 +116,33 @@ macro_rules! scalars {
     )*};
 }
 
-scalars! {
-    Verbatim<'_> as "Stored": |Verbatim(text), out| out.push(text);
-    Payload<'_> as "Stored": |Payload(text), out| if out.is_raw { text.write(out) } else { out.push(text) };
-    Json as "Stored": |json, out| out.push(json.raw());
-    () as "null": |(), out| out.push("null");
-    bool as "boolean": |&value, out| out.push(if value { "true" } else { "false" });
-    u64 as "number": |&value, out| out.push(itoa::Buffer::new().format(value));
-    &str as "string": |text, out| out.push(&json::quote(text));
-    String as "string": |text, out| text.as_str().write(out);
-    Timestamp as "number": |&time, out| Timestamp::write(time, &mut out.text);
-    Cursor as "string": |&cursor, out| {
+use wire_forms;
+
+wire_forms! {
+    [] Object<'_> as "object", |Object(members), out| out.push_object(members, &[]);
+    [] Verbatim<'_> as "Stored", |Verbatim(text), out| out.push(text);
+    [] Payload<'_> as "Stored", |Payload(text), out| if out.is_raw { text.write(out) } else { out.push(text) };
+    [] Json as "Stored", |json, out| out.push(json.raw());
+    [] () as "null", |(), out| out.push("null");
+    [] bool as "boolean", |&value, out| out.push(if value { "true" } else { "false" });
+    [] u64 as "number", |&value, out| out.push(itoa::Buffer::new().format(value));
+    [] &str as "string", |text, out| out.push(&json::quote(text));
+    [] String as "string", |text, out| text.as_str().write(out);
+    [] Timestamp as "number", |&time, out| Timestamp::write(time, &mut out.text);
+    [] Cursor as "string", |&cursor, out| {
         out.text.push('"');
         Cursor::write(cursor, &mut out.text);
         out.text.push('"');
     };
-}
-
-impl<T: Wire> Wire for Option<T> {
-    fn write(&self, out: &mut Out) {
-        match self {
-            Some(value) => value.write(out),
-            None => out.push("null"),
-        }
-    }
-
-    fn typescript() -> String {
-        T::typescript() + " | null"
-    }
-}
-
-impl<T: Wire> Wire for Vec<T> {
-    fn write(&self, out: &mut Out) {
-        out.push_array(self, T::write);
-    }
-
-    fn typescript() -> String {
-        format!("({})[]", T::typescript())
-    }
-}
-
-impl<T: Wire> Wire for Result<T> {
-    fn write(&self, out: &mut Out) {
-        match self {
-            Ok(value) => value.write(out),
-            Err(error) => Object(&[("error", error)]).write(out),
-        }
-    }
-
-    fn typescript() -> String {
-        format!("{} | {{ error: {} }}", T::typescript(), Error::typescript())
-    }
+    [T: Wire] Vec<T> as format!("({})[]", T::typescript()), |items, out| out.push_array(items, T::write);
+    [T: Wire] Option<T> as T::typescript() + " | null", |option, out| match option {
+        Some(value) => value.write(out),
+        None => out.push("null"),
+    };
+    [T: Wire] Result<T> as format!("{} | {{ error: {} }}", T::typescript(), Error::typescript()), |result, out| match result {
+        Ok(value) => value.write(out),
+        Err(error) => Object(&[("error", error)]).write(out),
+    };
 }
 
 /// A batch of these JSON texts.

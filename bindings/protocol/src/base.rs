@@ -87,12 +87,12 @@ operations! {
     list(store: OpenStore; filter: Filter, limit: Option<usize>, after: Option<String>, withDocument: Option<String>)
         -> Later<Listing>
     {
-        paged(filter.of(&store.0), limit, after, withDocument).later()
+        filter.of(&store.0).with(limit, List::limit).with(after, List::after).with(withDocument, List::with_document).later()
     }
     followList(store: OpenStore; filter: Filter, limit: Option<usize>, after: Option<String>, withDocument: Option<String>)
         -> Items<Listing>
     {
-        Items::of(paged(filter.of(&store.0), limit, after, withDocument).follow())
+        Items::of(filter.of(&store.0).with(limit, List::limit).with(after, List::after).with(withDocument, List::with_document).follow())
     }
 
     // Appends that share a commit: the events of each, and its options. One that is refused stops no other.
@@ -217,48 +217,31 @@ impl AppendOptions {
 
 impl Filter {
     pub(crate) fn of(self, store: &Store) -> List {
-        let list = store
-            .list()
-            .with(self.agent, List::agent)
-            .with(self.actor, List::actor)
-            .with(self.team, List::team);
-        list.tags(self.tags)
-            .with(self.createdAfter, List::created_after)
-            .with(self.createdBefore, List::created_before)
+        let list = store.list().tags(self.tags).with(self.agent, List::agent);
+        let list = list.with(self.actor, List::actor).with(self.team, List::team);
+        let list = list.with(self.createdAfter, List::created_after);
+        list.with(self.createdBefore, List::created_before)
     }
-}
-
-fn paged(
-    list: List,
-    limit: Option<usize>,
-    after: Option<String>,
-    document: Option<String>,
-) -> List {
-    list.with(limit, List::limit).with(after, List::after).with(document, List::with_document)
 }
 
 impl Change {
     fn commit(self, update: Update) -> Later<Updated> {
-        let mut update = update.with(self.expect, Update::expect).with(self.ts, Update::ts);
-        update =
-            update.with(self.events, Update::append_batch).with(self.key.as_deref(), Update::key);
-        update = update
-            .when(self.turn, Update::turn)
-            .with(self.info.as_ref().map(InfoChange::from_json), Update::info);
+        let update = update.with(self.expect, Update::expect).with(self.ts, Update::ts);
+        let update = update.with(self.events, Update::append_batch).when(self.turn, Update::turn);
+        let info = self.info.as_ref().map(InfoChange::from_json);
+        let mut update = update.with(self.key.as_deref(), Update::key).with(info, Update::info);
         for NamedChange { name, change } in self.documents {
-            let document = change.value.map_or_else(
-                || DocumentChange::remove(&name),
-                |value| DocumentChange::put(&name, &value),
-            );
-            let document = document
-                .with(change.ifVersion, DocumentChange::if_version)
-                .with(change.at, DocumentChange::at);
+            let document = match change.value {
+                Some(value) => DocumentChange::put(&name, &value),
+                None => DocumentChange::remove(&name),
+            };
+            let document = document.with(change.ifVersion, DocumentChange::if_version);
+            let document = document.with(change.at, DocumentChange::at);
             update = update.document(document.when(change.atEnd, DocumentChange::at_end));
         }
         for Uploaded { upload, mediaType } in self.attachments {
-            update = update.attach(
-                upload.0.take().finish().with(mediaType.as_deref(), Attachment::media_type),
-            );
+            let attachment = upload.0.take().finish();
+            update = update.attach(attachment.with(mediaType.as_deref(), Attachment::media_type));
         }
         self.detach.iter().fold(update, |update, hash| update.detach(hash)).later()
     }

@@ -1,9 +1,8 @@
 //! A handle on a feed of any kind of item.
 
 use alloc::{boxed::Box, format, string::String, sync::Arc};
-use core::future::poll_fn;
-use core::pin::Pin;
 use core::task::{Context, Poll};
+use core::{future::poll_fn, pin::Pin};
 
 use atomic_waker::AtomicWaker;
 use logkeel_core::backend::Shareable;
@@ -14,17 +13,11 @@ use crate::handle::{Handle, kinds};
 use crate::reply::{IntoReply, Later, Maybe, Reply};
 
 /// A feed, as a reply. Each `T` of it becomes an item `U`.
-pub(crate) struct Items<T, U = T>(Feed<T>, fn(T) -> U);
+pub(crate) struct Items<T, U = T>(pub(crate) Feed<T>, pub(crate) fn(T) -> U);
 
 impl<T> Items<T> {
     pub(crate) fn of(feed: Feed<T>) -> Self {
         Self(feed, |item| item)
-    }
-}
-
-impl<T, U> Items<T, U> {
-    pub(crate) fn converted(feed: Feed<T>, convert: fn(T) -> U) -> Self {
-        Self(feed, convert)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Handles: values that stay in the engine while JavaScript refers to them.
 
 use alloc::boxed::Box;
-use core::{any::Any, fmt};
+use core::any::Any;
 
 use logkeel_core::backend::Shareable;
 use logkeel_core::{Error, SessionId};
@@ -39,6 +39,7 @@ macro_rules! kinds {
 pub(crate) use kinds;
 
 /// Holds a store, a session, a feed or any other target of operations.
+#[expect(missing_debug_implementations, reason = "what it holds need not be printable")]
 pub struct Handle(Box<dyn Kind>);
 
 impl Handle {
@@ -47,9 +48,8 @@ impl Handle {
     }
 
     pub(crate) fn get<T: Kind>(&self) -> &T {
-        (&*self.0 as &dyn Any)
-            .downcast_ref()
-            .expect("the generated types admit only the right kind of handle")
+        let held: &dyn Any = &*self.0;
+        held.downcast_ref().expect("the generated types admit only the right kind of handle")
     }
 
     pub(crate) fn into_inner<T: Kind>(self) -> Option<T> {
@@ -61,12 +61,6 @@ impl Handle {
             Some(session) => error.in_session(session),
             None => error,
         }
-    }
-}
-
-impl fmt::Debug for Handle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Handle")
     }
 }
 

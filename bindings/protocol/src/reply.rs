@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use logkeel_core::Result;
-use logkeel_core::backend::BoxFuture;
+use logkeel_core::backend::{BoxFuture, Shareable};
 use logkeel_core::wire::Wire;
 
 use crate::handle::{Handle, Held, Kind};
@@ -31,91 +31,52 @@ pub(crate) trait IntoReply: 'static {
     fn typescript() -> String;
 }
 
-impl<T: Wire + 'static> IntoReply for T {
-    fn into_reply(self, is_raw: bool) -> Reply {
-        Reply::Json(self.to_wire_as(is_raw))
-    }
+/// Implements `IntoReply` for each type, from its TypeScript type and a function of the value and `is_raw`.
+macro_rules! replies {
+    ($([$($generics:tt)*] $type:ty as $typescript:expr, |$value:pat_param, $is_raw:pat_param| $reply:expr;)*) => {$(
+        impl<$($generics)*> IntoReply for $type {
+            fn into_reply(self, $is_raw: bool) -> Reply {
+                let $value = self;
+                $reply
+            }
 
-    fn typescript() -> String {
-        <T as Wire>::typescript()
-    }
+            fn typescript() -> String {
+                $typescript.into()
+            }
+        }
+    )*};
 }
 
-impl IntoReply for Bytes {
-    fn into_reply(self, _: bool) -> Reply {
-        Reply::Bytes(self.0)
-    }
-
-    fn typescript() -> String {
-        "Uint8Array<ArrayBuffer>".into()
-    }
-}
-
-impl<T: Kind> IntoReply for Held<T> {
-    fn into_reply(self, _: bool) -> Reply {
-        Reply::Handle(Handle::new(self.0))
-    }
-
-    fn typescript() -> String {
-        <Self as Field>::typescript()
-    }
+replies! {
+    [T: Wire + 'static] T as <T as Wire>::typescript(), |value, is_raw| Reply::Json(value.to_wire_as(is_raw));
+    [] Bytes as "Uint8Array<ArrayBuffer>", |Bytes(bytes), _| Reply::Bytes(bytes);
+    [T: Kind] Held<T> as <Self as Field>::typescript(), |Held(value), _| Reply::Handle(Handle::new(value));
+    [T: IntoReply] Maybe<T> as T::typescript() + " | undefined",
+        |Maybe(value), is_raw| value.map_or(Reply::Nothing, |value| value.into_reply(is_raw));
+    [T: IntoReply] Later<T> as format!("Promise<{}>", T::typescript()),
+        |Later(work), is_raw| Reply::Later(Box::pin(async move { Ok(work.await?.into_reply(is_raw)) }));
+    // A feed's next item, whose type TypeScript knows from the feed's.
+    [] Reply as "unknown", |reply, _| reply;
 }
 
 /// A reply, or `undefined`.
 pub(crate) struct Maybe<T>(pub(crate) Option<T>);
 
-impl<T: IntoReply> IntoReply for Maybe<T> {
-    fn into_reply(self, is_raw: bool) -> Reply {
-        self.0.map_or(Reply::Nothing, |value| value.into_reply(is_raw))
-    }
-
-    fn typescript() -> String {
-        T::typescript() + " | undefined"
-    }
-}
-
-/// A reply that has been made already, and whose type TypeScript knows in another way.
-impl IntoReply for Reply {
-    fn into_reply(self, _: bool) -> Reply {
-        self
-    }
-
-    fn typescript() -> String {
-        "unknown".into()
-    }
-}
-
 /// A promise of a reply.
 pub(crate) struct Later<T>(pub(crate) BoxFuture<'static, Result<T>>);
 
 /// The core's operations all run as this kind of future.
-pub(crate) trait Operation<T>:
+pub(crate) trait Operation<T: 'static>:
     IntoFuture<IntoFuture = BoxFuture<'static, Result<T>>> + Sized
 {
     fn later(self) -> Later<T> {
         Later(self.into_future())
     }
 
-    fn later_as<U>(
-        self,
-        convert: impl FnOnce(T) -> U + logkeel_core::backend::Shareable + 'static,
-    ) -> Later<U>
-    where
-        T: 'static,
-    {
+    fn later_as<U>(self, convert: impl FnOnce(T) -> U + Shareable + 'static) -> Later<U> {
         let work = self.into_future();
         Later(Box::pin(async { work.await.map(convert) }))
     }
 }
 
-impl<T, O: IntoFuture<IntoFuture = BoxFuture<'static, Result<T>>>> Operation<T> for O {}
-
-impl<T: IntoReply> IntoReply for Later<T> {
-    fn into_reply(self, is_raw: bool) -> Reply {
-        Reply::Later(Box::pin(async move { Ok(self.0.await?.into_reply(is_raw)) }))
-    }
-
-    fn typescript() -> String {
-        format!("Promise<{}>", T::typescript())
-    }
-}
+impl<T: 'static, O: IntoFuture<IntoFuture = BoxFuture<'static, Result<T>>>> Operation<T> for O {}

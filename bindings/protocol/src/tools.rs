@@ -47,7 +47,7 @@ operations! {
         session.attachment(&hash).later_as(|found| Maybe(found.map(Held)))
     }
     describeAttachment(attachment: StoredAttachment) -> StoredAttachment { attachment.clone() }
-    readAttachment(attachment: StoredAttachment) -> Items<Vec<u8>, Bytes> { Items::converted(attachment.stream(), Bytes) }
+    readAttachment(attachment: StoredAttachment) -> Items<Vec<u8>, Bytes> { Items(attachment.stream(), Bytes) }
 
     import(session: Session; replace: bool, skipBadLines: bool) -> Held<Once<Import>> {
         Once::held(session.import().when(replace, Import::replace).when(skipBadLines, Import::skip_bad_lines))
@@ -61,7 +61,7 @@ operations! {
             let add = |export: Export, Chosen { id, after }| export.session_after(id, after.unwrap_or(0.into()));
             sessions.into_iter().fold(export.sessions([""; 0]), add)
         });
-        Items::converted(export.stream(), Bytes)
+        Items(export.stream(), Bytes)
     }
     importArchive(store: OpenStore; replace: bool, id: Option<SessionId>) -> Held<Once<ArchiveImport>> {
         Once::held(store.0.import().when(replace, ArchiveImport::replace).with(id, ArchiveImport::id))
@@ -133,7 +133,7 @@ struct DecodedTail {
 
 wire_objects! {
     Recovered: |end| { cursor: end.0.cursor(), committed: end.0.torn().start };
-    DecodedTail: |tail| { records: tail.records, damage: tail.damage, truncated: tail.truncated, unterminated: tail.unterminated };
+    DecodedTail: |tail| { records, damage, truncated, unterminated };
 }
 
 fn end_of(log: &[u8]) -> log::End {

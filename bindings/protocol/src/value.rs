@@ -88,9 +88,10 @@ pub(crate) struct Bytes(pub(crate) Vec<u8>);
 pub(crate) struct Ignored;
 
 /// Implements `Field` for each type, from its TypeScript type and a function of the value and its name.
+/// What follows `or` is the field's value when a request leaves it out.
 macro_rules! fields {
-    ($($type:ty as $typescript:literal $(or $absent:expr)?, |$value:pat_param, $name:pat_param| $parse:expr;)*) => {$(
-        impl Field for $type {
+    ($([$($generics:tt)*] $type:ty as $typescript:expr, $(or $absent:expr,)? |$value:pat_param, $name:pat_param| $parse:expr;)*) => {$(
+        impl<$($generics)*> Field for $type {
             $(const IS_OPTIONAL: bool = !stringify!($absent).is_empty();)?
 
             fn parse(value: Value, $name: &str) -> Result<Self> {
@@ -107,39 +108,54 @@ macro_rules! fields {
 }
 
 fields! {
-    Ignored as "unknown" or Ignored, |_, _| Ok(Ignored);
-    bool as "boolean" or false, |value, name| match value {
+    [] Ignored as "unknown", or Ignored, |_, _| Ok(Ignored);
+    [] bool as "boolean", or false, |value, name| match value {
         Value::Flag(flag) => Ok(flag),
         other => Err(other.refused(name, "true or false")),
     };
-    f64 as "number", |value, name| match value {
+    [] f64 as "number", |value, name| match value {
         Value::Number(number) => Ok(number),
         other => Err(other.refused(name, "a number")),
     };
-    u64 as "number", |value, name| whole(f64::parse(value, name)?)
+    [] u64 as "number", |value, name| whole(f64::parse(value, name)?)
         .ok_or_else(|| Error::invalid_argument(format_args!("{name} must be a whole number, 0 or more")));
-    usize as "number", |value, name| Ok(u64::parse(value, name)?.try_into().unwrap_or(Self::MAX));
-    Timestamp as "number", |value, name| Self::from_secs_f64(f64::parse(value, name)?);
-    Duration as "number", |value, name| <Timestamp as Field>::parse(value, name).map(Timestamp::since_epoch);
-    String as "string", |value, name| value.text(name, Error::InvalidArgument);
-    SessionId as "string", |value, _| Self::new(&value.text("it", Error::InvalidId)?);
-    Json as "string", |value, _| Self::from_raw(&value.text("a raw event", Error::InvalidEvent)?);
-    Cursor as "string | number", |value, _| match value {
+    [] usize as "number", |value, name| Ok(u64::parse(value, name)?.try_into().unwrap_or(Self::MAX));
+    [] Timestamp as "number", |value, name| Self::from_secs_f64(f64::parse(value, name)?);
+    [] Duration as "number", |value, name| <Timestamp as Field>::parse(value, name).map(Timestamp::since_epoch);
+    [] String as "string", |value, name| value.text(name, Error::InvalidArgument);
+    [] SessionId as "string", |value, _| Self::new(&value.text("it", Error::InvalidId)?);
+    [] Json as "string", |value, _| Self::from_raw(&value.text("a raw event", Error::InvalidEvent)?);
+    [] Cursor as "string | number", |value, _| match value {
         Value::Text(text) => text.parse(),
         Value::Number(number) if let Some(seq) = whole(number) => format!("{seq}").parse(),
         other => Err(Error::InvalidCursor(wire::details(&format_args!("this {}", other.kind())))),
     };
-    Bytes as "Uint8Array", |value, name| match value {
+    [] Bytes as "Uint8Array", |value, name| match value {
         Value::Bytes(bytes) => Ok(Self(bytes)),
         other => Err(other.refused(name, "a Uint8Array")),
     };
-    Batch as "readonly string[]", |value, name| {
+    [] Batch as "readonly string[]", |value, name| {
         let Value::List(events) = value else { return Err(value.refused(name, "an array")) };
         let mut refusal = None;
         let text = |event: Value| event.text("a raw event", Error::InvalidEvent).map_err(|error| refusal = Some(error)).ok();
         let batch = wire::batch(&mut events.map_while(text));
         refusal.map_or(batch, Err)
     };
+    [T: Kind] Held<T> as format!("Held<\"{}\">", T::name()), |value, name| {
+        let handle = if let Value::Object(object) = &value { object.take_handle() } else { None };
+        handle.and_then(Handle::into_inner).map(Self).ok_or_else(|| value.refused(name, "a handle"))
+    };
+    [T: Field] Option<T> as T::typescript() + " | null | undefined", or None, |value, name| T::parse(value, name).map(Some);
+    [T: Field] Vec<T> as format!("readonly ({})[]", T::typescript()), or Self::new(), |value, name| {
+        let Value::List(elements) = value else { return Err(value.refused(name, "an array")) };
+        let mut all = Self::new();
+        for element in elements {
+            all.push(T::parse(element, name)?);
+        }
+        Ok(all)
+    };
+    // A field whose refusal doesn't fail the whole request.
+    [T: Field] Result<T> as T::typescript(), |value, name| Ok(T::parse(value, name));
 }
 
 /// `Infinity` counts as the largest whole number.
@@ -152,64 +168,6 @@ fields! {
 fn whole(number: f64) -> Option<u64> {
     let whole = number as u64;
     (number >= 0.0 && (whole == u64::MAX || whole as f64 >= number)).then_some(whole)
-}
-
-impl<T: Kind> Field for Held<T> {
-    fn parse(value: Value, name: &str) -> Result<Self> {
-        let handle = if let Value::Object(object) = &value { object.take_handle() } else { None };
-        handle.and_then(Handle::into_inner).map(Self).ok_or_else(|| value.refused(name, "a handle"))
-    }
-
-    fn typescript() -> String {
-        format!("Held<\"{}\">", T::name())
-    }
-}
-
-impl<T: Field> Field for Option<T> {
-    const IS_OPTIONAL: bool = true;
-
-    fn parse(value: Value, name: &str) -> Result<Self> {
-        if let Value::Absent = value { Ok(None) } else { T::parse(value, name).map(Some) }
-    }
-
-    fn typescript() -> String {
-        T::typescript() + " | null | undefined"
-    }
-}
-
-impl<T: Field> Field for Vec<T> {
-    const IS_OPTIONAL: bool = true;
-
-    fn parse(value: Value, name: &str) -> Result<Self> {
-        let mut all = Self::new();
-        for element in elements(value, name)? {
-            all.push(T::parse(element, name)?);
-        }
-        Ok(all)
-    }
-
-    fn typescript() -> String {
-        format!("readonly ({})[]", T::typescript())
-    }
-}
-
-/// A field whose refusal doesn't fail the whole request.
-impl<T: Field> Field for Result<T> {
-    fn parse(value: Value, name: &str) -> Result<Self> {
-        Ok(T::parse(value, name))
-    }
-
-    fn typescript() -> String {
-        T::typescript()
-    }
-}
-
-fn elements(value: Value, name: &str) -> Result<List> {
-    match value {
-        Value::List(elements) => Ok(elements),
-        Value::Absent => Ok(Box::new(core::iter::empty())),
-        other => Err(other.refused(name, "an array")),
-    }
 }
 
 /// The members of an object in a request. One that is left out has none.
@@ -226,19 +184,14 @@ impl Members {
         for member in object.names() {
             let member = String::parse(member, "an option's name")?;
             if !known.contains(&&*member) {
-                return Err(Error::invalid_argument(format_args!(
-                    "there is no option \"{member}\" here"
-                )));
+                let problem = format_args!("there is no option \"{member}\" here");
+                return Err(Error::invalid_argument(problem));
             }
         }
         Ok(Self(Some(object)))
     }
 
     pub(crate) fn get<T: Field>(&self, name: &str) -> Result<T> {
-        T::parse(self.value(name), name)
-    }
-
-    fn value(&self, name: &str) -> Value {
-        self.0.as_ref().map_or(Value::Absent, |object| object.get(name))
+        T::parse(self.0.as_ref().map_or(Value::Absent, |object| object.get(name)), name)
     }
 }

@@ -6,74 +6,20 @@ const WRONG_GUESS = new Error("the head is not the one that was written last");
 
 /**
  * @typedef {import("./objects.js").Head} Head
- * @typedef {import("./objects.js").Objects} Objects
- * @typedef {import("./transactions.js").Stores} Stores
- * @typedef {{ key: string, generation: number | undefined, length: number | undefined }} Check
- * @typedef {(objects: Objects, stores: Stores, headOf: (key: string) => Promise<Head | undefined>) => Promise<Head | undefined>} Write
+ * @typedef {import("./objects.js").Commit} Commit
  * @typedef {{ release: () => void }} FairnessLock
  */
-
-/** The checks and writes of one transaction. */
-export class Commit {
-  /** @type {Check[]} */
-  checks = [];
-  /** @type {Write[]} */
-  writes = [];
-  /** @type {string | undefined} */
-  #logged;
-
-  /** Whether all that it does is to write to the one log that it checks. */
-  get isAppend() {
-    return (
-      this.writes.length === 1 && this.checks.length === 1 && this.checks[0]?.key === this.#logged
-    );
-  }
-
-  /** @param {string} key @param {number} [generation] Absent if the object must be. @param {number} [length] */
-  check(key, generation, length) {
-    this.checks.push({ key, generation, length });
-  }
-
-  /** @param {string} key @param {number} keep @param {Uint8Array} bytes @param {number} [time] */
-  log(key, keep, bytes, time) {
-    this.#logged = key;
-    this.writes.push(async (objects, stores, headOf) =>
-      objects.writeLog(stores, key, await headOf(key), keep, bytes, time),
-    );
-  }
-
-  /** @param {string} key @param {Uint8Array} bytes @param {number} [time] */
-  blob(key, bytes, time) {
-    this.writes.push(async (objects, stores, headOf) =>
-      objects.writeBlob(stores, key, await headOf(key), bytes, time),
-    );
-  }
-
-  /** @param {string} from @param {string} to @param {number} [time] */
-  rename(from, to, time) {
-    this.writes.push(async (objects, stores, headOf) =>
-      objects.rename(stores, from, await headOf(from), to, await headOf(to), time),
-    );
-  }
-
-  /** @param {string} key An object or a folder. */
-  remove(key) {
-    this.writes.push((objects, stores) => objects.remove(stores, key));
-  }
-}
 
 export class Committer {
   #name;
   #transactions;
-  #objects;
   /** @type {{ key: string, head: Head } | undefined} The log that the last commit appended to. */
   #lastAppend;
 
-  /** @param {string} name @param {import("./transactions.js").Transactions} transactions @param {Objects} objects */
-  constructor(name, transactions, objects) {
+  /** @param {string} name @param {import("./transactions.js").Transactions} transactions */
+  constructor(name, transactions) {
     this.#name = name;
     this.#transactions = transactions;
-    this.#objects = objects;
   }
 
   /**
@@ -87,20 +33,16 @@ export class Committer {
     try {
       applied =
         (await this.#commitOnGuess(commit, strict)) ??
-        (await this.#transactions.write(strict, (stores) =>
-          apply(this.#objects, stores, commit, lock),
-        ));
+        (await this.#transactions.write(strict, (stores) => apply(stores, commit, lock)));
     } catch (error) {
       lock?.release();
       throw error;
     }
-    if (!applied)
-      return {
-        lock: lock ?? (await takeFairnessLock(`${this.#name}:${commit.checks[0]?.key ?? ""}`)),
-      };
+    const key = commit.checks[0]?.key ?? "";
+    if (!applied) return { lock: lock ?? (await takeFairnessLock(`${this.#name}:${key}`)) };
     lock?.release();
-    const [key, { head }] = [commit.checks[0]?.key, applied];
-    this.#lastAppend = commit.isAppend && key && head ? { key, head } : undefined;
+    const { head } = applied;
+    this.#lastAppend = isAppend(commit) && head ? { key, head } : undefined;
     return { version: head };
   }
 
@@ -111,21 +53,13 @@ export class Committer {
    */
   async #commitOnGuess(commit, strict) {
     const [guess, [check], [run]] = [this.#lastAppend, commit.checks, commit.writes];
-    if (
-      !commit.isAppend ||
-      !run ||
-      !check ||
-      check.key !== guess?.key ||
-      !isVersion(guess.head, check)
-    )
-      return undefined;
+    if (!isAppend(commit) || !run || !check) return undefined;
+    if (check.key !== guess?.key || !isVersion(guess.head, check)) return undefined;
     this.#lastAppend = undefined;
     try {
       return await this.#transactions.write(strict, async (stores) => {
-        const [finding, writing] = [
-          this.#objects.head(stores, guess.key),
-          run(this.#objects, stores, () => Promise.resolve(guess.head)),
-        ];
+        const finding = stores.head(guess.key);
+        const writing = run(stores, () => Promise.resolve(guess.head));
         await Promise.allSettled([finding, writing]);
         const found = await finding;
         if (!isVersion(found, check) || found?.contended || found?.time !== guess.head.time)
@@ -166,14 +100,11 @@ function takeFairnessLock(name) {
 
 /**
  * A writer that loses even with the fairness lock marks the head as contended. That sends the others to the lock too.
- * @param {Objects} objects
- * @param {Stores} stores
- * @param {Commit} commit
- * @param {FairnessLock | undefined} lock
+ * @param {import("./transactions.js").Stores} stores @param {Commit} commit @param {FairnessLock} [lock]
  * @returns {Promise<{ head: Head | undefined } | undefined>} What it wrote last, or nothing on a conflict.
  */
-async function apply(objects, stores, { checks, writes }, lock) {
-  const heads = await Promise.all(checks.map(({ key }) => objects.head(stores, key)));
+async function apply(stores, { checks, writes }, lock) {
+  const heads = await Promise.all(checks.map(({ key }) => stores.head(key)));
   const [first] = heads;
   if (first?.contended && !lock) return undefined;
   if (checks.some((check, at) => !isVersion(heads[at], check))) {
@@ -184,14 +115,19 @@ async function apply(objects, stores, { checks, writes }, lock) {
   /** @param {string} key */
   const headOf = async (key) => {
     const at = checks.findIndex((check) => check.key === key);
-    return at < 0 ? objects.head(stores, key) : heads[at];
+    return at < 0 ? stores.head(key) : heads[at];
   };
   let head;
-  for (const run of writes) head = await run(objects, stores, headOf);
+  for (const run of writes) head = await run(stores, headOf);
   return { head };
 }
 
-/** @param {Head | undefined} head @param {Check} check */
+/** Whether all that a commit does is to write to the one log that it checks. @param {Commit} commit */
+function isAppend({ checks, writes, logged }) {
+  return writes.length === 1 && checks.length === 1 && checks[0]?.key === logged;
+}
+
+/** @param {Head | undefined} head @param {import("./objects.js").Check} check */
 function isVersion(head, { generation, length }) {
   return head?.generation === generation && head?.length === length;
 }

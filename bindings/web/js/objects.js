@@ -20,32 +20,15 @@ const NO_BYTES = new Uint8Array();
  *
  * @typedef {import("./transactions.js").Stores} Stores
  * @typedef {[id: number, first: number, last: number]} Chunks
- * @typedef {(length: number) => [number, number]} Span
+ * @typedef {[key: string, start: number | undefined, end: number]} Read With no start, the last `end` bytes.
+ * @typedef {{ key: string, generation: number | undefined, length: number | undefined }} Check
+ * @typedef {(key: string) => Promise<Head | undefined>} HeadOf
  */
 
 /** A random integer below 2^53. A counter would start over when site data is cleared. */
 export function unique() {
   const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
   return (high >>> 11) * 2 ** 32 + low;
-}
-
-/** The parts of objects that one transaction should read. */
-export class Reads {
-  /** @type {{ key: string, span: Span }[]} */
-  items = [];
-
-  /** @param {string} key @param {number} start @param {number} end */
-  range(key, start, end) {
-    this.items.push({
-      key,
-      span: (length) => [Math.min(start, end, length), Math.min(end, length)],
-    });
-  }
-
-  /** @param {string} key @param {number} count */
-  last(key, count) {
-    this.items.push({ key, span: (length) => [Math.max(0, length - count), length] });
-  }
 }
 
 export class Objects {
@@ -58,20 +41,25 @@ export class Objects {
     this.#transactions = transactions;
   }
 
-  /** @param {Reads} reads */
+  /** @param {Read[]} reads */
   read(reads) {
     return this.#transactions.read((stores) =>
-      Promise.all(reads.items.map(({ key, span }) => this.#readOne(stores, key, span))),
+      Promise.all(reads.map((read) => this.#readOne(stores, read))),
     );
   }
 
-  /** @param {Stores} stores @param {string} key @param {Span} span */
-  async #readOne(stores, key, span) {
+  /** @param {Stores} stores @param {Read} read */
+  async #readOne(stores, [key, from, to]) {
+    /** @type {(length: number) => [number, number]} */
+    const span = (length) =>
+      from === undefined
+        ? [Math.max(0, length - to), length]
+        : [Math.min(from, to, length), Math.min(to, length)];
     // The last head seen predicts which chunks are needed. If it is right, that saves a round trip.
     const last = this.#lastHeads.get(key);
     const guess = last && chunksWithin(last, ...span(last.length));
     const [head, guessed] = await Promise.all([
-      this.head(stores, key),
+      stores.head(key),
       guess && getChunks(stores, guess),
     ]);
     if (!head) return undefined;
@@ -82,13 +70,8 @@ export class Objects {
       if (this.#lastHeads.size >= REMEMBERED_HEADS) this.#lastHeads.clear();
       this.#lastHeads.set(key, head);
     }
-    const bytes = await readBytes(
-      stores,
-      head,
-      start,
-      end,
-      String(guess) === String(needed) ? guessed : undefined,
-    );
+    const fetched = String(guess) === String(needed) ? guessed : undefined;
+    const bytes = await readBytes(stores, head, start, end, fetched);
     return { bytes, generation: head.generation, length: head.length };
   }
 
@@ -129,52 +112,63 @@ export class Objects {
       return found;
     });
   }
+}
 
-  /** @param {Stores} stores @param {string} key @returns {Promise<Head | undefined>} */
-  head(stores, key) {
-    return stores.result(stores.heads.get(key));
+/** The checks and writes of one transaction, which `commits.js` applies. */
+export class Commit {
+  /** @type {Check[]} */
+  checks = [];
+  /** @type {((stores: Stores, headOf: HeadOf) => Promise<Head | undefined>)[]} */
+  writes = [];
+  /** @type {string | undefined} The key of the last write to a log. */
+  logged;
+
+  /** @param {string} key @param {number} [generation] Left out if the object must be absent. @param {number} [length] */
+  check(key, generation, length) {
+    this.checks.push({ key, generation, length });
   }
 
-  /**
-   * Cuts a log to `keep` bytes and adds `bytes`.
-   * @param {Stores} stores @param {string} key @param {Head | undefined} head
-   * @param {number} keep @param {Uint8Array} bytes @param {number | undefined} time
-   */
-  writeLog(stores, key, head, keep, bytes, time) {
-    return write(stores, key, { ...(head ?? newHead()), time: time ?? head?.time }, keep, bytes);
+  /** @param {string} key @param {number} keep @param {Uint8Array} bytes @param {number} [time] */
+  log(key, keep, bytes, time) {
+    this.logged = key;
+    this.writes.push(async (stores, headOf) => {
+      const head = (await headOf(key)) ?? newHead();
+      return write(stores, key, { ...head, time: time ?? head.time }, keep, bytes);
+    });
   }
 
-  /**
-   * @param {Stores} stores @param {string} key @param {Head | undefined} replaced
-   * @param {Uint8Array} bytes @param {number | undefined} time
-   */
-  writeBlob(stores, key, replaced, bytes, time) {
-    dropChunks(stores, replaced, 0);
-    return write(stores, key, { ...newHead(), time }, 0, bytes);
+  /** @param {string} key @param {Uint8Array} bytes @param {number} [time] */
+  blob(key, bytes, time) {
+    this.writes.push(async (stores, headOf) => {
+      dropChunks(stores, await headOf(key), 0);
+      return write(stores, key, { ...newHead(), time }, 0, bytes);
+    });
   }
 
-  /**
-   * @param {Stores} stores @param {string} from @param {Head | undefined} moved
-   * @param {string} to @param {Head | undefined} replaced @param {number | undefined} time
-   */
-  rename(stores, from, moved, to, replaced, time) {
-    if (!moved) throw new DOMException(`${from} is not there to rename`, "NotFoundError");
-    dropChunks(stores, replaced, 0);
-    const head = { ...moved, generation: unique(), time };
-    stores.heads.delete(from);
-    stores.heads.put(head, to);
-    return head;
+  /** @param {string} from @param {string} to @param {number} [time] */
+  rename(from, to, time) {
+    this.writes.push(async (stores, headOf) => {
+      const moved = await headOf(from);
+      if (!moved) throw new DOMException(`${from} is not there to rename`, "NotFoundError");
+      dropChunks(stores, await headOf(to), 0);
+      const head = { ...moved, generation: unique(), time };
+      stores.heads.delete(from);
+      stores.heads.put(head, to);
+      return head;
+    });
   }
 
-  /** @param {Stores} stores @param {string} key An object or a folder. */
-  async remove(stores, key) {
-    for (const range of [IDBKeyRange.only(key), inside(key)]) {
-      /** @type {Head[]} */
-      const heads = await stores.result(stores.heads.getAll(range));
-      for (const head of heads) dropChunks(stores, head, 0);
-      stores.heads.delete(range);
-    }
-    return undefined;
+  /** @param {string} key An object or a folder. */
+  remove(key) {
+    this.writes.push(async (stores) => {
+      for (const range of [IDBKeyRange.only(key), inside(key)]) {
+        /** @type {Head[]} */
+        const heads = await stores.result(stores.heads.getAll(range));
+        for (const head of heads) dropChunks(stores, head, 0);
+        stores.heads.delete(range);
+      }
+      return undefined;
+    });
   }
 }
 

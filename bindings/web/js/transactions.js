@@ -9,6 +9,7 @@ const FROZEN = new Error("the page is being frozen");
  * @property {IDBObjectStore} heads
  * @property {IDBObjectStore} chunks
  * @property {typeof result} result Awaits a request.
+ * @property {import("./objects.js").HeadOf} head Reads one row of `heads`.
  */
 
 /** @type {Set<(reason: Error) => void>} What aborts each of this page's transactions. */
@@ -77,9 +78,11 @@ export class Transactions {
       });
       /** @type {unknown} */
       let thrown;
+      /** @type {Stores} */
       const stores = {
         result,
         heads: transaction.objectStore("heads"),
+        head: (key) => result(stores.heads.get(key)),
         // Most transactions touch no chunk.
         get chunks() {
           return transaction.objectStore("chunks");
@@ -90,10 +93,9 @@ export class Transactions {
         resolve(working);
       };
       transaction.onabort = () => {
+        const cause = transaction.error ?? thrown;
         const error = asError(
-          transaction.error ??
-            thrown ??
-            new DOMException("the transaction was aborted", "AbortError"),
+          cause ?? new DOMException("the transaction was aborted", "AbortError"),
         );
         // Safari never recovers a connection that has given this error.
         if (error.name === "UnknownError") this.#connection.close();
@@ -136,12 +138,9 @@ export class Transactions {
     const timer = setInterval(() => {
       quietTicks = answers === this.#connection.answers ? quietTicks + 1 : 0;
       answers = this.#connection.answers;
-      if (quietTicks === TICKS)
-        end(
-          Object.assign(new DOMException("", "TimeoutError"), {
-            waitedMs: this.#connection.timeoutMs,
-          }),
-        );
+      if (quietTicks < TICKS) return;
+      const waitedMs = this.#connection.timeoutMs;
+      end(Object.assign(new DOMException("", "TimeoutError"), { waitedMs }));
     }, this.#connection.timeoutMs / TICKS);
     const stop = () => {
       clearInterval(timer);

@@ -2,7 +2,7 @@
 
 use alloc::{string::String, vec::Vec};
 
-use js_sys::{Promise, Uint8Array};
+use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use crate::tabs::Held;
@@ -36,37 +36,13 @@ extern "C" {
     pub(crate) fn new(transactions: &Transactions) -> Objects;
     /// Resolves to an array of [`Stored`] or `undefined`.
     #[wasm_bindgen(method)]
-    pub(crate) fn read(this: &Objects, reads: Reads) -> Promise;
+    pub(crate) fn read(this: &Objects, reads: Array) -> Promise;
     /// Resolves to an array of strings.
     #[wasm_bindgen(method)]
     pub(crate) fn list(this: &Objects, folder: &str) -> Promise;
     /// Resolves to an array of keys, each followed by its time.
     #[wasm_bindgen(method)]
     pub(crate) fn latest(this: &Objects, until: f64, count: usize) -> Promise;
-
-    pub(crate) type Reads;
-    #[wasm_bindgen(constructor)]
-    pub(crate) fn new() -> Reads;
-    #[wasm_bindgen(method)]
-    pub(crate) fn range(this: &Reads, key: &str, start: f64, end: f64);
-    #[wasm_bindgen(method)]
-    pub(crate) fn last(this: &Reads, key: &str, count: f64);
-}
-
-#[wasm_bindgen(module = "/js/commits.js")]
-extern "C" {
-    #[derive(Debug)]
-    pub(crate) type Committer;
-    #[wasm_bindgen(constructor)]
-    pub(crate) fn new(name: &str, transactions: &Transactions, objects: &Objects) -> Committer;
-    /// Resolves to an [`Outcome`].
-    #[wasm_bindgen(method)]
-    pub(crate) fn commit(
-        this: &Committer,
-        commit: Commit,
-        strict: bool,
-        lock: Option<Held>,
-    ) -> Promise;
 
     pub(crate) type Commit;
     #[wasm_bindgen(constructor)]
@@ -81,6 +57,22 @@ extern "C" {
     pub(crate) fn rename(this: &Commit, from: &str, to: &str, time: Option<f64>);
     #[wasm_bindgen(method)]
     pub(crate) fn remove(this: &Commit, key: &str);
+}
+
+#[wasm_bindgen(module = "/js/commits.js")]
+extern "C" {
+    #[derive(Debug)]
+    pub(crate) type Committer;
+    #[wasm_bindgen(constructor)]
+    pub(crate) fn new(name: &str, transactions: &Transactions) -> Committer;
+    /// Resolves to an [`Outcome`].
+    #[wasm_bindgen(method)]
+    pub(crate) fn commit(
+        this: &Committer,
+        commit: Commit,
+        strict: bool,
+        lock: Option<Held>,
+    ) -> Promise;
 }
 
 // Plain objects, which no class of the glue names.

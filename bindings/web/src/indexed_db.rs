@@ -51,8 +51,8 @@ impl IndexedDb {
         let database = glue::Connection::new(&name, millis(limits::TIMEOUT));
         let transactions = glue::Transactions::new(&database);
         let objects = glue::Objects::new(&transactions);
-        let (committer, announcer) =
-            (glue::Committer::new(&name, &transactions, &objects), Announcer::new(&name));
+        let committer = glue::Committer::new(&name, &transactions);
+        let announcer = Announcer::new(&name);
         Self(Rc::new(Connection { name, database, objects, committer, announcer }))
     }
 
@@ -69,14 +69,13 @@ impl IndexedDb {
 impl Backend for IndexedDb {
     fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>> {
         Box::pin(async move {
-            let request = glue::Reads::new();
+            let request = Array::new();
             for (key, span) in reads {
-                match span {
-                    Span::Range(range) => {
-                        request.range(key.as_str(), number(range.start), number(range.end));
-                    }
-                    Span::Last(count) => request.last(key.as_str(), number(*count)),
-                }
+                let (start, end) = match *span {
+                    Span::Range(ref range) => (number(range.start).into(), range.end),
+                    Span::Last(count) => (JsValue::UNDEFINED, count),
+                };
+                request.push(&Array::of3(&key.as_str().into(), &start, &number(end).into()));
             }
             let found: Array = settle(self.0.objects.read(request)).await?;
             let slice =
@@ -101,10 +100,8 @@ impl Backend for IndexedDb {
                 settle(self.0.objects.latest(number(wanted.until), wanted.count)).await?;
             let dated = |at| {
                 let key = Key::new(&found.get(at).as_string()?)?;
-                Some(Dated::new(
-                    key.name_in(&wanted.folder)?,
-                    found.get(at + 1).as_f64().map(integer),
-                ))
+                let time = found.get(at + 1).as_f64().map(integer);
+                Some(Dated::new(key.name_in(&wanted.folder)?, time))
             };
             Ok((0..found.length()).step_by(2).filter_map(dated).collect())
         })

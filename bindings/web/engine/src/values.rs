@@ -26,7 +26,7 @@ extern "C" {
 
 /// A value that stays in the wasm while JavaScript refers to it.
 #[wasm_bindgen]
-#[derive(Debug)]
+#[expect(missing_debug_implementations, reason = "what it holds need not be printable")]
 pub struct Handle(pub(crate) logkeel_protocol::Handle);
 
 pub(crate) fn from_js(value: JsValue) -> Value {

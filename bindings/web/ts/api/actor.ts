@@ -1,70 +1,41 @@
 // The handles on an agent and its actors.
 
-import type { All, Ref } from "../engine/engine.js";
 import type { Actor, Agent, FactOptions } from "../types/actor.js";
 import { copyOf, eventTexts, stringify } from "../values/checks.js";
-import type { Connection } from "./connection.js";
+import { type Connection, deferred } from "./connection.js";
 
-type Work<T> = (store: Ref<"Store", All>) => Promise<T>;
+export function agentOf({ store, queue, tools }: Connection, agent: string): Agent {
+  store.call("checkName", { name: agent });
+  // The agent's line in the write queue can't be a session's, since no session ID holds a colon.
+  const line = `agent:${agent}`;
+  const read = deferred((work) => queue.settled(line).then(work), tools);
+  const write = deferred((work) => queue.enqueue(line, work), tools);
+  // An erasure may remove any session, so it keeps its place among the writes to all of them.
+  const writeToAll = deferred((work) => queue.enqueueForAll(work), tools);
+  const facts = async (actor?: string, options?: FactOptions) =>
+    read("facts", { agent, actor, options: copyOf(options) });
 
-export class AgentHandle implements Agent {
-  readonly #connection: Connection;
-  readonly #agent: string;
-  /** The agent's line in the write queue. It can't be a session's, since no ID holds a colon. */
-  readonly #line: string;
-
-  constructor(connection: Connection, agent: string) {
-    connection.store.call("checkName", { name: agent });
-    this.#connection = connection;
-    this.#agent = agent;
-    this.#line = `agent:${agent}`;
-  }
-
-  actor(actor: string): Actor {
-    this.#connection.store.call("checkName", { name: actor });
-    const of = { agent: this.#agent, actor };
+  function actor(name: string): Actor {
+    store.call("checkName", { name });
+    const of = { agent, actor: name };
     return {
-      facts: (options) => this.#facts(actor, options),
-      mergeFacts: async (added) => {
-        const facts = eventTexts(added, false);
-        await this.#write((store) => store.call("mergeFacts", { of, facts }));
+      facts: (options) => facts(name, options),
+      async mergeFacts(added) {
+        await write("mergeFacts", { of, facts: eventTexts(added, false) });
       },
-      deleteFact: (id) => this.#write((store) => store.call("deleteFact", { of, id })),
-      relationship: () => this.#read((store) => store.call("relationship", { of })),
-      setRelationship: async (relationship) => {
-        const value = stringify(relationship);
-        await this.#write((store) => store.call("setRelationship", { of, value }));
+      deleteFact: (id) => write("deleteFact", { of, id }),
+      relationship: () => read("relationship", { of }),
+      async setRelationship(relationship) {
+        await write("setRelationship", { of, value: stringify(relationship) });
       },
-      deleteRelationship: () => this.#write((store) => store.call("deleteRelationship", { of })),
-      // An erasure may remove any session, so it keeps its place among the writes to all of them.
-      erase: () =>
-        this.#connection.queue.enqueueForAll(async () =>
-          (await this.#connection.tools()).call("erase", { of }),
-        ),
+      deleteRelationship: () => write("deleteRelationship", { of }),
+      erase: () => writeToAll("erase", { of }),
     };
   }
 
-  facts<F>(options?: FactOptions): Promise<F[]> {
-    return this.#facts(undefined, options);
-  }
-
-  relationships(): Promise<string[]> {
-    return this.#read((store) => store.call("relationships", { agent: this.#agent }));
-  }
-
-  async #facts<F>(actor: string | undefined, given?: FactOptions): Promise<F[]> {
-    const options = copyOf(given);
-    return this.#read((store) => store.call("facts", { agent: this.#agent, actor, options }));
-  }
-
-  async #read<T>(work: Work<T>): Promise<T> {
-    await this.#connection.queue.settled(this.#line);
-    return work(await this.#connection.tools());
-  }
-
-  #write<T>(work: Work<T>): Promise<T> {
-    return this.#connection.queue.enqueue(this.#line, async () =>
-      work(await this.#connection.tools()),
-    );
-  }
+  return {
+    actor,
+    facts: (options) => facts(undefined, options),
+    relationships: () => read("relationships", { agent }),
+  };
 }

@@ -37,20 +37,15 @@ export function uploader({ id, core }: SessionContext, attachments: readonly Att
       throw refusal("InvalidArgument", "an attachment must be what prepareAttachment gave", id);
     return { blob, mediaType: attachment.mediaType };
   });
-  const push = (upload: Ref<"Upload">, bytes: Uint8Array) => upload.call("pushUpload", { bytes });
-  const abort = async (upload: Ref<"Upload">) => upload.call("abortUpload");
   return async <T>(commit: (uploads: Uploaded[]) => Promise<T>): Promise<T> => {
     const uploads: Uploaded[] = [];
     try {
       for (const { blob, mediaType } of files)
-        uploads.push({
-          upload: await fill({ start: core.call("upload"), push, abort }, blob, id),
-          mediaType,
-        });
+        uploads.push({ upload: await fill("Upload", core.call("upload"), blob, id), mediaType });
       return await commit(uploads);
     } catch (error) {
       // Aborting fails for an upload that the commit has taken over. The engine has removed that one itself.
-      await Promise.allSettled(uploads.map(({ upload }) => abort(upload)));
+      await Promise.allSettled(uploads.map(async ({ upload }) => upload.call("abortUpload")));
       throw error;
     }
   };

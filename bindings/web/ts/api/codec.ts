@@ -1,11 +1,11 @@
 // The codec: the log's format, as pure functions over bytes.
 
-import { type All, Ref } from "../engine/engine.js";
+import type { All, Ref } from "../engine/engine.js";
 import type { Codec, Encoder } from "../types/codec.js";
 import { eventTexts } from "../values/checks.js";
 
-export function codecOf({ engine, handle }: Ref<"Host", All>): Codec {
-  const host = new Ref<"Host", All>(engine, handle, true);
+export function codecOf(tools: Ref<"Host", All>): Codec {
+  const host = tools.withRaw(true);
   return {
     encoder: (after) => encoderOf(host.call("encoder", { after })),
     decoder() {

@@ -2,66 +2,38 @@
 
 import type { Ref } from "../engine/engine.js";
 import type { Draft, DraftChange, DraftState } from "../types/draft.js";
-import type { Cursor } from "../types/log.js";
-import type { Update, Updated } from "../types/update.js";
 import { stringify } from "../values/checks.js";
 import type { SessionContext } from "./connection.js";
-import { commit } from "./update.js";
+import { commit, type Send } from "./update.js";
 
 type WireDraft<C> = DraftState<C> & { skipped: number };
 
-export class DraftHandle<E, C> implements Draft<E, C> {
-  readonly after: Cursor;
-  readonly #core: Ref<"Draft">;
-  readonly #context: SessionContext;
-  /** What `write` returns. It flushes only if it is awaited, so ignoring it can't cause an unhandled rejection. */
-  readonly #stored: PromiseLike<void> = { then: (...handlers) => this.flush().then(...handlers) };
-
-  constructor(core: Ref<"Draft">, context: SessionContext) {
-    this.#core = core;
-    this.#context = context;
-    this.after = core.call("draftAfter");
-    context.connection.queue.drafts.add(this);
-  }
-
-  write(chunk: C): PromiseLike<void> {
-    this.#core.call("writeDraft", {
-      chunk: this.#core.isRaw ? (chunk as string) : stringify(chunk, this.#context.id),
-    });
-    return this.#stored;
-  }
-
-  async flush(): Promise<void> {
-    await this.#core.call("flushDraft");
-  }
-
-  async commit(events: readonly E[], update?: Omit<Update<E>, "events">): Promise<Updated> {
-    const updated = await commit(
-      this.#context,
-      (change) => this.#core.call("commitDraft", { change }),
-      update,
-      { events },
-    );
-    this.#context.connection.queue.drafts.delete(this);
-    return updated;
-  }
-
-  discard(): Promise<void> {
-    return this.#end("discardDraft");
-  }
-
-  release(): Promise<void> {
-    return this.#end("releaseDraft");
-  }
-
-  async #end(operation: "discardDraft" | "releaseDraft"): Promise<void> {
-    const {
-      id,
-      connection: { queue },
-    } = this.#context;
-    queue.drafts.delete(this);
-    await queue.enqueue(id, () => this.#core.call(operation));
-  }
+export function draftOf<E, C>(core: Ref<"Draft">, context: SessionContext): Draft<E, C> {
+  const { id, connection } = context;
+  const end = async (operation: "discardDraft" | "releaseDraft") => {
+    connection.queue.drafts.delete(draft);
+    await connection.queue.enqueue(id, () => core.call(operation));
+  };
+  // What `write` returns. It flushes only if it is awaited, so ignoring it can't cause an unhandled rejection.
+  const stored: PromiseLike<void> = { then: (...handlers) => draft.flush().then(...handlers) };
+  const draft: Draft<E, C> = {
+    after: core.call("draftAfter"),
+    write(chunk) {
+      core.call("writeDraft", { chunk: core.isRaw ? (chunk as string) : stringify(chunk, id) });
+      return stored;
+    },
+    flush: () => core.call("flushDraft").then(() => undefined),
+    async commit(events, update) {
+      const send: Send = (change) => core.call("commitDraft", { change });
+      const updated = await commit(context, send, update, { events });
+      connection.queue.drafts.delete(draft);
+      return updated;
+    },
+    discard: () => end("discardDraft"),
+    release: () => end("releaseDraft"),
+  };
+  connection.queue.drafts.add(draft);
+  return draft;
 }
 
 export function draftState<C>({ id, state, after, chunks, torn }: WireDraft<C>): DraftState<C> {

@@ -5,7 +5,7 @@ import { refusal } from "../values/checks.js";
 import { giveWay } from "./pace.js";
 
 export type OpenFeed<T> = () => Ref<"Feed", Base, T> | Promise<Ref<"Feed", Base, T>>;
-export type Signals = readonly (AbortSignal | null | undefined)[];
+export type Signal = AbortSignal | null | undefined;
 
 /**
  * The items of a feed, which starts once `ready` has resolved. It ends quietly when a signal aborts, even in
@@ -14,7 +14,7 @@ export type Signals = readonly (AbortSignal | null | undefined)[];
 export async function* itemsOf<T>(
   open: OpenFeed<T>,
   ready: () => Promise<void>,
-  signals: Signals = [],
+  ...signals: Signal[]
 ): AsyncGenerator<T, void> {
   if (signals.some((signal) => !("aborted" in Object(signal ?? { aborted: false }))))
     throw refusal("InvalidArgument", "signal must be an AbortSignal");

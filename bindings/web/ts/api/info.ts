@@ -10,12 +10,6 @@ export function infoOf<T>(info: WireInfo<T>): SessionInfo<T> {
   return { ...info, error: info.error && errorOf(info.error) };
 }
 
-export function listingOf<T>({
-  items,
-  next,
-}: {
-  items: WireInfo<T>[];
-  next: string | null;
-}): Listing<T> {
-  return { items: items.map(infoOf), next };
+export function listingOf<T>(listing: { items: WireInfo<T>[]; next: string | null }): Listing<T> {
+  return { items: listing.items.map(infoOf), next: listing.next };
 }

@@ -1,32 +1,30 @@
 // Passing a caller's file to an import or an upload.
 
+import type { All, Ref } from "../engine/engine.js";
 import type { ByteSource } from "../types/log.js";
 import { chunksOf } from "../values/chunks.js";
 import { giveWay } from "./pace.js";
 
-/** Something in the engine that takes a file. Each push uses up one `T`, and gives the next. */
-export interface Intake<T> {
-  start: T;
-  push: (current: T, bytes: Uint8Array) => Promise<T>;
-  abort: (current: T) => Promise<unknown>;
-}
+/** What takes a file. Each kind has a `push`, which uses up its handle and gives the next, and an `abort`. */
+type Intake = "Upload" | "Import" | "ArchiveImport";
 
-/** Pushes all of `file`, or aborts if that can't be read. */
-export async function fill<T>(
-  { start, push, abort }: Intake<T>,
+/** Pushes all of `file`, or aborts if that can't be read. It gives the last handle. */
+export async function fill<Start extends Pick<Ref<Intake>, "held">>(
+  kind: Intake,
+  start: Start,
   file: ByteSource,
   session?: string,
-): Promise<T> {
+): Promise<Start> {
   const chunks = chunksOf(file, session);
   try {
-    for (let current = start; ; ) {
+    for (let current = start as unknown as Ref<Intake, All>; ;) {
       const next = await chunks.next().catch(async (error: unknown) => {
-        await abort(current);
+        await current.call(`abort${kind}`);
         throw error;
       });
       // An import must learn that there was a file even if it had no bytes, to refuse it as empty.
-      if (next.done) return await push(current, new Uint8Array());
-      current = await push(current, next.value);
+      current = await current.call(`push${kind}`, { bytes: next.value ?? new Uint8Array() });
+      if (next.done) return current as unknown as Start;
       await giveWay();
     }
   } finally {

@@ -7,7 +7,7 @@ import { copyOf, eventTexts, refusal, stringify } from "../values/checks.js";
 import { uploader } from "./attachment.js";
 import type { SessionContext } from "./connection.js";
 
-type Change = NonNullable<Request<"update">["change"]>;
+export type Send = (change: NonNullable<Request<"update">["change"]>) => Promise<Updated>;
 
 /**
  * Queues an update, which `send` makes. `update` is read before this returns. If `required` is given, it has
@@ -15,7 +15,7 @@ type Change = NonNullable<Request<"update">["change"]>;
  */
 export async function commit(
   context: SessionContext,
-  send: (change: Change) => Promise<Updated>,
+  send: Send,
   update: Update | undefined,
   required?: { events: readonly unknown[] },
 ): Promise<Updated> {
@@ -42,26 +42,23 @@ export function infoText(change: InfoChange | undefined, session: string): strin
   const info = copyOf(change, "info");
   const text = stringify(info, session);
   // In these two, `null` clears a member, and JSON would turn NaN or an invalid Date into that.
-  for (const [prefix, members] of [
-    ["", info],
-    ["custom.", info.custom],
-  ] as const)
-    for (const [name, value] of Object.entries(members ?? {}))
+  for (const [prefix, members] of Object.entries({ "": info, "custom.": info.custom }))
+    for (const [name, value] of Object.entries(members ?? {})) {
+      const problem = `${prefix}${name} would become null, which removes it`;
       if (value !== null && JSON.stringify(value) === "null")
-        throw refusal(
-          "InvalidArgument",
-          `${prefix}${name} would become null, which removes it`,
-          session,
-        );
+        throw refusal("InvalidArgument", problem, session);
+    }
   return text;
 }
 
+type UncheckedChange = Partial<{
+  value: unknown;
+  remove: unknown;
+  at: string | number | undefined;
+}>;
+
 function valueChange({ id, core }: SessionContext, change: DocumentChange) {
-  const { value, remove, at, ...options } = { ...change } as {
-    value?: unknown;
-    remove?: unknown;
-    at?: string | number;
-  };
+  const { value, remove, at, ...options }: UncheckedChange = { ...change };
   if (value === undefined ? remove !== true : (remove ?? false) !== false)
     throw refusal("InvalidArgument", "a document's change is { value } or { remove: true }", id);
   const [text] = value === undefined ? [] : eventTexts([value], core.isRaw, id);

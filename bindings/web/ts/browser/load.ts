@@ -38,9 +38,8 @@ export async function loadTools(): Promise<Ref<"Host", All>> {
 /** The module that costs least to get, and has what a chat needs. */
 export async function loadBase(): Promise<Ref<"Host">> {
   if (loadedTools) return loadedTools;
-  return hasBase || locate
-    ? load("base.wasm", initBase, { call: callBase }, baseHost)
-    : loadTools();
+  if (!hasBase && !locate) return loadTools();
+  return load("base.wasm", initBase, { call: callBase }, baseHost);
 }
 
 /** Loads a module once, or again if that failed. */
@@ -61,12 +60,8 @@ function load(
   const fail = (cause: unknown) => {
     loading.delete(file);
     const advice = "the `wasm` option can say where it is; a CSP must allow 'wasm-unsafe-eval'";
-    throw refusal(
-      "Unavailable",
-      `can't load ${file} (${messageOf(cause)}); ${advice}`,
-      undefined,
-      cause,
-    );
+    const problem = `can't load ${file} (${messageOf(cause)}); ${advice}`;
+    throw refusal("Unavailable", problem, undefined, cause);
   };
   const loaded = loading.get(file) ?? start().catch(fail);
   loading.set(file, loaded);

@@ -1,8 +1,8 @@
 // The package's entry points, which put the API on the wasm modules.
 
 import { codecOf } from "../api/codec.js";
-import { Connection } from "../api/connection.js";
-import { StoreHandle } from "../api/store.js";
+import { connect } from "../api/connection.js";
+import { storeOf } from "../api/store.js";
 import { type All, Ref } from "../engine/engine.js";
 import type { Codec } from "../types/codec.js";
 import type { LoadOptions, Store, StoreOptions } from "../types/store.js";
@@ -25,14 +25,9 @@ export function openStore<E = unknown, C = unknown>(
   return opening;
 }
 
-async function open<E, C>(name: string, options: StoreOptions): Promise<Store<E, C>> {
-  const {
-    backend = "indexeddb",
-    durability = "strict",
-    readOnly,
-    timeout,
-    ...loading
-  } = copyOf(options);
+async function open<E, C>(name: string, given: StoreOptions): Promise<Store<E, C>> {
+  const options = copyOf(given);
+  const { backend = "indexeddb", durability = "strict", readOnly, timeout, ...loading } = options;
   if (backend === "indexeddb" && !("indexedDB" in globalThis))
     throw refusal(
       "Unavailable",
@@ -41,17 +36,14 @@ async function open<E, C>(name: string, options: StoreOptions): Promise<Store<E,
   configure(loading);
   const request = { name, backend, durability, readOnly, timeout };
   // Only a database can be opened by two modules. Any other store lives in the one that has every operation.
-  const store = await (backend === "indexeddb" ? await loadBase() : await loadTools()).call(
-    "open",
-    request,
-  );
+  const host = backend === "indexeddb" ? await loadBase() : await loadTools();
+  const store = await host.call("open", request);
   const openTools = async () => {
-    const host = await loadTools();
-    return host.engine === store.engine
-      ? new Ref<"Store", All>(store.engine, store.handle)
-      : host.call("open", request);
+    const tools = await loadTools();
+    if (tools.engine === store.engine) return new Ref<"Store", All>(store.engine, store.handle);
+    return tools.call("open", request);
   };
-  return new StoreHandle(new Connection(store, openTools), { storage, persist });
+  return storeOf(connect(store, openTools), { storage, persist });
 }
 
 /** Loads the codec. It needs no IndexedDB. */

@@ -31,6 +31,15 @@ type Decoded<Reply, Names extends All> =
 /** Makes a field that the protocol lacks an error, even if the request is not an object literal. */
 type Only<Given, Wanted> = Given & Record<Exclude<keyof Given, keyof Wanted>, never>;
 
+/** Like a `Ref`'s `call`, for a call that is made later. */
+export type Call<Kind, Names extends All> = <
+  Name extends NamesFor<Kind, Names>,
+  Given extends Request<Name>,
+>(
+  name: Name,
+  request?: Only<Given, Request<Name>>,
+) => Promise<Awaited<Decoded<Operations[Name]["reply"], Names>>>;
+
 /** A value in an engine, such as a session. `Names` are the operations that its engine has. */
 export class Ref<Kind, Names extends All = Base, Item = never> implements Held<Kind, Item> {
   declare readonly held: [Kind, Item];
@@ -47,20 +56,22 @@ export class Ref<Kind, Names extends All = Base, Item = never> implements Held<K
     request?: Only<Given, Request<Name>>,
   ): Decoded<Operations[Name]["reply"], Names> {
     try {
-      return this.#decode(
-        this.engine.call(name, this.handle as never, request, this.isRaw),
-      ) as never;
+      const reply = this.engine.call(name, this.handle as never, request, this.isRaw);
+      return this.#decode(reply) as never;
     } catch (thrown) {
       return rethrow(thrown);
     }
   }
 
+  withRaw(isRaw: boolean): Ref<Kind, Names, Item> {
+    return new Ref(this.engine, this.handle, isRaw);
+  }
+
   #decode = (reply: unknown): unknown => {
     if (reply instanceof Promise) return reply.then(this.#decode, rethrow);
     if (typeof reply === "string") return JSON.parse(reply);
-    return reply === undefined || ArrayBuffer.isView(reply)
-      ? reply
-      : new Ref(this.engine, reply, this.isRaw);
+    if (reply === undefined || ArrayBuffer.isView(reply)) return reply;
+    return new Ref(this.engine, reply, this.isRaw);
   };
 }
 

@@ -17,17 +17,13 @@ export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }
 
-export function isRecord(value: unknown): boolean {
-  return kindOf(value) === "Object";
-}
-
 /**
  * Copies an object of options, which may be left out, so that its caller may change it afterwards. It refuses
  * anything else: the 50 in `tail(50)` must not be ignored.
  */
 export function copyOf<T extends object>(options: T | null | undefined, what = "options"): T {
   if (options === undefined || options === null) return {} as T;
-  if (!isRecord(options))
+  if (kindOf(options) !== "Object")
     throw refusal("InvalidArgument", `${what} must be a plain object, not ${typeof options}`);
   const copy = { ...options };
   const parent = (object: object) => Object.getPrototypeOf(object) as object | null;
@@ -56,13 +52,9 @@ export function stringify(event: unknown, session?: string): string {
     if (json === undefined) throw new TypeError(`it is of type ${typeof event}`);
     loss = findLoss(event);
   } catch (cause) {
-    throw refusal(
-      // It is too deep or too long for the engine itself.
-      cause instanceof RangeError ? "LimitExceeded" : "InvalidEvent",
-      `the value has no JSON form: ${messageOf(cause)}`,
-      session,
-      cause,
-    );
+    // A RangeError means that the value is too deep or too long for JavaScript itself.
+    const code = cause instanceof RangeError ? "LimitExceeded" : "InvalidEvent";
+    throw refusal(code, `the value has no JSON form: ${messageOf(cause)}`, session, cause);
   }
   if (loss) throw refusal("InvalidEvent", describeLoss(loss), session);
   return json;

@@ -33,11 +33,8 @@ export async function* chunksOf(
 export function asBlob(data: Blob | BufferSource, session?: string): Blob {
   if (isA(data, "stream")) return data;
   if (isA(data, "byteLength")) return new Blob([data]);
-  throw refusal(
-    "InvalidArgument",
-    "a file must be a Blob or bytes, or to import, a stream",
-    session,
-  );
+  const problem = "a file must be a Blob or bytes, or to import, a stream";
+  throw refusal("InvalidArgument", problem, session);
 }
 
 /** Unlike `instanceof`, this also knows a value from another frame. */
