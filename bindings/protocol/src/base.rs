@@ -1,4 +1,7 @@
 //! The operations that a chat needs. Every engine has them, and a page downloads them first.
+//!
+//! Each row is `name(target; fields) -> Reply { body }`. A reply is JSON, unless it is a promise (`Later`, which
+//! `.later()` makes of an operation), a handle on a value that stays here (`Held`), or a feed (`Items`).
 
 use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
 use core::time::Duration;

@@ -11,7 +11,7 @@ use crate::hash::Hasher;
 use crate::log::{End, Lines, Position, Sealed, Seek};
 use crate::store::schema::{AttachmentMeta, Document, Info, info};
 use crate::store::session::{
-    PendingAttachment, Session, SideChanges, commit_over_torn_tail, enforce_cap,
+    PendingAttachment, Session, SideChanges, commit_saving_any_torn_tail, enforce_cap,
 };
 use crate::store::txn::{Attempt, STAGE_BYTES, Staging, Txn, View};
 use crate::{Cursor, Error, Result, SessionId};
@@ -339,7 +339,7 @@ impl IncomingSession {
             }
             _ => return txn.commit().await.map(drop),
         }
-        commit_over_torn_tail(session, Some(view), txn).await.map(drop)
+        commit_saving_any_torn_tail(session, Some(view), txn).await.map(drop)
     }
 
     /// Makes `txn` remove the documents and attachments that it doesn't write.

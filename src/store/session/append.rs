@@ -7,7 +7,7 @@ use super::batch::{Batch, Receipt};
 use super::handle::Session;
 use super::retry_keys::RetryKeys;
 use super::side_changes::SideChanges;
-use super::torn_tail::commit_over_torn_tail;
+use super::torn_tail::commit_saving_any_torn_tail;
 use super::trim::enforce_cap;
 use super::update::{History, Update};
 use super::upload::Attachment;
@@ -123,7 +123,7 @@ impl Appender<'_> {
         // A backdated record wouldn't keep a session with a TTL from expiring, so the info has to.
         let is_backdated =
             self.batches.iter().any(|batch| batch.ts.is_some_and(|ts| now.since(ts) > CLOCK_SLACK));
-        let head = known.head.filter(|(_, end)| {
+        let log_end = known.log_end.filter(|(_, end)| {
             self.is_first_attempt
                 && !is_backdated
                 && end.torn().is_empty()
@@ -131,7 +131,7 @@ impl Appender<'_> {
                 && self.retry_keys.as_ref().is_none_or(|keys| keys.reaches(end.cursor()))
         });
         self.is_first_attempt = false;
-        let (view, version, end) = if let Some((version, end)) = head {
+        let (view, version, end) = if let Some((version, end)) = log_end {
             (None, Some(version), end)
         } else {
             let view = Box::pin(self.read(txn)).await?;
@@ -160,7 +160,7 @@ impl Appender<'_> {
         };
         let (keep, landing) = (end.torn().start, self.landing(&end, &encoder));
         txn.write(Write::Log { key: log.clone(), keep, landing, bytes: encoder.take() });
-        let stored = commit_over_torn_tail(session, view.as_deref(), txn).await;
+        let stored = commit_saving_any_torn_tail(session, view.as_deref(), txn).await;
         if let Some(keys) = &mut self.retry_keys {
             keys.end_at(if stored.is_ok() { last } else { end.cursor() });
         }
@@ -209,6 +209,7 @@ impl Appender<'_> {
         if self.batches.len() > 1 && self.session.store().durability == Durability::Strict {
             return Landing::Whole;
         }
+        // A barrier at offset 0 syncs what is in the log already.
         let after_other_writer = (!end.is_own()).then_some(0);
         Landing::Barriers(after_other_writer.into_iter().chain(encoder.barrier()).collect())
     }

@@ -36,7 +36,7 @@ pub(super) struct Known {
     has_seen_it: bool,
     pub(super) instance: Option<u64>,
     /// The log's version and end. An append that relies on these reads nothing, and its commit checks them.
-    pub(super) head: Option<(Version, End)>,
+    pub(super) log_end: Option<(Version, End)>,
     pub(super) cap: CapSchedule,
 }
 
@@ -122,16 +122,16 @@ impl Session {
     /// [`view`](Self::view), for a caller that expects to need this many of the log's last bytes.
     pub(super) async fn view_with_last(&self, bytes: u64) -> Attempt<View> {
         let known = self.known();
-        let view = View::of(self.store(), self.keys(), bytes, known.head).await?;
+        let view = View::of(self.store(), self.keys(), bytes, known.log_end).await?;
         let instance = view.info.as_ref().map(|info| info.instance);
         let is_another = known.instance.zip(instance).is_some_and(|(old, new)| old != new);
         // A deletion may come between the reads of the log and the info, so a lost log is enough.
-        let lost_log = known.head.is_some() && view.log.version.is_none();
+        let lost_log = known.log_end.is_some() && view.log.version.is_none();
         if is_another || lost_log || (known.has_seen_it && !view.exists()) {
             return Err(Error::deleted().into());
         }
         if view.exists() {
-            self.remember(&known, instance, view.head());
+            self.remember(&known, instance, view.log_end());
         }
         Ok(view)
     }
@@ -166,12 +166,16 @@ impl Session {
         &self,
         before: &Known,
         instance: Option<u64>,
-        head: Option<(Version, End)>,
+        log_end: Option<(Version, End)>,
     ) {
         let mut known = self.0.known.lock();
         if known.deletions == before.deletions {
-            *known =
-                Known { has_seen_it: true, instance: known.instance.or(instance), head, ..*known };
+            *known = Known {
+                has_seen_it: true,
+                instance: known.instance.or(instance),
+                log_end,
+                ..*known
+            };
         }
     }
 

@@ -6,7 +6,7 @@ use super::batch::{Batch, check_expected};
 use super::copy::LogCopier;
 use super::handle::Session;
 use super::side_changes::SideChanges;
-use super::torn_tail::commit_over_torn_tail;
+use super::torn_tail::commit_saving_any_torn_tail;
 use crate::backend::Capability;
 use crate::jsonl::{Cleaner, Events, Format, Sniffer};
 use crate::log::{Decoder, Encoder};
@@ -244,7 +244,7 @@ impl State {
         self.changes.is_activity = view.ttl().is_some();
         let prepared = self.changes.add_to(txn, session, &view, self.last, self.now).await?;
         self.staging.publish(&session.keys().log, txn).await?;
-        let (version, _) = commit_over_torn_tail(session, Some(&view), txn).await?;
+        let (version, _) = commit_saving_any_torn_tail(session, Some(&view), txn).await?;
         session.remember_written(&known, prepared.instance, &self.encoder, version);
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::store::txn::{Attempt, Staging, Txn, View};
 ///
 /// Cutting the tail off in an earlier commit would be unsafe: damage just before it would become the end
 /// of the log, and could then pass for a torn tail itself.
-pub(crate) async fn commit_over_torn_tail(
+pub(crate) async fn commit_saving_any_torn_tail(
     session: &Session,
     view: Option<&View>,
     txn: &mut Txn,

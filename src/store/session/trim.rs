@@ -20,6 +20,8 @@ const IN_MEMORY_ON_RETRY: usize = 64 << 20;
 /// time. That costs as much as a dozen quick appends.
 const RECORDS_BETWEEN_READS: u64 = 1000;
 const TIME_BETWEEN_READS: Duration = Duration::from_millis(100);
+/// After this many records it does so whatever the time, since a clock may stand still.
+const MOST_RECORDS_BETWEEN_READS: u64 = 1_000_000;
 
 /// Removes the oldest records until every bound holds, and counts them.
 ///
@@ -95,10 +97,10 @@ enum Tactic {
 impl CapSchedule {
     pub(super) fn is_due(self, seq: u64, now: Timestamp) -> bool {
         let (last_seq, last_time) = self.last_read;
-        // A clock that stands still or goes back must not put the read off for ever.
+        // The difference is absolute, so that a clock which goes back doesn't put the read off.
         let is_recent = now.since_epoch().abs_diff(last_time.since_epoch()) < TIME_BETWEEN_READS;
-        seq >= self.trim_at
-            || seq >= last_seq + RECORDS_BETWEEN_READS * if is_recent { 1000 } else { 1 }
+        let records = if is_recent { MOST_RECORDS_BETWEEN_READS } else { RECORDS_BETWEEN_READS };
+        seq >= self.trim_at || seq >= last_seq + records
     }
 }
 

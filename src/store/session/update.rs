@@ -7,7 +7,7 @@ use super::copy::Prefix;
 use super::draft::Draft;
 use super::handle::{CapSchedule, Session};
 use super::side_changes::SideChanges;
-use super::torn_tail::commit_over_torn_tail;
+use super::torn_tail::commit_saving_any_torn_tail;
 use super::trim::enforce_cap;
 use super::upload::Attachment;
 use crate::backend::Capability;
@@ -218,11 +218,11 @@ impl Update {
         }
         let version;
         (version, updated.set_aside) =
-            commit_over_torn_tail(session, writes_log.then_some(&view), txn).await?;
+            commit_saving_any_torn_tail(session, writes_log.then_some(&view), txn).await?;
         if has_records {
             session.remember_written(&known, prepared.instance, &encoder, version);
         } else if view.exists() || version.is_some() {
-            session.remember(&known, prepared.instance, view.head().filter(|_| !writes_log));
+            session.remember(&known, prepared.instance, view.log_end().filter(|_| !writes_log));
         }
         Ok(updated)
     }

@@ -177,6 +177,7 @@ impl Txn {
         self.store.check_writable()?;
         let mut commit = core::mem::take(&mut self.pending);
         commit.times = index_times::of(&self.store, &commit).await?;
+        // `turn` is the public name of a commit's fairness lock.
         commit.turn = self.fairness.lock().take().map(|(lock, _)| lock);
         let is_published = |slot: &&StagedSlot| {
             let key = &*slot.lock();

@@ -16,6 +16,7 @@ pub(crate) const FIRST_READ_BYTES: u64 = 32 << 10;
 
 pub(crate) struct View {
     pub(crate) log: LogReader,
+    /// If the log is empty, its cursor is `START`, though its next `seq` goes on from the info's `base`.
     pub(crate) end: End,
     pub(crate) info_version: Option<Version>,
     /// `None` if it is absent or damaged. The log can be read and appended to without it.
@@ -84,7 +85,7 @@ impl View {
         }
     }
 
-    pub(crate) fn head(&self) -> Option<(Version, End)> {
+    pub(crate) fn log_end(&self) -> Option<(Version, End)> {
         self.log.version.map(|version| (version, self.end))
     }
 

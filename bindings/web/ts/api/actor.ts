@@ -6,10 +6,10 @@ import { type Connection, deferred } from "./connection.js";
 
 export function agentOf({ store, queue, tools }: Connection, agent: string): Agent {
   store.call("checkName", { name: agent });
-  // The agent's line in the write queue can't be a session's, since no session ID holds a colon.
-  const line = `agent:${agent}`;
-  const read = deferred((work) => queue.settled(line).then(work), tools);
-  const write = deferred((work) => queue.enqueue(line, work), tools);
+  // The agent's lane in the write queue can't be a session's, since no session ID holds a colon.
+  const lane = `agent:${agent}`;
+  const read = deferred((work) => queue.settled(lane).then(work), tools);
+  const write = deferred((work) => queue.enqueue(lane, work), tools);
   // An erasure may remove any session, so it keeps its place among the writes to all of them.
   const writeToAll = deferred((work) => queue.enqueueForAll(work), tools);
   const facts = async (actor?: string, options?: FactOptions) =>

@@ -17,7 +17,7 @@ interface Group {
 }
 
 /** The writes to one session, or to one agent's actors. */
-interface Line {
+interface Lane {
   /** Resolves when the last write so far has ended, however it did. */
   readonly last: Promise<void>;
   /** That write, if it is a group of appends that has not started. */
@@ -25,8 +25,8 @@ interface Line {
 }
 
 export class WriteQueue {
-  readonly #lines = new Map<string, Line>();
-  /** The last write that every line waits for. */
+  readonly #lanes = new Map<string, Lane>();
+  /** The last write that every lane waits for. */
   #barrier: Promise<void> | undefined;
   #open = new AbortController();
   /** The drafts being written, which closing releases. */
@@ -46,13 +46,13 @@ export class WriteQueue {
 
   /** Resolves once the writes made so far to this session have ended. */
   async settled(id: string): Promise<void> {
-    await (this.#lines.get(id)?.last ?? this.#barrier);
+    await (this.#lanes.get(id)?.last ?? this.#barrier);
   }
 
   async allSettled(): Promise<void> {
     await Promise.all([
       Promise.resolve(this.#barrier),
-      ...Array.from(this.#lines.values(), (line) => line.last),
+      ...Array.from(this.#lanes.values(), (lane) => lane.last),
     ]);
   }
 
@@ -60,7 +60,7 @@ export class WriteQueue {
   enqueueForAll<T>(write: () => Promise<T>): Promise<T> {
     const result = this.allSettled().then(write);
     const ignore = () => undefined;
-    this.#lines.clear();
+    this.#lanes.clear();
     this.#barrier = result.then(ignore, ignore);
     return result;
   }
@@ -69,10 +69,10 @@ export class WriteQueue {
   enqueue<T>(id: string, write: () => Promise<T>): Promise<T> {
     const result = this.settled(id).then(write);
     const leave = () => {
-      if (this.#lines.get(id) === line) this.#lines.delete(id);
+      if (this.#lanes.get(id) === lane) this.#lanes.delete(id);
     };
-    const line: Line = { last: result.then(leave, leave) };
-    this.#lines.set(id, line);
+    const lane: Lane = { last: result.then(leave, leave) };
+    this.#lanes.set(id, lane);
     return result;
   }
 
@@ -83,7 +83,7 @@ export class WriteQueue {
     events: string[],
     options?: AppendOptions,
   ): Promise<Receipt> {
-    const open = this.#lines.get(id)?.open;
+    const open = this.#lanes.get(id)?.open;
     const group =
       open?.session === session && open.chars < GROUP_CHARS ? open : this.#openGroup(id, session);
     const index = group.events.push(events) - 1;
@@ -99,16 +99,16 @@ export class WriteQueue {
 
   #openGroup(id: string, session: Ref<"Session">): Group {
     const results = this.enqueue(id, () => {
-      const line = this.#lines.get(id);
-      if (line?.open === group) line.open = undefined;
+      const lane = this.#lanes.get(id);
+      if (lane?.open === group) lane.open = undefined;
       return session.call("append", {
         events: group.events,
         options: group.options as AppendOptions[],
       });
     });
     const group: Group = { session, events: [], options: [], results, chars: 0 };
-    const line = this.#lines.get(id);
-    if (line) line.open = group;
+    const lane = this.#lanes.get(id);
+    if (lane) lane.open = group;
     return group;
   }
 }

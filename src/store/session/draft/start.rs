@@ -40,7 +40,7 @@ async fn create(session: &Session, id: u64, txn: &mut Txn) -> Attempt<StoredDraf
     header.encode(&mut encoder, now)?;
     let version = txn.check(&key, None).write_log(&key, 0, encoder.take()).commit().await?;
     if version.is_some() {
-        session.remember(&known, prepared.instance, view.head());
+        session.remember(&known, prepared.instance, view.log_end());
     }
     let version = version.unwrap_or_default();
     Ok(StoredDraft { header, version, last: encoder.cursor(), sound_len: version.len })
