@@ -55,7 +55,8 @@ impl SessionId {
     }
 }
 
-/// A name that is this text's alone, even where case is ignored or `CON` is a device.
+/// A storage name that no other text maps to, even on a file system that ignores case or treats `CON` as a
+/// device.
 pub(crate) fn storage_name(text: &str) -> String {
     let is_plain = (1..=PLAIN_NAME_CHARS).contains(&text.len())
         && text.chars().all(|c| is_allowed(c) && !c.is_ascii_uppercase())

@@ -19,7 +19,8 @@ pub const ATTACHMENT_BYTES: u64 = 1 << 30;
 /// How many last records a retry key is looked for in.
 pub const RETRY_RECORDS: u64 = 1000;
 
-/// How many places of damage one result lists. Any more are passed over in the same way.
+/// The most places of damage that one result lists. Further damage is skipped in the same way, but not
+/// listed.
 pub const LISTED_DAMAGE: usize = 10_000;
 
 /// The highest `seq`: the last integer that JavaScript holds exactly.

@@ -1,4 +1,5 @@
-//! The standard sort, compiled once for every type. Each copy of it would add 2 kB to the gzipped wasm.
+//! The standard sort, compiled once and shared by all types. Each further copy would add 2 kB to the gzipped
+//! wasm.
 
 use alloc::vec::Vec;
 use core::cmp::Ordering;

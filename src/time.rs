@@ -75,7 +75,7 @@ impl Timestamp {
         self.nanos / 1_000_000
     }
 
-    /// This time, or the next after `previous` if that is not earlier.
+    /// This time, or one nanosecond after `previous` if this time is not already later.
     pub(crate) fn later_than(self, previous: Option<Self>) -> Self {
         previous.map_or(self, |previous| self.max(Self { nanos: previous.nanos.saturating_add(1) }))
     }
@@ -102,7 +102,7 @@ impl Timestamp {
         Self::parse_prefix(text.as_bytes()).and_then(|(time, rest)| rest.is_empty().then_some(time))
     }
 
-    /// Its text, in a buffer, and the length of that.
+    /// The time's text in a buffer, and the length of that text.
     pub(crate) fn digits(self) -> ([u8; 21], usize) {
         let (mut text, mut digits) = ([b'.'; 21], itoa::Buffer::new());
         let seconds = digits.format(self.nanos / NANOS_PER_SECOND);

@@ -21,9 +21,9 @@ pub enum Capability {
     Relationships,
     /// Erasing an actor, which takes one commit across many sessions.
     Erasure,
-    /// Drafts, which take locks. A page has those only in a secure context.
+    /// Drafts, which need locks. A web page has locks only in a secure context.
     Drafts,
-    /// Following a log, a draft or the list, which takes hints.
+    /// Following a log, a draft or the list, which needs hints.
     Following,
 }
 

@@ -11,8 +11,8 @@ impl<T: Any + Shareable> Held for T {}
 /// A lock, a watch or a [`FairnessLock`], which lasts until this is dropped.
 pub struct Guard(Box<dyn Held>);
 
-/// The right to commit next, which a backend may give to a writer that lost a race, so that it doesn't
-/// lose for ever to a busy one. The store reads again, and then passes it back in its next commit or drops it.
+/// The right to commit next. A backend may give it to a writer that lost a race, so that a busy writer can't
+/// starve it. The store reads again, and then either passes the lock back in its next commit or drops it.
 pub type FairnessLock = Guard;
 
 /// Another name for a [`FairnessLock`]. It has nothing to do with the turns of a conversation.

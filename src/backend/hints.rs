@@ -10,7 +10,7 @@ use spin::Mutex;
 
 use super::{BoxFuture, Key};
 
-/// A follower that is further behind than this looks at everything instead.
+/// The most changed keys that a hint lists. A follower that is further behind rechecks everything instead.
 const MOST_KEYS: usize = 256;
 
 /// Where a backend sends the hints for one [watch](super::Backend::watch). No call blocks, and
@@ -38,8 +38,8 @@ impl Hints {
         self.send(|_, hint| hint.is_unsure = true);
     }
 
-    /// About a second has passed. Followers catch up by this with what no hint tells of, such as
-    /// a writer's death.
+    /// About a second has passed. On a tick, followers check for changes that no hint reports, such as a
+    /// writer's death.
     pub fn tick(&self) {
         self.send(|_, hint| hint.ticks = hint.ticks.saturating_add(1));
     }

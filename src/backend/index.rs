@@ -18,7 +18,7 @@ pub struct Latest {
     pub objects: &'static [&'static str],
     /// The latest time that counts.
     pub until: u64,
-    /// How many entries that have a time. Of those that tie for the last place, any will do.
+    /// How many entries with a known time are wanted. Of those that tie for the last place, any will do.
     pub count: usize,
 }
 
@@ -30,8 +30,8 @@ pub struct Dated {
     pub name: String,
     /// The object's time, or `None` if the backend doesn't know it.
     pub time: Option<u64>,
-    /// A backend that wants to be [told](super::Backend::note_times) an unknown time gets this back
-    /// with it.
+    /// Set by a backend that wants to be [told](super::Backend::note_times) this entry's unknown time. The
+    /// store passes the token back with that time.
     pub token: Option<u64>,
 }
 

@@ -36,7 +36,7 @@ struct Lock(Memory, u64);
 impl Drop for Lock {
     fn drop(&mut self) {
         self.0.state.lock().locks.retain(|&held| held != self.1);
-        // Memory has no clock to tick by.
+        // This backend has no timer to send ticks, so it tells followers directly that a lock has ended.
         self.0.watches().iter().for_each(Hints::unsure);
     }
 }

@@ -78,7 +78,7 @@ pub trait Backend: Shareable + 'static {
         })
     }
 
-    /// Takes the times that the store found for entries with a token, each a token and a time.
+    /// Receives the times that the store found for entries with a token, as pairs of a token and a time.
     ///
     /// This serves storage that other programs may change, where an index can only be a cache.
     fn note_times(&self, times: Vec<(u64, u64)>) {
@@ -93,8 +93,8 @@ pub trait Backend: Shareable + 'static {
     /// with that.
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>>;
 
-    /// [Commits](Self::commit) bytes that the holder of `lock` is staging, and leaves it the lock, so
-    /// that no other writer comes before the commit that publishes them.
+    /// [Commits](Self::commit) bytes that the holder of `lock` is staging, without releasing that fairness
+    /// lock. So no other writer can commit before the staged bytes are published.
     ///
     /// The default releases the lock instead. That is safe, but a large trim may then lose every race to a
     /// writer that never pauses.
@@ -107,8 +107,8 @@ pub trait Backend: Shareable + 'static {
         self.commit(commit)
     }
 
-    /// Sets how long a later call may wait for another connection, which is
-    /// [`limits::TIMEOUT`](crate::limits::TIMEOUT) until then. A backend that never waits can ignore it.
+    /// Sets how long later calls may wait for another connection. The default is
+    /// [`limits::TIMEOUT`](crate::limits::TIMEOUT). A backend that never waits can ignore this.
     fn set_timeout(&self, timeout: Duration) {
         let _ = timeout;
     }
@@ -126,7 +126,7 @@ pub trait Backend: Shareable + 'static {
     /// can end unnoticed, must also [tick](Hints::tick).
     fn watch<'a>(&'a self, folder: &'a Key, hints: Hints) -> BoxFuture<'a, Result<Guard>>;
 
-    /// The paths of those files of its own that are damaged, such as a journal. It changes nothing.
+    /// The paths of the backend's own files that are damaged, such as a journal. Checking changes nothing.
     fn check(&self) -> BoxFuture<'_, Result<Vec<String>>> {
         Box::pin(core::future::ready(Ok(Vec::new())))
     }
@@ -136,7 +136,8 @@ pub trait Backend: Shareable + 'static {
         Box::pin(core::future::ready(Ok(Vec::new())))
     }
 
-    /// Whether it can keep the promises of a group of operations. The store refuses the others.
+    /// Whether the backend can keep the guarantees of a group of operations. The store refuses those that it
+    /// can't.
     ///
     /// If a later capability needs more than the methods here, this answer alone won't turn it on.
     fn supports(&self, capability: Capability) -> bool {
@@ -236,7 +237,7 @@ pub struct Commit {
     /// The new times, in the [index](Backend::latest), of some objects that are written. Any other
     /// keeps its time, until it is removed or renamed.
     pub times: Vec<(Key, u64)>,
-    /// What they must survive.
+    /// What the writes must survive.
     pub durability: Durability,
     /// The fairness lock that the last attempt's conflict gave. This commit releases it.
     pub turn: Option<FairnessLock>,
@@ -253,7 +254,7 @@ impl Commit {
         self.times.iter().find(|(dated, _)| dated == key).map(|&(_, time)| time)
     }
 
-    /// The same, to be sent again.
+    /// A copy of this commit without its fairness lock, to be sent again.
     pub(crate) fn repeat(&self) -> Self {
         let (checks, writes, times) =
             (self.checks.clone(), self.writes.clone(), self.times.clone());
@@ -331,8 +332,9 @@ pub enum Outcome {
     Applied(Option<Version>),
     /// Nothing was written: a check failed, or another writer has the fairness lock.
     Conflict(Option<FairnessLock>),
-    /// The connection failed with this error, before or after the commit was applied. The store gets
-    /// the commit back, and finds out which through a new connection. If the lost one may yet be
-    /// applied, a conflict must always mean that a check failed, so that it no longer can.
+    /// The connection failed with this error, before or after the commit was applied. The store gets the
+    /// commit back, and finds out through a new connection whether it was applied. If the lost commit could
+    /// still be applied later, the backend must report a conflict only when a check failed, which proves that
+    /// it can't be any more.
     Lost(Commit, Error),
 }

@@ -32,7 +32,8 @@ impl Events {
         Ok(all)
     }
 
-    /// A guess that holds a token with its envelope, and is never large.
+    /// Reserves room for `count` events. It guesses that each is a streamed token with its envelope, and caps
+    /// the total.
     pub(crate) fn with_room_for(count: usize) -> Self {
         let count = count.min(1 << 10);
         Self { text: Vec::with_capacity(64 * (count + 1)), ends: Vec::with_capacity(count) }
@@ -61,7 +62,8 @@ impl From<Vec<Json>> for Events {
         let mut all = Self::default();
         for Json { text, can_flatten } in events {
             if all.is_empty() {
-                // Often it is the only one, and may be large.
+                // Reuse the first event's buffer instead of copying it: it is often the only event, and may
+                // be large.
                 all = Self { ends: [(text.len(), can_flatten)].into(), text: text.into() };
             } else {
                 all.push(&text, can_flatten);

@@ -131,7 +131,7 @@ fn string_end(bytes: &[u8], mut at: usize) -> usize {
 pub(crate) fn integer_prefix(bytes: &[u8]) -> Option<(u64, &[u8])> {
     const ONES: u64 = u64::MAX / 0xff;
     let (mut value, mut count) = (0_u64, 0);
-    // Every line has a time of ten digits. Eight of them take three multiplications.
+    // A fast path for the ten-digit time on every line: this parses eight digits with three multiplications.
     if let Some(word) = bytes.first_chunk().map(|&word| u64::from_le_bytes(word) ^ (0x30 * ONES))
         && (word | word.wrapping_add(6 * ONES)) & (0xf0 * ONES) == 0
     {

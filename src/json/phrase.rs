@@ -11,7 +11,7 @@ const CONTEXT_CHARS: usize = 40;
 /// Text to look for.
 pub(crate) struct Phrase {
     folded: String,
-    /// The text being searched, folded. It is kept for its memory.
+    /// The text being searched, with its case folded. It is a field so that its allocation is reused.
     scratch: String,
 }
 
@@ -23,13 +23,14 @@ impl Phrase {
         Ok(Self { folded: text.chars().map(fold).collect(), scratch: String::new() })
     }
 
-    /// A snippet of the first string value of compact `json` that holds it. Names don't count.
+    /// A snippet of the first string value in compact `json` that contains the phrase. Member names are not
+    /// searched.
     pub(crate) fn find_in_values(&mut self, json: &str) -> Option<String> {
         let (bytes, mut at) = (json.as_bytes(), 0);
         loop {
             let start = at + memchr::memchr(b'"', &bytes[at..])?;
             at = string_end(bytes, start + 1);
-            // Decoding never adds characters.
+            // Skip member names, and strings too short to match. Decoding escapes never adds characters.
             if bytes.get(at) == Some(&b':') || at - start < self.folded.len().div_ceil(4) + 2 {
                 continue;
             }
@@ -65,7 +66,8 @@ impl Phrase {
     }
 }
 
-/// One character for one, so that a match is at the same place in the text and in its folding.
+/// Folds case, always to a single character, so that a match has the same position in the text and the folded
+/// text.
 fn fold(c: char) -> char {
     // Greek has a second small sigma, for the end of a word.
     if c == 'ς' { 'σ' } else { c.to_lowercase().next().unwrap_or(c) }

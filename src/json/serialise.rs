@@ -1,7 +1,7 @@
 //! Serialising an event straight into its batch.
 //!
-//! What `serde_json` writes is compact already. Watching it write shows whether the text needs the
-//! scan that other JSON gets, and it seldom does.
+//! The output of `serde_json` is compact already. A formatter watches it being written, to learn whether it
+//! needs the scan that other JSON gets. It seldom does.
 
 extern crate std;
 
@@ -78,7 +78,7 @@ impl Formatter for &mut Watch {
         CompactFormatter.begin_object_value(out)
     }
 
-    /// A name may come in pieces, so the start of a reserved one counts.
+    /// A member's name may arrive in pieces, so even a prefix of a reserved name calls for a scan.
     #[inline]
     fn write_string_fragment<W: Write + ?Sized>(
         &mut self,

@@ -63,7 +63,7 @@ pub trait ToJson {
     /// The checked text.
     fn to_json(&self) -> Result<Json>;
 
-    /// The same, with no allocation of its own where that can be done.
+    /// Adds the checked text to `events`, without a separate allocation where possible.
     #[doc(hidden)]
     fn add_to(&self, events: &mut Events) -> Result<()> {
         self.to_json().map(|json| events.push(&json.text, json.can_flatten))
@@ -90,7 +90,8 @@ impl<T: Serialize + ?Sized> ToJson for T {
     }
 
     fn is_non_finite(&self) -> bool {
-        /// `serde_json` tells such a number from `null` only as an object's key, where it refuses both.
+        /// Serialises a value as an object's key. Only there does `serde_json` tell a non-finite number from
+        /// `null`: it refuses both, but with different errors.
         struct AsKey<'a, T: ?Sized>(&'a T);
         impl<T: Serialize + ?Sized> Serialize for AsKey<'_, T> {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -67,8 +67,9 @@ pub(crate) struct TurnCut {
 }
 
 impl Bounds {
-    /// `marks` says of each record whether it starts a turn, and `is_whole_log` that none came before.
-    /// `None` unless this tail goes by turns.
+    /// Finds where the wanted turns begin, or returns `None` if this tail has no bound on turns. `marks`
+    /// tells for each record whether it starts a turn. `is_whole_log` tells that no record comes before
+    /// these.
     pub(crate) fn cut_at_turn(
         self,
         marks: impl DoubleEndedIterator<Item = bool> + ExactSizeIterator,

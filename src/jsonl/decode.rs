@@ -33,7 +33,7 @@ pub struct Decoded {
     pub torn: u64,
     /// Whether a bound or a torn tail left something out.
     pub truncated: bool,
-    /// Whether a tail by turns stopped at one that doesn't fit.
+    /// Whether a tail that is bounded by turns stopped at a turn that doesn't fit.
     pub oversized_turn: bool,
 }
 
@@ -83,7 +83,7 @@ impl Decoder {
         Self { state: State::Sniffing(Sniffer::new()), after, awaits_cursor }
     }
 
-    /// A decoder for the lines that a file gains from `offset` on, which holds none back to learn the
+    /// A decoder for the lines that a file gains from `offset` on. It doesn't hold lines back to detect the
     /// format. `before` is the last few hundred bytes before that offset.
     #[doc(hidden)]
     pub fn following(before: &[u8], offset: u64) -> Self {
@@ -103,7 +103,7 @@ impl Decoder {
         self.skip(decoded)
     }
 
-    /// Ends the file. An unterminated last line now counts if it is a complete JSON object.
+    /// Ends the file. At this point an unterminated last line counts if it is a complete JSON object.
     pub fn finish(mut self) -> Result<Decoded> {
         let state = core::mem::replace(&mut self.state, State::Sniffing(Sniffer::new()));
         let decoded = self.skip(state.finish(&[]))?;
@@ -205,7 +205,8 @@ impl Plain {
 
     fn finish(mut self) -> Decoded {
         let line = self.lines.unterminated();
-        // Any other value may be the start of a longer one. What no more bytes could mend is damage.
+        // An unterminated value other than an object may be the start of a longer one, so it is a torn tail.
+        // A line that no further bytes could make valid is damage.
         let may_grow =
             json::is_cut_short(line.bytes) || line.text().and_then(json::validate).is_ok();
         if line.is_blank() || json::is_object(line.bytes) || !may_grow {

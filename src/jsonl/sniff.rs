@@ -6,7 +6,8 @@ use core::ops::ControlFlow;
 use crate::limits::LINE_BYTES;
 use crate::log::{Line, Lines, Sealed};
 
-/// More than one, since a log's first line may be damaged or another program's.
+/// How many lines are examined. One is not enough, since a log's first line may be damaged or another
+/// program's.
 const SNIFFED_LINES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,7 @@ impl Sniffer {
         Self { lines: Lines::at(0), seen: 0, kept: Vec::new() }
     }
 
-    /// One that goes by the first line alone.
+    /// A sniffer that decides from the first line alone.
     pub(crate) fn hasty() -> Self {
         Self { seen: SNIFFED_LINES - 1, ..Self::new() }
     }

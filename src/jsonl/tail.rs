@@ -54,7 +54,8 @@ impl Tail {
         let is_good = |&index: &usize| decoded.lines[index].is_ok();
         let good: Vec<_> = (0..decoded.lines.len()).filter(is_good).collect();
         let (left_out, good) = good.split_at(good.len().saturating_sub(self.bounds.limit));
-        // Looking on through what is not JSON Lines would only fill the memory.
+        // Stop widening the window if the file is not JSON Lines, since reading more would only fill the
+        // memory.
         let is_hopeless =
             decoded.lines.len() - good.len() >= LISTED_DAMAGE || before.len() > LINE_BYTES;
         if before.len() > LINE_BYTES {

@@ -52,15 +52,15 @@ pub(super) struct Chain {
     highest: u64,
     /// The latest line since `last` that was damaged but kept its envelope.
     suspect: Option<Suspect>,
-    /// Where the history stood before its latest gap. If what came after the gap was a stray line,
-    /// it goes on from here.
+    /// The cursor before the latest gap in the numbers. If the line after the gap proves to be a stray, the
+    /// history continues from this cursor.
     before_gap: Option<Cursor>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Suspect {
     seq: u64,
-    /// Its checksum as stated and as computed. Which is right depends on where it was altered.
+    /// The line's checksum as stated and as computed. Which is right depends on where the line was altered.
     checksums: [u32; 2],
 }
 
@@ -158,7 +158,8 @@ impl Chain {
             self.suspect = Some(Suspect { seq: expected, checksums: [sealed.seal.checksum; 2] });
             return Err(DamageKind::Checksum);
         } else {
-            // Its seed went with the line before it, so being well-formed is all it can show.
+            // The seed of this line's checksum was lost with the line before, so it can only be checked for
+            // being well-formed.
             let validity = line.text().and_then(json::validate);
             validity.map_err(|error| DamageKind::of_refusal(line, &error))?;
             sealed.seal.marks.ok_or(DamageKind::Checksum)?;
@@ -184,14 +185,15 @@ impl Chain {
             return Ok(());
         }
         let checksums = [sealed.seal.checksum, sealed.checksum_after(seeds[0])];
-        // A garbled mark spoils both, since it moves the end of what the checksum covers.
+        // A garbled mark makes both checksums useless, since it moves the end of what the checksum covers.
         self.suspect = sealed.seal.marks.map(|_| Suspect { seq: sealed.seq, checksums });
         Err(DamageKind::Checksum)
     }
 
     fn judge_foreign<'a>(&mut self, line: Line<'a>) -> Judged<'a> {
         if let (Some(suspect), Some(seal)) = (&mut self.suspect, Seal::parse(line.bytes)) {
-            // The suspect may have been split in two, and this be its true end.
+            // The suspect line may have been split in two, in which case this line ends with its real
+            // checksum.
             suspect.checksums[1] = seal.checksum;
         }
         let foreign = Foreign::parse(line).map_err(|error| DamageKind::of_refusal(line, &error))?;
@@ -229,7 +231,8 @@ fn highest_claim(bytes: &[u8], lowest: u64) -> u64 {
     memchr::memchr_iter(b'{', bytes).fold(lowest, |highest, at| {
         let value = bytes[at..].strip_prefix(SEQ_OPENING.as_bytes());
         let claim = value.and_then(|value| json::integer_prefix(value.trim_ascii_start()));
-        // A number further in is an event's own unless enough records could have come before it.
+        // A `seq` in the middle of the line may be an event's own member. It counts only if enough records
+        // could fit before it to reach that number.
         let plausible =
             if at == 0 { limits::SEQ / 2 } else { highest + (at / SHORTEST_LINE) as u64 };
         claim

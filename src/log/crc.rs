@@ -8,8 +8,8 @@ pub(crate) fn crc(seed: u32, bytes: &[u8]) -> u32 {
     hasher.finalize()
 }
 
-/// The CRC-32 of `bytes`, continuing from `seed`. Its table is made on first use: as data, it would be
-/// 16 kB of the download that no compression shrinks.
+/// The CRC-32 of `bytes`, continuing from `seed`. The lookup table is built on first use, since as static
+/// data it would add 16 kB to the download, which compression can't shrink.
 #[cfg(target_family = "wasm")]
 pub(crate) fn crc(seed: u32, bytes: &[u8]) -> u32 {
     use alloc::boxed::Box;

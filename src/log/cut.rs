@@ -30,7 +30,8 @@ pub(crate) struct Cut {
 }
 
 impl Cut {
-    /// Its `line`, marked with the checksum of the history that goes. Its cursor stays the same.
+    /// Returns the record's `line`, marked with the checksum of the history that is trimmed away. The
+    /// record's cursor stays the same.
     pub(crate) fn mark(&self, line: &[u8]) -> Option<Vec<u8>> {
         seal::with_origin(line.trim_ascii(), self.seed)
     }
@@ -38,8 +39,8 @@ impl Cut {
 
 /// The [`Search`] for a [`Cut`], which reads the log up to there.
 ///
-/// Where turns are marked it cuts at the first that is within the bounds, or else at the last.
-/// Otherwise it cuts at the first record within them. The last record always is.
+/// If the log marks turns, it cuts at the first turn that is within the bounds, or else at the last turn.
+/// Otherwise it cuts at the first record within the bounds. The last record always counts as within them.
 pub(crate) struct FindCut {
     keep: Keep,
     end: End,
@@ -97,7 +98,8 @@ impl Scan {
                 && end.torn().start - line.start <= keep.bytes
                 && record.ts >= keep.since);
 
-        // Only a line of ours can carry the mark, and only with the checksum that it follows.
+        // Only a sealed line can carry a trim's mark, and only if its checksum follows from the seed in that
+        // mark.
         let follows = |seed: &u32| {
             dropped == 0 || Sealed::parse(line.bytes).is_some_and(|sealed| sealed.follows(*seed))
         };
@@ -113,7 +115,7 @@ impl Scan {
 }
 
 impl Search for FindCut {
-    /// `None` if nothing would go.
+    /// `None` if the trim would remove nothing.
     type Output = Option<Cut>;
 
     fn step(&mut self, bytes: &[u8]) -> Step<Option<Cut>> {
@@ -129,7 +131,7 @@ impl Search for FindCut {
     }
 }
 
-/// The [`Search`] for how many numbers the repaired gaps hold, from a line to the end of the log.
+/// The [`Search`] that counts the `seq` numbers in repaired gaps, from a given line to the end of the log.
 pub(crate) struct CountGaps {
     start: u64,
     end: u64,

@@ -33,7 +33,7 @@ struct Held {
 
 impl Held {
     fn add(&mut self, line: Line<'_>, verdict: &Verdict<'_>) {
-        // Bad lines settle only with a good one, which may never come.
+        // Cap the list: bad lines are held until a good line settles them, and that may never come.
         self.damage.extend(verdict.damage.filter(|_| self.damage.len() < LISTED_DAMAGE));
         if let Some(record) = &verdict.record {
             self.records.push(record);
@@ -75,7 +75,8 @@ impl Decoder {
         Self { lines, frontier: Frontier::at(position), held: Held::default() }
     }
 
-    /// A decoder for the lines from `offset` on, of whose past only the bytes `before` are known.
+    /// A decoder for the lines from `offset` on, when only the bytes `before` are known of what precedes
+    /// them.
     pub(crate) fn following(before: &[u8], offset: u64) -> Self {
         if offset == 0 {
             return Self::new();
@@ -97,7 +98,7 @@ impl Decoder {
         self.lines.unterminated_bytes()
     }
 
-    /// Ends the log. An unterminated last line now counts if it is a complete JSON object.
+    /// Ends the log. At this point an unterminated last line counts if it is a complete JSON object.
     pub fn finish(mut self) -> Decoded {
         self.frontier.finish(&self.lines, |part, verdict| self.held.add(part, verdict));
         Decoded {

@@ -56,7 +56,7 @@ impl Encoder {
         }
     }
 
-    /// An encoder for a history that owes nothing to the one before but its numbering.
+    /// An encoder for a new history, which continues the old one's numbering but not its checksums.
     pub(crate) fn anew(seq: u64) -> Self {
         Self { next: Content { restarts: seq > 0, ..Content::default() }, ..Self::resume(seq, 0) }
     }
@@ -120,7 +120,8 @@ impl Encoder {
                 opening.advance();
             }
             let line = self.write_line(&opening, event, Place { index, role });
-            // One line behind, since reading bytes that were only just written stalls the processor.
+            // Checksum the previous line rather than this one, since reading bytes that were only just
+            // written stalls the processor.
             self.sign(unsigned.replace(line));
         }
         self.sign(unsigned);
@@ -136,7 +137,7 @@ impl Encoder {
         let out = &mut self.out;
         let start = out.len();
         self.seq += 1;
-        // A copy of a fixed size is inlined.
+        // Copy the whole array and then truncate, since a copy of a fixed size is inlined.
         out.extend_from_slice(&opening.text);
         out.truncate(start + opening.len);
         if !can_flatten {
@@ -178,7 +179,8 @@ impl Encoder {
     }
 }
 
-/// The start of a line, up to the end of its time. In a batch, mostly one digit changes.
+/// The start of a line, up to the end of its time. It is reused through a batch, where usually only one digit
+/// changes from line to line.
 struct Opening {
     seq: u64,
     ts: Timestamp,

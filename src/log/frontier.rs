@@ -10,8 +10,8 @@ use super::seal::{Place, Role};
 use super::{Cursor, Damage, DamageKind, Position};
 use crate::json;
 
-/// One changed byte can spoil a character of up to four. More bytes than that which aren't text, or
-/// a NUL, are taken for a sector that was never written.
+/// How many non-text bytes make a hole, meaning a sector that was never written. One changed byte can spoil a
+/// character of up to four bytes, so it takes more than four. A single NUL also makes a hole.
 const HOLE_NOISE: usize = 5;
 
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ pub(super) struct Frontier {
     pub(super) origin: Cursor,
     pub(super) position: Position,
     pub(super) settled: Position,
-    /// Whether a line was seen that ends all doubt about those before the first one read.
+    /// Whether a line has been seen that proves that everything before the first line read is settled.
     pub(super) is_anchored: bool,
     /// A line that only a later version understands.
     pub(super) newer: Option<Damage>,
@@ -30,7 +30,7 @@ pub(super) struct Frontier {
 #[derive(Clone, Copy, Debug, Default)]
 struct Pending {
     has_damage: bool,
-    /// Its last line is good, and promises more.
+    /// The last pending line is good, and is marked as having more of its batch after it.
     is_unfinished: bool,
     noise: usize,
 }

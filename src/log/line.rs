@@ -68,7 +68,7 @@ impl<'a> Sealed<'a> {
         self.checksum_after(seed) == self.seal.checksum
     }
 
-    /// Whether it would follow `seed` if it were numbered `seq`: then only its number was altered.
+    /// Whether the line would follow `seed` if it were numbered `seq`. If so, only its number was altered.
     pub(super) fn follows_as(&self, seed: u32, seq: u64) -> bool {
         let mut digits = itoa::Buffer::new();
         let rest = &self.bytes[self.after_seq..self.seal.covered];
@@ -187,7 +187,8 @@ impl<'a> Line<'a> {
             && self.bytes.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace())
     }
 
-    /// `error`, for which the line was refused, or else the cause behind that.
+    /// The error to report for this refused line: `error`, unless the real cause is that lines end with CR
+    /// alone.
     pub(crate) fn explain(&self, error: Error) -> Error {
         if self.has_cr_line_ends() { Error::invalid_event(DamageKind::CrLineEnds) } else { error }
     }

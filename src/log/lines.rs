@@ -82,7 +82,7 @@ impl<'a> Line<'a> {
     }
 }
 
-/// Holds at most one line, and no more of it than it takes to see that it is too long.
+/// Splits chunks into lines. It buffers at most one line, and only enough of that to see that it is too long.
 #[derive(Clone, Debug)]
 pub(crate) struct Lines {
     /// Where the line being gathered starts.
@@ -107,7 +107,8 @@ impl Lines {
         chunk: &[u8],
         mut visit: impl FnMut(Line<'_>) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        // Checking all lines at once is far quicker. The first may go on from the last chunk.
+        // Validating the UTF-8 of all whole lines at once is far quicker. The first line is left out, since
+        // it may continue from the previous chunk.
         let second = memchr::memchr(b'\n', chunk).map_or(0, |newline| newline + 1);
         let whole_lines =
             &chunk[second..memchr::memrchr(b'\n', chunk).map_or(0, |newline| newline + 1)];

@@ -20,7 +20,7 @@ pub struct Position {
     pub(super) offset: u64,
     /// The number of the line that starts here, if every line before it was counted.
     pub(super) line: Option<u64>,
-    /// Whether it follows the first [part](Self::pass_part) of a line, and so no newline.
+    /// Whether this position follows the first [part](Self::pass_part) of a line, rather than a newline.
     pub(super) is_mid_line: bool,
     pub(super) chain: Chain,
 }
@@ -84,7 +84,8 @@ impl Position {
         (*self, *line) = (*before, first);
         let mut verdict = self.pass(first);
         (self.line, self.is_mid_line) = (before.line, true);
-        // Anything else that follows a record is reported when it is judged in its turn.
+        // Report a shared line only if another record follows. Anything else is reported when the rest is
+        // judged.
         if verdict.damage.is_none() && rest.bytes.starts_with(SEQ_OPENING.as_bytes()) {
             let (after, kind) = (before.cursor().seq, DamageKind::SharedLine);
             verdict.damage = Some(Damage { offset: first.start, line: before.line, after, kind });

@@ -14,13 +14,14 @@ use crate::{Result, Timestamp};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct End {
     committed: Position,
-    /// How much is committed whatever becomes of a last line that has no newline.
+    /// The committed length, counting nothing that depends on a last line with no newline.
     terminated: u64,
     len: u64,
     lacks_newline: bool,
     /// The last `seq` that a repair found lost after the last record.
     lost_through: u64,
-    /// Whether the handle that knows it also wrote the last bytes, and so waited for their sync.
+    /// Whether the handle that holds this `End` wrote the log's last bytes itself, and so waited for their
+    /// sync.
     is_own: bool,
     newer: Option<Damage>,
 }
@@ -36,8 +37,8 @@ impl End {
         newer: None,
     };
 
-    /// The end of a log of `len` bytes that `encoder` wrote last. `None` if it is empty, but with
-    /// numbers used.
+    /// The end of a log of `len` bytes that `encoder` wrote last. `None` if the log is empty although some
+    /// `seq` numbers have been used.
     pub(crate) fn written(encoder: &Encoder, len: u64) -> Option<Self> {
         let committed = Position {
             offset: len,
@@ -59,7 +60,7 @@ impl End {
         self.committed.chain.reserve_through(seq);
     }
 
-    /// Notes that the records after the last, up to this one, were lost.
+    /// Notes that the records after the last good one, up to `seq`, were lost.
     pub(crate) fn lose_through(&mut self, seq: u64) {
         self.lost_through = seq;
         self.reserve_through(seq);
@@ -102,7 +103,8 @@ impl End {
         Ok(encoder)
     }
 
-    /// Where a follower stops: it waits for the newline of a last line, and so of that line's batch.
+    /// The offset where a follower stops. A last line with no newline is held back, and so is the rest of its
+    /// batch.
     pub(crate) fn terminated(&self) -> u64 {
         self.terminated
     }
@@ -164,7 +166,7 @@ impl Recovery {
         let committed = frontier.settled;
         let lacks_newline =
             committed.is_mid_line || counted.is_some_and(|line| line.end == committed.offset);
-        // Of the record before a foothold only the checksum was seen, so it can't serve as the last.
+        // The record just before a foothold can't serve as the last record, since only its checksum was seen.
         let saw_last_record = self.start == 0 || committed.cursor() != frontier.origin;
         let end = End {
             committed,

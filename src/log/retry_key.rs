@@ -8,8 +8,8 @@ use super::crc;
 use super::seal::{CHECKSUM_DIGITS, checksum_digits, parse_checksum};
 use crate::json::Events;
 
-/// Stands for a key of any length, and for the batch that it came with. So its last line alone tells
-/// a retry from a reuse, however long the batch is.
+/// A digest of a retry key of any length, and of the batch that came with it. So the batch's last line is
+/// enough to tell a retry from a reuse of the key, however long the batch is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct RetryKey {
     /// The first 64 bits of the key's SHA-256.

@@ -1,7 +1,7 @@
 //! What a damaged log still holds, as runs of good records.
 //!
-//! A reader must judge each line at once, and a wrong `seq` can lead it astray. A repair can wait: it
-//! asks only which line follows which, and leaves their order until it has seen them all.
+//! A reader must judge each line at once, so a wrong `seq` can mislead it. A repair can wait: it first works
+//! out only which line follows which, and decides their order after it has seen them all.
 
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
@@ -29,7 +29,7 @@ pub(crate) struct Run {
 #[derive(Clone, Debug)]
 pub(crate) enum Trust {
     Verified,
-    /// It is one well-formed line, which has no checksum or has lost the seed of that.
+    /// The run is one well-formed line that has no checksum, or whose checksum's seed is lost.
     Unverified,
     /// It is one line, which its owner vouches for.
     Accepted(Edit),
@@ -50,10 +50,10 @@ pub(crate) struct Runs {
     /// The start of the log, up to its first damage.
     pub(crate) intact: Option<Run>,
     pub(crate) others: Vec<Run>,
-    /// Each `seq` whose line is to be taken as it is, until it is found.
+    /// The `seq` of each line that is to be accepted as it is. An entry is removed once its line is found.
     pub(crate) accepted: Vec<u64>,
     has_met_damage: bool,
-    /// What the last line that had a `seq` and a checksum claims them to be.
+    /// The `seq` and checksum claimed by the most recent line that had both.
     previous: Option<(u64, u32)>,
     /// The checksum that ends each verified run, by its `seq`.
     ends: BTreeMap<u64, u32>,
@@ -131,7 +131,8 @@ impl Runs {
             .extend(last.checksum.filter(|_| self.is_in_run).map(|checksum| (last.seq, checksum)));
     }
 
-    /// The `seq` before it, its cursor and its worth, or `None` if it is known to be altered.
+    /// Returns the `seq` before the line, its cursor and how far it can be trusted, or `None` if the line is
+    /// known to be altered.
     fn judge_sealed(
         &mut self,
         sealed: &Sealed<'_>,
@@ -155,7 +156,8 @@ impl Runs {
         if matches!(trust, Trust::Unverified) {
             let is_misnumbered =
                 previous.is_some_and(|(seq, seed)| sealed.follows_as(seed, seq + 1));
-            // A reader also tries the checksum that the line before should have had.
+            // Defer to the reader's refusal, since a reader also tries the checksum that the line before
+            // should have had.
             let is_suspect = previous.is_some_and(|(seq, _)| seq == sealed.previous) && is_refused;
             if certain.is_some() || is_misnumbered || is_suspect {
                 return None;

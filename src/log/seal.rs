@@ -28,7 +28,7 @@ pub(super) struct Content {
     pub(super) restarts: bool,
     /// `T`: the record starts a turn.
     pub(super) starts_turn: bool,
-    /// `G`, then this number: how many records just before it were lost, by a repair's account.
+    /// `G`, then this number: how many records a repair found lost just before this one.
     pub(super) gap: u64,
     /// `K`, then its digits: the retry key of the batch that this record ends.
     pub(super) key: Option<RetryKey>,
@@ -163,7 +163,8 @@ fn split_origin(place: &[u8]) -> (Option<u32>, &[u8]) {
         .unwrap_or((None, place))
 }
 
-/// The sealed `line` as the first of a log whose lines before it, which ended in `origin`, are gone.
+/// Rewrites the sealed `line` to be the first of a trimmed log. `origin` is the checksum of the last line
+/// removed.
 pub(super) fn with_origin(line: &[u8], origin: u32) -> Option<Vec<u8>> {
     let seal = Seal::parse(line)?;
     let (content, place) = seal.marks?;
@@ -270,7 +271,7 @@ pub(crate) fn write_checksum(checksum: u32, out: &mut String) {
 }
 
 pub(super) fn parse_checksum(digits: &[u8]) -> Option<u32> {
-    // A table, since a checksum's digits defeat the branch predictor.
+    // Use a lookup table, since branching on a checksum's random digits defeats the branch predictor.
     const VALUES: [u8; 256] = {
         let (mut values, mut value) = ([u8::MAX; 256], 0);
         while value < 16 {

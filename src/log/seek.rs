@@ -8,8 +8,8 @@ use super::search::{FIRST_READ, next_read};
 use super::{Cursor, Damage, End, Position, Sealed, Search, Step, seal};
 use crate::{Details, Error, Result};
 
-/// How many guesses go by `seq` alone before every other one halves the range instead. Lines of
-/// even length need two or three; halving bounds the cost on any others.
+/// How many guesses interpolate by `seq` before every second guess bisects the range instead. Lines of equal
+/// length need two or three guesses, and bisecting bounds the cost for any other log.
 const PURE_INTERPOLATIONS: u32 = 4;
 
 /// A line boundary that a search doesn't pass, and the highest `seq` before it.
@@ -41,7 +41,7 @@ pub struct Seek {
     start: u64,
     lines: Lines,
     scan: Scan,
-    /// The last record that was trimmed, once the first line has told.
+    /// The last record that was trimmed, once the log's first line has shown it.
     trimmed: Option<Cursor>,
     /// Whether a bare `seq` that was trimmed is an error too, and not just a bound.
     is_strict: bool,
@@ -74,7 +74,7 @@ impl Seek {
         Self { is_strict: true, ..Self::within(end.into(), cursor, 0) }
     }
 
-    /// Also passes the records that start before `offset`.
+    /// A search for `cursor` that also skips the records that start before `offset`.
     pub(crate) fn within(end: Bound, cursor: Cursor, offset: u64) -> Self {
         let mut seek = Self {
             goal: Goal { cursor, offset },
@@ -125,7 +125,7 @@ impl Seek {
     fn interpolate(&self, span: u64) -> u64 {
         let low_seq = self.low.cursor().seq;
         let records = self.high.seq.saturating_sub(low_seq).max(1);
-        // One record early, since a foothold takes the end of the line before.
+        // Aim one record early, since finding a foothold needs the end of the line before.
         let to_pass = self.goal.cursor.seq.saturating_sub(low_seq + 1).min(records);
         let by_seq = self.low.offset + (span as f64 * to_pass as f64 / records as f64) as u64;
         let by_offset = self.goal.offset.saturating_sub(seal::MAX_BYTES as u64);
@@ -184,7 +184,8 @@ impl Scan {
                     (*low, *damage) = (*position, None);
                     return ControlFlow::Continue(rest);
                 }
-                // Bad lines just before the very record that was asked for hide nothing wanted.
+                // If this is exactly the first record wanted, the bad lines just before it hide nothing that
+                // was asked for.
                 if seq - 1 == goal.cursor.seq && !goal.cursor.is_checked() {
                     *low = before;
                 }

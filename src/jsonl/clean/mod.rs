@@ -10,7 +10,8 @@ use self::values::Values;
 use crate::log::{Line, Lines};
 use crate::{Damage, DamageKind, Error, Result, json};
 
-/// How much of a first line is held to learn whether it is one event or an array of them all.
+/// The most bytes of a first line that are buffered to learn whether it is one event or an array of all
+/// events.
 const MOST_HELD: usize = 8 << 20;
 const MOST_LISTED: usize = 100;
 
@@ -49,19 +50,20 @@ pub struct Cleaner {
 
 #[derive(Clone, Debug)]
 enum Layout {
-    /// It is decided anew each time that what is held has doubled.
+    /// The layout is not known yet. Detection is tried again each time the buffered bytes have doubled.
     Unknown {
         held: Vec<u8>,
         next_try: usize,
     },
-    /// Whoever reads the lines judges them.
+    /// JSON Lines, passed on unchecked for their reader to validate.
     Lines,
-    /// With the number of the next line, and whether the last was bad.
+    /// JSON Lines that are validated here. It holds the next line's number, and whether the last line was
+    /// bad.
     CheckedLines(Lines, u64, bool),
     Values(Values),
 }
 
-/// What becomes of bad input: an error, or an entry here.
+/// Decides what bad input does: with `None` it is an error, and otherwise it is recorded as skipped.
 #[derive(Clone, Debug)]
 struct Faults(Option<Skipped>);
 
@@ -75,13 +77,13 @@ impl Faults {
 }
 
 impl Cleaner {
-    /// One that stops at bad input, or leaves it for the reader of its lines to find.
+    /// A cleaner that stops at bad input, or leaves it for the reader of its lines to find.
     pub fn new() -> Self {
         let layout = Layout::Unknown { held: Vec::new(), next_try: 0 };
         Self { encoding: Encoding::new(), layout, faults: Faults(None), has_kept: false }
     }
 
-    /// One that leaves out whatever is not JSON, and lists that in [`skipped`](Self::skipped).
+    /// A cleaner that leaves out whatever is not JSON, and lists that in [`skipped`](Self::skipped).
     pub fn skipping() -> Self {
         Self { faults: Faults(Some(Skipped::default())), ..Self::new() }
     }
@@ -94,8 +96,8 @@ impl Cleaner {
         Ok(())
     }
 
-    /// Ends the file. If that stops in the middle of a value, so does `out`. If all of it was
-    /// skipped, it is hardly JSON Lines, and this fails with the first cause.
+    /// Ends the file. If the file stops in the middle of a value, so does `out`. If everything in it was
+    /// skipped, it is probably not JSON Lines, and this fails with the first skipped line's error.
     pub fn finish(&mut self, out: &mut Vec<u8>) -> Result<()> {
         let before = out.len();
         self.take(&[], true, out)?;
@@ -109,7 +111,7 @@ impl Cleaner {
             DamageKind::NewerFormat => Err(damage.into()),
             // Both records are intact, and each gets a line of its own.
             DamageKind::SharedLine => Ok(()),
-            // The gap of a line that was skipped already.
+            // This gap in the numbers comes from a line that was already counted as skipped.
             DamageKind::Sequence { expected, found }
                 if found > expected && self.skipped().count > 0 =>
             {
@@ -164,7 +166,7 @@ impl Cleaner {
                     match judged {
                         Err(error) if !line.is_blank() => {
                             let (objects, is_all) = line.objects();
-                            // An indented one is a part of a larger value.
+                            // An object on an indented line is part of a larger value, so it is not kept.
                             let is_sound = |object: &&Line<'_>| {
                                 !is_indented && object.text().and_then(json::compact).is_ok()
                             };

@@ -15,7 +15,7 @@ pub(super) struct Values {
     /// The line being read, and the one being written.
     line: u64,
     written_line: u64,
-    /// How many bytes of that line have come, and whether they were all white space.
+    /// How many bytes of the current input line have been read, and whether they were all white space.
     column: u64,
     is_at_line_start: bool,
 }
@@ -35,7 +35,8 @@ struct Value {
     text: Vec<u8>,
     line: u64,
     column: u64,
-    /// Where its inner lines start, if that is further in. Indentation then tells where it ends.
+    /// The column where the value's inner lines start, if they are indented. Indentation then shows where the
+    /// value ends.
     inner_column: Option<u64>,
     depth: u64,
     /// A bit for each open bracket, from the innermost: whether it is an array's.
@@ -63,7 +64,8 @@ impl Value {
             self.text.push(if is_space { b' ' } else { byte });
         }
         match byte {
-            // No string holds one, so a lost quote spoils only its own line.
+            // A JSON string can't hold a newline, so end any string here. A lost quote then spoils only its
+            // own line.
             b'\n' => (self.is_in_string, self.is_escaped) = (false, false),
             _ if core::mem::take(&mut self.is_escaped) => {}
             b'"' => self.is_in_string = !self.is_in_string,
@@ -109,7 +111,8 @@ impl Values {
                 && self.column > self.value.column
                 && self.line > self.value.line;
             if self.value.depth == 0 && self.value.is_bracketed() {
-                // A bracket too many must not make values of the parts that follow it.
+                // Indentation may show that the value goes on. Then this closing bracket is a stray, and the
+                // parts after it must not become values of their own.
                 if stands_in && self.value.inner_column.is_some_and(|inner| inner <= self.column) {
                     self.value.depth = 1;
                 } else {
@@ -144,7 +147,7 @@ impl Values {
     fn ends_before(&self, byte: u8) -> bool {
         let Value { text, depth, is_in_string, .. } = &self.value;
         if self.value.is_bracketed() {
-            // What opens a line may show that this value is broken, and that the next has come.
+            // A line's first character may show that this value is broken, and that the next one has begun.
             let (column, is_indented) = (self.value.column, self.value.inner_column.is_some());
             self.is_at_line_start
                 && match byte {

@@ -1,4 +1,5 @@
-//! Hints. A store's followers share one connection, from the first that comes to the last that goes.
+//! Hints from a database. A store's followers share one connection, which opens for the first follower and
+//! closes when the last one leaves.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
@@ -50,7 +51,8 @@ impl Subscription {
         let (told, ticked) = (listeners.clone(), listeners.clone());
         let listen = async move {
             loop {
-                // The error is dropped: the followers then read again, and so meet it themselves if it lasts.
+                // The error can be ignored: the followers are told to read again, and get it themselves if it
+                // persists.
                 pool.engine().listen(&told).await.ok();
                 told.unsure();
                 tokio::time::sleep(TICK).await;

@@ -8,13 +8,13 @@ use logkeel_core::backend::{Commit, Key, Version, Write};
 use super::fault::Fault;
 use crate::system;
 
-/// PostgreSQL takes no longer a notification.
+/// The longest payload that PostgreSQL accepts in a notification.
 const LONGEST_ANNOUNCEMENT: usize = 7999;
 
 pub(super) struct Change {
     commit: Commit,
     pub(super) fairness: Lease,
-    /// For every object that changes other than by an append.
+    /// The new generation of every object that this commit changes other than by an append.
     pub(super) generation: i64,
 }
 
@@ -83,7 +83,7 @@ impl Change {
         })
     }
 
-    /// The keys that it writes, one on each line, or nothing if they are too many.
+    /// The keys that the commit writes, one on each line. It is empty if they don't fit in a notification.
     pub(super) fn announcement(&self) -> String {
         let keys: Vec<_> = self.commit.writes.iter().map(|write| write.key().as_str()).collect();
         Some(keys.join("\n")).filter(|text| text.len() <= LONGEST_ANNOUNCEMENT).unwrap_or_default()
@@ -100,7 +100,8 @@ pub(super) fn version(generation: i64, len: i64) -> Version {
     Version { generation: generation.cast_unsigned(), len: len.cast_unsigned() }
 }
 
-/// Turns a stored version into the one that the store is given, or back.
+/// Mixes the server's epoch into a stored version, to give the version that the store sees. Applying it again
+/// reverses that.
 pub(super) fn in_epoch(version: Version, epoch: u64) -> Version {
     Version { generation: version.generation ^ epoch, ..version }
 }
@@ -119,7 +120,8 @@ impl Lease {
     }
 }
 
-/// Databases have no unsigned numbers. Only a bound that means "all" is too large for theirs.
+/// Converts a number for a database, which has no unsigned type. Clamping is safe, since only a bound that
+/// means "all" is too large to fit.
 pub(super) fn signed(number: impl TryInto<i64>) -> i64 {
     number.try_into().unwrap_or(i64::MAX)
 }

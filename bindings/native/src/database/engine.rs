@@ -14,12 +14,14 @@ pub(super) const SCHEMA_VERSION: i64 = 1;
 pub(super) trait Engine: Send + Sync + 'static {
     type Connection: Connection;
 
-    /// Whether its calls block instead of suspending. Those of a server run on the runtime.
+    /// Whether the engine's calls block instead of suspending. Calls to a server suspend, and run on the
+    /// runtime.
     const BLOCKS: bool = false;
 
     fn connect(&self) -> impl Future<Output = Answer<Self::Connection>> + Send;
 
-    /// Passes on what every commit announces, until that fails. It tells `listeners` when it has begun.
+    /// Forwards every commit's announcement to `listeners`, until listening fails. It also tells them once
+    /// listening has begun.
     fn listen(&self, listeners: &Listeners) -> impl Future<Output = Answer<Infallible>> + Send;
 }
 
@@ -32,7 +34,7 @@ pub(super) trait Connection: Send + 'static {
         false
     }
 
-    /// The schema's version, or `None` if there is none. With `creates`, it makes one then.
+    /// The schema's version, or `None` if there is no schema. With `creates`, a missing schema is created.
     fn schema(&mut self, creates: bool) -> impl Future<Output = Answer<Option<i64>>> + Send;
 
     fn read(
@@ -54,8 +56,9 @@ pub(super) trait Connection: Send + 'static {
         count: i64,
     ) -> impl Future<Output = Answer<Vec<(String, i64)>>> + Send;
 
-    /// In one transaction: it is busy if another writer has the change's fairness lock. It takes that lock if
-    /// a check fails. Otherwise it applies the change, announces it and releases the lock.
+    /// Does all of this in one transaction. If another writer holds the change's fairness lock, fails as
+    /// busy. If a check fails, acquires that lock. Otherwise applies the change, announces it and releases
+    /// the lock.
     fn commit(&mut self, change: &Change) -> impl Future<Output = Answer<Verdict>> + Send;
 
     /// Takes or extends a lease, unless another holder has it, and tells whether it did.
@@ -74,7 +77,7 @@ pub(super) struct Between {
     pub(super) before: String,
 }
 
-/// `0` is the character after `/`.
+/// The range of the keys inside `folder`. It ends at `0` because that is the character after `/`.
 pub(super) fn inside(folder: &Key) -> Between {
     Between { after: format!("{folder}/"), before: format!("{folder}0") }
 }

@@ -1,5 +1,5 @@
-//! Locks and fairness locks, as leases: rows or keys that expire, so that they outlast a dropped connection
-//! and not their holder.
+//! Locks and fairness locks, as leases: rows or keys that expire. A lease survives a dropped connection, but
+//! runs out once its holder is gone.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -16,13 +16,15 @@ use crate::system;
 
 const LOCK_TERM: Duration = Duration::from_secs(5);
 const RENEWAL: Duration = Duration::from_secs(1);
-/// Time to read and commit again. It is not renewed: only fairness rests on a fairness lock.
+/// Long enough to read and commit again. A fairness lock is not renewed, since its expiry costs only
+/// fairness.
 const FAIRNESS_TERM: Duration = Duration::from_secs(1);
 
-/// The ID of a lock, and what closes once the database has been told of its end.
+/// A lock's ID, and a channel that closes once the database has been told to release the lock.
 type Release = (i64, watch::Receiver<()>);
 
-/// Dropping a lock can't wait for the database. So whoever asks for it next in this process does.
+/// The releases that are under way. Dropping a lock can't wait for the database, so the next caller in this
+/// process that asks for the same lock waits for the release instead.
 static RELEASING: Mutex<Vec<Release>> = Mutex::new(Vec::new());
 
 fn releasing() -> MutexGuard<'static, Vec<Release>> {
@@ -61,8 +63,9 @@ pub(super) async fn take<E: Engine>(pool: &Pool<E>, id: i64) -> Result<Option<Gu
         (pool.clone(), oneshot::channel(), watch::channel(()));
     runtime.spawn(async move {
         while tokio::time::timeout(RENEWAL, &mut ended).await.is_err() {
-            // If it fails, the holder's own commits do too, and say why. Should another take the
-            // lease meanwhile, the checks of those commits keep the two apart.
+            // A failed renewal is ignored: the holder's own commits will fail too, and report the cause. If
+            // another writer takes the lease meanwhile, the commits' checks keep the two from overwriting
+            // each other.
             Pool::<E>::in_background(hold(&pool, lease)).await.ok();
         }
         release(pool, lease).await;
@@ -83,11 +86,12 @@ async fn hold<E: Engine>(pool: &Pool<E>, lease: Lease) -> Result<bool> {
 async fn release<E: Engine>(pool: Pool<E>, lease: Lease) {
     let releasing =
         pool.ask(Purpose::Lease, lease, |connection, &lease| Box::pin(connection.release(lease)));
-    // If this fails, it expires.
+    // If the release fails, the lease expires by itself.
     Pool::<E>::in_background(releasing).await.ok();
 }
 
-/// The fairness lock at the first object that a commit checks, which a conflict takes and a success ends.
+/// The fairness lock on the first object that a commit checks. A conflict acquires it, and a successful
+/// commit releases it.
 pub(super) struct HeldFairnessLock<E: Engine> {
     pool: Pool<E>,
     lease: Lease,
@@ -95,10 +99,11 @@ pub(super) struct HeldFairnessLock<E: Engine> {
 }
 
 impl<E: Engine> HeldFairnessLock<E> {
-    /// The `last` attempt's fairness lock if that is the one, and otherwise one that is not held yet.
+    /// Reuses the `last` attempt's fairness lock if `commit` needs the same one. Otherwise makes one that is
+    /// not held yet.
     pub(super) fn for_commit(pool: &Pool<E>, commit: &Commit, last: Option<Self>) -> Self {
         let key = commit.checks.first().map_or("", |(key, _)| key.as_str());
-        // Far from the small numbers, which a lock that is not chosen at random would have.
+        // This keeps the ID far from small numbers, which other locks would have if their IDs are not random.
         let id = i64::MIN + i64::from(crc32fast::hash(key.as_bytes()));
         last.filter(|last| last.lease.id == id).unwrap_or_else(|| {
             let lease = Lease { id, holder: system::unique().cast_signed(), term: FAIRNESS_TERM };

@@ -22,7 +22,7 @@ impl Listeners {
     }
 
     pub(super) fn each(&self, tell: impl Fn(&Hints)) {
-        // With the lock released, since a follower that is woken may leave at once.
+        // Call the followers with the mutex released, since one that is woken may unsubscribe at once.
         let all: Vec<_> = self.lock().values().cloned().collect();
         all.iter().for_each(tell);
     }

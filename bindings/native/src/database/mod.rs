@@ -41,7 +41,7 @@ use self::options::Options;
 use self::pool::{Pool, Purpose};
 use crate::{system, threads};
 
-/// How many keys one request lists, so that a server which has one thread is not held up.
+/// The most keys that one request lists, so that a single-threaded server is not held up.
 const KEYS_AT_ONCE: usize = 5000;
 
 struct Database<E: Engine> {
@@ -133,7 +133,8 @@ impl<E: Engine> Backend for Database<E> {
                     Ok(Outcome::Conflict(Some(FairnessLock::new(fairness))))
                 }
                 Err(fault @ Fault::Dropped(_)) => {
-                    // It may have taken the fairness lock, which the next try must not wait for.
+                    // The lost commit may have acquired the fairness lock. Pass it on, so that the retry
+                    // doesn't wait for it.
                     let mut lost = change.into_commit();
                     lost.turn = Some(FairnessLock::new(fairness));
                     Ok(Outcome::Lost(lost, self.pool.error(fault)))
@@ -143,7 +144,8 @@ impl<E: Engine> Backend for Database<E> {
         })
     }
 
-    /// A fairness lock holds back only the commits that start with the same check, which staging never does.
+    /// A plain commit is enough here. A fairness lock blocks only commits whose first check is on the same
+    /// object, and a staging commit's first check never is.
     fn commit_keeping_lock<'a>(
         &'a self,
         commit: Commit,

@@ -12,13 +12,14 @@ const LONGEST_PREFIX: usize = 40;
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
 const MOST_CONNECTIONS: usize = 1000;
 
-/// No error repeats a value, nor anything after a `password`: one that was not escaped may have run into it.
+/// The options in a URL's query. Errors never quote a value, or anything after a `password` option, since
+/// that text may be the rest of a password that was not escaped.
 pub(super) struct Options {
     /// Starts the name of every table or key. It is safe to put in a statement.
     pub(super) prefix: String,
     pub(super) timeout: Arc<Timeout>,
     pub(super) connections: usize,
-    /// The pairs that nothing has taken, as they were written.
+    /// The `name=value` pairs that have not been taken yet, as they were written.
     rest: Vec<String>,
 }
 

@@ -17,7 +17,7 @@ use crate::system;
 use crate::waiting::{self, Notice, Timeout};
 
 const FIRST_PAUSE: Duration = Duration::from_micros(200);
-/// Waiting longer would leave a database idle, and favour the writer that has it.
+/// A longer pause would leave the database idle, and favour the writer that is already using it.
 const LONGEST_BUSY_PAUSE: Duration = Duration::from_millis(4);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 /// How many commits may be polling a database in this process, if its calls block. The rest queue.
@@ -25,11 +25,11 @@ const MOST_POLLING: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
-    /// Where there is no schema, it gives the default and creates none.
+    /// If the database has no schema, a read returns the default value and doesn't create one.
     Read,
     /// A write that is safe to repeat.
     Lease,
-    /// It is never sent twice: the store decides on that.
+    /// The pool never sends a commit twice. The store decides whether to repeat one.
     Commit { has_fairness_lock: bool },
 }
 
@@ -41,16 +41,17 @@ pub(super) struct Pool<E: Engine>(managed::Pool<Source<E>>);
 
 struct Source<E> {
     engine: E,
-    /// For errors. It holds no password.
+    /// The database's name in error messages. It holds no password.
     name: String,
     timeout: Arc<Timeout>,
     polling: Semaphore,
     created: Instant,
-    /// How many microseconds after that a commit that had queued last got its answer.
+    /// When a queued commit last got its answer, in microseconds since `created`.
     queue_moved: AtomicU64,
-    /// Until it has, a failure to connect is more likely a mistake than a restart.
+    /// Whether any connection has succeeded. Until one has, a failure to connect is more likely a mistake
+    /// than a restart of the server.
     has_connected: AtomicBool,
-    /// That of the newest connection.
+    /// The epoch of the newest connection.
     epoch: AtomicU64,
 }
 
@@ -127,8 +128,8 @@ impl<E: Engine> Pool<E> {
         self.call(purpose, argument, request).await?.1.map_err(|fault| self.error(fault))
     }
 
-    /// Makes a request, and gives its argument back with the answer. One to a server is a task of its
-    /// own, so a caller that stops polling holds no connection.
+    /// Makes a request, and returns its argument along with the answer. A request to a server runs as a
+    /// separate task, so that a caller that stops polling doesn't tie up a connection.
     pub(super) async fn call<A: Send + Sync + 'static, T: Default + Send + 'static>(
         &self,
         purpose: Purpose,
@@ -162,12 +163,14 @@ impl<E: Engine> Pool<E> {
         request: Request<E, A, T>,
     ) -> Answer<T> {
         let (source, began) = (self.0.manager(), Instant::now());
-        // The holder of a fairness lock doesn't queue, since those ahead of it may be waiting for that fairness lock.
+        // A commit that holds a fairness lock skips the queue, since the commits ahead may be waiting for
+        // that lock.
         if !(E::BLOCKS && purpose == Purpose::Commit { has_fairness_lock: false }) {
             return self.retry(purpose, argument, request, began).await;
         }
         let _place = source.polling.acquire().await;
-        // A queue that moves may be any length, so the timeout runs from when it last did.
+        // The timeout runs from when the queue last moved, so that a long queue doesn't fail while it makes
+        // progress.
         let moved = source.created + Duration::from_micros(source.queue_moved.load(Relaxed));
         let answer = self.retry(purpose, argument, request, began.max(moved)).await?;
         let now = source.created.elapsed().as_micros().try_into().unwrap_or(u64::MAX);
@@ -202,7 +205,8 @@ impl<E: Engine> Pool<E> {
                 _ => return Err(fault),
             };
             pause = (pause * 2).min(longest_pause);
-            // If the deadline cut the next wait for a lock short, its outcome would be unknown.
+            // Leave time for a whole attempt. If the deadline interrupted its wait for a lock, its outcome
+            // would be unknown.
             let room =
                 if let Fault::Busy(_) = fault { start.elapsed() * 3 / 2 } else { Duration::ZERO };
             if Instant::now() + pause * 2 + room >= deadline {
@@ -215,7 +219,7 @@ impl<E: Engine> Pool<E> {
                 });
             }
             notice.give_if_due(began.elapsed(), timeout, awaited);
-            // At random, so that writers don't keep step.
+            // The pause is random, so that writers don't retry in lockstep.
             let wait = pause.mul_f32(f32::from(system::unique().to_le_bytes()[0]) / 256.0);
             if E::BLOCKS { waiting::pause(wait).await } else { tokio::time::sleep(wait).await }
         }
@@ -268,7 +272,7 @@ impl<E: Engine> Pool<E> {
 }
 
 impl<C: Connection> Pooled<C> {
-    /// Whether there is a schema, once a write has made sure of that.
+    /// Whether the database has a schema. For a write, this first creates the schema if it is missing.
     async fn is_ready(&mut self, purpose: Purpose) -> Answer<bool> {
         if !self.has_schema {
             self.has_schema = match self.connection.schema(purpose != Purpose::Read).await? {

@@ -1,4 +1,4 @@
-//! What the two servers share: their URLs, and the form of a request.
+//! What the Redis and PostgreSQL backends share: their URLs, and the form of a request.
 
 use logkeel_core::backend::Span;
 use logkeel_core::{Error, Result};
@@ -24,7 +24,8 @@ impl Address {
                 "the store's URL is not valid ({error}); name one host, or with none, pass host and user as options; {ESCAPING}"
             ))
         })?;
-        // Otherwise a part of the password was taken for the host or the path, which errors show.
+        // If this check fails, part of the password may have been parsed as the host or the path, which error
+        // messages show.
         let is_clear = url.has_authority()
             && url.fragment().is_none()
             && !url[Position::BeforePath..].contains('@');

@@ -25,7 +25,7 @@ pub(super) enum Trust {
 }
 
 impl Trust {
-    /// Takes the option `sslrootcert`. `sslmode` is that option's value.
+    /// Consumes the option `sslrootcert`. The argument `sslmode` is the value of the URL's `sslmode` option.
     pub(super) fn of(options: &mut Options, sslmode: Option<&str>) -> Result<Self> {
         let path = options.take("sslrootcert").filter(|path| path != "system");
         if sslmode == Some("no-verify") {

@@ -1,9 +1,9 @@
 //! Relaxed appends in quick succession, which skip opening their log and looking for an intent.
 //!
-//! What a commit saw under a session's lock is believed for [`WINDOW`]. That is safe, since any change
-//! but an append holds the lock for as long before it publishes its intent. So whatever was seen
-//! before such a change has expired by then. Others' appends show in the file's length, which is
-//! checked each time. Only another program's move or removal of the file goes unnoticed for so long.
+//! What a commit saw under a session's lock is trusted for [`WINDOW`]. That is safe because any change other
+//! than an append holds the lock for that long before it publishes its intent, so by then every earlier
+//! observation has expired. Other writers' appends show in the file's length, which is checked each time.
+//! Only another program's move or removal of the file can go unnoticed, until the window ends.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -12,17 +12,19 @@ use logkeel_core::backend::{Key, Version};
 
 use super::fs::FileSystem;
 
-/// All versions that share a store must agree on this. It is less than the syncs of a change take.
+/// All versions of logkeel that share a store must use the same window. It is shorter than a change's syncs
+/// take.
 pub(super) const WINDOW: Duration = Duration::from_millis(1);
 const MOST_OPEN: usize = 8;
-/// How long a log may stay open unused. If it is deleted meanwhile, its space is not yet free.
+/// How long a log may stay open unused. A log that is deleted while open keeps its disk space until it is
+/// closed.
 const SWEEP: Duration = Duration::from_millis(20);
 
 pub(super) struct OpenLog<T> {
     pub(super) key: Key,
     pub(super) file: T,
     pub(super) version: Version,
-    /// A moment when it had that generation, under its lock and with no intent.
+    /// When the log was seen to have that generation, with its lock held and no intent pending.
     pub(super) seen_at: Duration,
 }
 
@@ -58,7 +60,7 @@ impl<T: Send + 'static> Bursts<T> {
         open.iter().position(|log| log.key == *key).map(|at| open.swap_remove(at))
     }
 
-    /// Keeps a log open for the next append, if they come quickly enough for that to be of use.
+    /// Keeps a log open for the next append, if appends come quickly enough to benefit.
     pub(super) fn keep<F: FileSystem<File = T>>(&self, fs: &Arc<F>, log: OpenLog<T>) {
         let mut state = self.state();
         state.open.retain(|open| open.key != log.key);

@@ -11,12 +11,13 @@ use super::intent::{self, Intent, Step};
 use super::{Volume, generations, parent};
 
 impl<F: FileSystem> Volume<F> {
-    /// Applies the writes, under their locks. This is always synced: what it replaces may be a strict write.
+    /// Applies the writes. The caller holds their locks. Even a relaxed change is synced, since it may
+    /// replace a strict write.
     pub(super) fn change(&self, commit: &Commit, not_before: Duration) -> Result<Option<Version>> {
         let intent = match self.prepare(commit, not_before) {
             Ok(intent) => intent,
             Err(error) => {
-                // The first error is the one to report, and the next change clears up again.
+                // Report the first error. If this clean-up fails too, the next change repeats it.
                 Intent::retire(&*self.fs).and_then(|()| self.prune(commit)).ok();
                 return match (&error, &commit.writes[..]) {
                     (Error::StorageFull { .. }, [Write::Remove(key)]) => {
@@ -28,7 +29,8 @@ impl<F: FileSystem> Volume<F> {
             }
         };
         if let Err((begun, error)) = intent.carry_out(&*self.fs) {
-            // An intent that can't be finished stops every writer, even one that would free space.
+            // On a full disk, try to withdraw the intent. One that can't be finished blocks every writer,
+            // even a writer that would free space.
             let is_full = matches!(error, Error::StorageFull { .. });
             let is_undone = is_full && self.undo_appends(&intent.steps, begun) == Ok(true);
             return Err(if is_undone { error } else { unknown(error) });
@@ -51,7 +53,8 @@ impl<F: FileSystem> Volume<F> {
         for (index, write) in commit.writes.iter().enumerate() {
             let path = write.key().as_str().to_owned();
             let stage = |bytes| intent::stage(&*self.fs, &format!("{id:016x}-{index}"), bytes);
-            // What needs space, or may be refused, is done while failing still changes nothing.
+            // Do whatever needs space or may be refused before publishing, while a failure still changes
+            // nothing.
             if !matches!(write, Write::Remove(_)) {
                 self.fs.create_folder(parent(&path)).context("create the folder of", &path)?;
                 generations::reserve(&*self.fs, &path)?;
@@ -63,11 +66,13 @@ impl<F: FileSystem> Volume<F> {
                 }
                 Write::Log { keep, bytes, .. } => {
                     let log = self.fs.open(&path, Access::Write).context("open", &path)?;
-                    // The intent builds on what is kept, which may be relaxed or a dead writer's.
+                    // The intent builds on the kept bytes, which may be unsynced if a relaxed or dead writer
+                    // wrote them.
                     log.sync().context("sync", &path)?;
                     let appends = log.stat().context("open", &path)?.len <= *keep;
                     if !appends {
-                        // A cut can't be undone, so the space for what follows it is held meanwhile.
+                        // A cut can't be undone, so a ballast file reserves the space for the bytes that
+                        // follow the cut.
                         ballast.push(intent::stage(&*self.fs, &format!("ballast-{index}"), bytes)?);
                     }
                     Step::Extend { path, keep: *keep, from: stage(bytes)?, appends }
@@ -83,12 +88,13 @@ impl<F: FileSystem> Volume<F> {
                 Write::Remove(_) => Step::Remove { path },
             });
         }
-        // Only appends need more space from here on. Coming first, they can still be undone.
+        // From here on only appends need more space. They go first, so that they can still be undone if the
+        // disk fills.
         steps.sort_by_key(|step| !is_append(step));
         let intent = Intent { id, steps };
         intent.publish(&*self.fs, not_before)?;
         for path in ballast {
-            // The commit is made. If this fails, retiring the intent tries again.
+            // The change is already committed. If this removal fails, retiring the intent tries it again.
             self.fs.remove(&path).ok();
         }
         Ok(intent)
@@ -116,7 +122,8 @@ impl<F: FileSystem> Volume<F> {
     /// Removes the sessions' folders that `commit` has left empty.
     fn prune(&self, commit: &Commit) -> Result<()> {
         for folder in commit.writes.iter().map(|write| parent(write.key().as_str())) {
-            // A folder in the root is shared by sessions whose locks we don't hold.
+            // Never remove a top-level folder: it is shared with sessions whose locks this writer doesn't
+            // hold.
             let names = || self.fs.list(folder).if_present().context("list", folder);
             if folder.contains('/') && names()?.is_some_and(|names| names.is_empty()) {
                 self.fs.remove(folder).context("remove", folder)?;
@@ -125,8 +132,9 @@ impl<F: FileSystem> Volume<F> {
         Ok(())
     }
 
-    /// A full disk has no room for an intent, and deleting is how it gets some. One rename is atomic
-    /// by itself, though Windows refuses it while a file in the folder is open.
+    /// Removes `key` without writing the steps of an intent. A full disk has no room for those, yet deleting
+    /// is how space is freed. A single rename is atomic by itself, though Windows refuses it while a file in
+    /// the folder is open.
     fn remove_without_space(&self, key: &Key) -> Result<Option<Version>> {
         let (path, trash) = (key.as_str(), format!("{}/removed", intent::FOLDER));
         self.fs.create_folder(intent::FOLDER).context("create", intent::FOLDER)?;

@@ -13,8 +13,8 @@ use super::read::Opened;
 use super::{Volume, generations};
 
 impl<F: FileSystem> Volume<F> {
-    /// Applies `commit` under the locks of `fairness` and any others that it needs. With `keeps_lock`, a
-    /// commit that succeeds puts them all back there.
+    /// Applies `commit` under the locks in `fairness`, and any others that it needs. With `keeps_lock`, a
+    /// successful commit leaves all of those locks in `fairness`.
     pub(super) async fn apply_commit(
         &self,
         commit: &Commit,
@@ -76,7 +76,8 @@ impl<F: FileSystem> Volume<F> {
             && log.is_believed(self.fs.now())
             && log.file.len().is_ok_and(|len| len == log.version.len);
         if !is_sure {
-            // Through the gate this time, so that no other writer waits for longer than the window.
+            // Release any lock taken ahead of the queue, and go through its gate, so that a burst keeps no
+            // other writer waiting for longer than the window.
             held.release();
             return Ok(None);
         }
@@ -101,7 +102,8 @@ impl<F: FileSystem> Volume<F> {
         if !ids.iter().all(|&id| held.has(id)) {
             held.take_only(&*self.fs, &ids).await?;
         }
-        // An intent that appears later is a live writer's, and touches none of our sessions.
+        // An intent that appears after this check belongs to a live writer, so it touches none of the
+        // sessions locked here.
         if held.has(LockId::Intent) || !(needs_intent || Intent::exists(&*self.fs)?) {
             return Ok(());
         }
@@ -117,7 +119,7 @@ impl<F: FileSystem> Volume<F> {
             return recovered;
         }
         held.release_where(|id| id == LockId::Intent);
-        // An intent that can't be finished is an error only for the writers that it is in the way of.
+        // An intent that can't be finished is an error only for writers whose objects it touches.
         recovered.or_else(|error| self.is_clear_of_intent(commit)?.then_some(()).ok_or(error))
     }
 
@@ -144,7 +146,7 @@ impl<F: FileSystem> Volume<F> {
         let is_strict = durability == Durability::Strict;
         let barriers = if is_strict { append.barriers } else { &[] };
         let mut start = 0;
-        // A part is synced even if it is empty, for the sake of what is there already.
+        // Even an empty part is synced, to make the log's earlier bytes durable.
         for end in barriers.iter().copied().chain([append.bytes.len()]) {
             let part = append.bytes.get(start..end).unwrap_or_default();
             let mut result = log.write_at(before.len + start as u64, part).context("write", path);
@@ -152,8 +154,8 @@ impl<F: FileSystem> Volume<F> {
                 result = log.sync().context("sync", path).map_err(unknown);
             }
             if let Err(error) = result {
-                // After a failed sync too: the cache may hold bytes that will never reach the disk,
-                // and later records must not be built on them.
+                // Undo the append even if only the sync failed: the page cache may hold bytes that will never
+                // reach the disk, and later records must not be built on them.
                 let undone = self.undo_append(path, log, before.len);
                 return Err(if undone.is_ok() { error } else { unknown(error) });
             }
@@ -194,7 +196,7 @@ fn plain_append(commit: &Commit) -> Option<PlainAppend<'_>> {
     (before.len == *keep).then_some(PlainAppend { key, before, bytes, barriers })
 }
 
-/// Says that `error` came too late to know that nothing was written.
+/// Turns `error` into `OutcomeUnknown`, for a failure that came after something may have been written.
 pub(super) fn unknown(error: Error) -> Error {
     if matches!(error, Error::OutcomeUnknown { .. }) {
         error

@@ -24,7 +24,7 @@ pub(crate) struct Disk {
 
 impl Disk {
     pub(crate) fn new(root: &Path) -> Self {
-        // Fixed now, in case the working directory changes before the root is opened.
+        // Make the path absolute at once, in case the working directory changes before the root is opened.
         let root = std::path::absolute(root).unwrap_or_else(|_| root.into());
         Self { root, opened: OnceLock::new() }
     }
@@ -86,8 +86,8 @@ impl Disk {
         })
     }
 
-    /// Calls `visit` with each name in `folder`, and the fingerprints of the `files` in that, unless
-    /// one can't be had.
+    /// Calls `visit` with each name in `folder`, and the fingerprints of the `files` under that name. The
+    /// fingerprints are `None` if any of them can't be read.
     pub(super) fn stat_each(
         &self,
         folder: &str,
@@ -128,11 +128,12 @@ fn refuse(what: &str, name: &OsStr) -> io::Error {
     io::Error::other(Refused(format!("{what} {}", name.to_string_lossy().escape_debug())))
 }
 
-/// Runs `open` on the one `name` in `dir`, and says so if that is a symlink, which each system
-/// reports its own way.
+/// Runs `open` on the entry `name` in `dir`. If that is a symlink, returns one uniform error, since each
+/// system reports it differently.
 fn open_in<T>(dir: &Dir, name: &OsStr, open: impl Fn() -> io::Result<T>) -> io::Result<T> {
     let is_symlink = || dir.symlink_metadata(name).is_ok_and(|metadata| metadata.is_symlink());
-    // Linux takes it for an escape if the name is moved to another folder while it is being opened.
+    // On Linux, a file that moves to another folder while it is being opened is reported as an escape from
+    // `dir`.
     let has_moved = |error: &io::Error| {
         error.kind() == ErrorKind::PermissionDenied && error.raw_os_error().is_none()
     };
@@ -151,7 +152,8 @@ fn open_in<T>(dir: &Dir, name: &OsStr, open: impl Fn() -> io::Result<T>) -> io::
 fn check_permission(dir: &Dir, name: &OsStr) -> io::Result<()> {
     let metadata = patiently(|| dir.symlink_metadata(name)).if_present()?;
     cfg_select! {
-        // Windows asks the file, not its folder. This also fails if another program's handle forbids it.
+        // On Windows the permission belongs to the file, not its folder. This also fails if another program's
+        // handle forbids the deletion.
         windows => if metadata.as_ref().is_some_and(cap_std::fs::Metadata::is_file) {
             const DELETE: u32 = 0x0001_0000;
             let mut options = OpenOptions::new();
@@ -180,14 +182,16 @@ fn remove(dir: &Dir, name: &OsStr) -> io::Result<()> {
         .try_for_each(|entry| remove(&inner, &entry?.file_name()).if_present().map(drop))?;
     drop(inner);
     match patiently(|| dir.remove_dir(name)) {
-        // A shell may sit in the folder for days. An empty folder is no session, so it can stay.
+        // The folder may be in use for days, as a shell's working directory. It can stay, since an empty
+        // folder is not a session.
         Err(error) if is_in_use(&error) => Ok(()),
         result => result,
     }
 }
 
 fn sync(dir: &Dir) -> io::Result<()> {
-    // Windows has no documented way to sync a folder. Elsewhere `dir` may be a handle that can't.
+    // Windows has no documented way to sync a folder. Elsewhere the folder is reopened, since `dir` may be a
+    // handle that can't be synced.
     if cfg!(windows) { Ok(()) } else { dir.open(".")?.sync_all() }
 }
 

@@ -51,8 +51,8 @@ impl File for DiskFile {
         if !metadata.is_file() {
             return Err(io::Error::other(Refused("a pipe, socket or device".into())));
         }
-        // Unix reuses a file's number as soon as it is gone, so the time of birth counts too. NTFS doesn't,
-        // and on Windows any program may change that time.
+        // Unix reuses a deleted file's number at once, so there the identity includes the creation time.
+        // Windows leaves it out: NTFS doesn't reuse numbers like that, and any program may change the time.
         let birth =
             (metadata.dev(), metadata.ino(), metadata.created().ok().filter(|_| cfg!(unix)));
         let identity = BuildHasherDefault::<DefaultHasher>::new().hash_one(birth);
@@ -106,7 +106,7 @@ impl File for DiskFile {
     fn unlock(&self) -> io::Result<()> {
         const ERROR_LOCK_VIOLATION: i32 = 33;
         match self.0.unlock() {
-            // The standard library unlocks twice on Windows, and Wine answers the second call so.
+            // The standard library unlocks twice on Windows, and Wine fails the second call with this error.
             Err(error) if cfg!(windows) && error.raw_os_error() == Some(ERROR_LOCK_VIOLATION) => {
                 Ok(())
             }

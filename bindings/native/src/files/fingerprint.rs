@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use cap_std::fs::Dir;
 
-/// It differs after any change to a file, as finely as the file system keeps time.
+/// A value that differs after any change to a file, within the resolution of the file system's clock.
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Fingerprint {
     number: u64,
     len: u64,
-    /// Since the epoch. On Unix, no program can set it back.
+    /// When the file last changed, since the epoch. On Unix, no program can set this back.
     pub(super) changed: Duration,
 }
 
 impl Fingerprint {
-    /// This may pass through a symlink. It opens nothing, and whatever is read afterwards is refused.
+    /// This may follow a symlink in `path`. That is harmless: it opens nothing, and a later read through the
+    /// symlink is refused.
     #[cfg(unix)]
     #[allow(
         clippy::useless_conversion,

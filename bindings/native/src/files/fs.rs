@@ -25,7 +25,7 @@ pub(crate) trait FileSystem: Send + Sync + 'static {
     fn unique(&self) -> u64 {
         crate::system::unique()
     }
-    /// A time that never goes back, for the same reason.
+    /// A monotonic clock. It too comes from here so that a simulation can repeat itself.
     fn now(&self) -> Duration {
         static START: LazyLock<Instant> = LazyLock::new(Instant::now);
         START.elapsed()
@@ -73,7 +73,7 @@ pub(crate) struct Stat {
     pub(crate) identity: u64,
 }
 
-/// Something that is never opened, as the payload of an [`io::Error`].
+/// Describes something that the backend refuses to open. It is the payload of an [`io::Error`].
 #[derive(Debug)]
 pub(crate) struct Refused(pub(crate) String);
 

@@ -1,4 +1,4 @@
-//! What tells a rewritten file from the same one grown.
+//! Generations, which distinguish a file that was rewritten from one that only grew.
 //!
 //! A file's identity doesn't change when it is cut, and may come back after it is replaced. So a
 //! shared table holds a random token for each key, which a writer renews around such a change. It
@@ -12,7 +12,7 @@ use logkeel_core::Result;
 use super::fs::{Access, File, FileSystem, IoResult};
 
 const PATH: &str = ".locks/generations";
-/// Keys share slots, which at worst makes a reader look again.
+/// How many tokens the table holds. Keys share slots, which at worst makes a reader read again.
 const SLOTS: u32 = 4096;
 const TOKEN_BYTES: u64 = 8;
 
@@ -57,8 +57,8 @@ pub(super) fn reserve(fs: &impl FileSystem, key: &str) -> Result<()> {
     if is_unused { renew(fs, key) } else { Ok(()) }
 }
 
-/// Cuts a file between two renewals, so that neither its old bytes nor its new ones can be read
-/// under the other's generation.
+/// Cuts a file, renewing its token before and after. So no reader sees the old bytes under the new
+/// generation, or the new bytes under the old one.
 pub(super) fn cut<F: FileSystem>(fs: &F, key: &str, file: &F::File, len: u64) -> Result<()> {
     renew(fs, key)?;
     file.set_len(len).context("cut", key)?;

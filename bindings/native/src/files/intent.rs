@@ -16,7 +16,7 @@ use super::{generations, parent};
 
 /// Holds the staged files of the one change under way.
 pub(super) const FOLDER: &str = ".pending";
-/// In the root, since every operation looks for it.
+/// The intent's file. It is in the root, since every operation looks for it.
 pub(super) const PATH: &str = ".intent";
 const COPY_BYTES: u64 = 1 << 20;
 
@@ -34,7 +34,7 @@ pub(super) enum Step {
         path: String,
         keep: u64,
         from: String,
-        /// Whether it cuts nothing. Version 1.0 neither writes this nor reads it.
+        /// Whether the step only appends, and cuts nothing. Version 1.0 neither writes nor reads this field.
         #[serde(default)]
         appends: bool,
     },
@@ -69,8 +69,8 @@ impl Step {
         }
     }
 
-    /// Whether it needs bytes that are not there. No crash leaves that, but a copy of a folder that was
-    /// being written can, since it takes each file at another moment.
+    /// Whether the step needs bytes that are missing. A crash never causes that. Copying a folder while it is
+    /// being written can, since each file is copied at a different moment.
     fn lacks_bytes(&self, fs: &impl FileSystem) -> Result<bool> {
         let Self::Extend { path, keep, from, .. } = self else { return Ok(false) };
         let len = |path: &str| {
@@ -95,7 +95,7 @@ impl Step {
 }
 
 impl Intent {
-    /// Whether there is one, finished or not. This is all that a plain append needs to know.
+    /// Whether an intent exists, finished or not. This is all that a plain append needs to know.
     pub(super) fn exists(fs: &impl FileSystem) -> Result<bool> {
         Ok(fs.open(PATH, Access::Read).if_present().context("open", PATH)?.is_some())
     }
@@ -109,7 +109,7 @@ impl Intent {
     /// Reads the intent's file. An empty one has no steps.
     pub(super) fn read(file: &impl File) -> Result<Self> {
         let bytes = file.stat().and_then(|stat| file.read_at(0, stat.len)).context("read", PATH)?;
-        // It is emptied when finished, which may happen while it is being read.
+        // An intent's file is emptied once the change is finished, which may happen during this read.
         if !bytes.ends_with(b"\n") {
             return Ok(Self { id: 0, steps: Vec::new() });
         }
@@ -122,13 +122,14 @@ impl Intent {
         synced.if_present().context("sync", PATH).map(drop)
     }
 
-    /// Has readers and later writers sync a removal that found no room for an intent. An empty file
-    /// needs hardly any, and if it can't be had, the removal must go on without.
+    /// Creates an empty intent, for a removal that found no room for a real one. It makes readers and later
+    /// writers sync that removal. An empty file needs hardly any space, and if even that fails, the removal
+    /// must go ahead without it.
     pub(super) fn publish_empty(fs: &impl FileSystem) {
         fs.open(PATH, Access::Create).ok();
     }
 
-    /// Makes the change that it stands for durable.
+    /// Makes the change that this intent stands for durable.
     pub(super) fn sync(&self, fs: &impl FileSystem) -> io::Result<()> {
         fs.sync_folder(if self.steps.is_empty() { FOLDER } else { "" }).if_present().map(drop)
     }
@@ -138,12 +139,12 @@ impl Intent {
         let mut bytes = serde_json::to_vec(self).expect("strings and numbers serialise");
         bytes.push(b'\n');
         let draft = stage(fs, "intent", &bytes)?;
-        // The staged files' names must be durable before it is. So must the folders that they move to,
-        // or a power cut could keep a move and lose the folder with the file in it.
+        // The staged files' names must be durable before the intent is. So must the folders that the files
+        // move to, or a power cut could keep a move but lose the folder with the file in it.
         let sourced =
             self.steps.iter().filter_map(|step| Some([step.source()?, parent(step.path())]));
         sync_folders(fs, sourced.flatten())?;
-        // Until then, a burst of appends would not look for it.
+        // Until `not_before`, a burst of appends may still skip looking for an intent.
         fs.wait_until(not_before);
         fs.rename(&draft, PATH).context("write", PATH)
     }
@@ -177,10 +178,11 @@ impl Intent {
         self.steps.iter().try_fold(false, |lacks, step| Ok(lacks || step.lacks_bytes(fs)?))
     }
 
-    /// Whether there is one that only a [repair](Self::repair) can finish. This takes no lock.
+    /// Whether there is an intent that only a [repair](Self::repair) can finish. This takes no lock.
     pub(super) fn is_damaged(fs: &impl FileSystem) -> Result<bool> {
         let Some(intent) = Self::load(fs)? else { return Ok(false) };
-        // A live writer removes its staged files too, but only once its intent is gone.
+        // Check that the intent is still there: a live writer also removes staged files, but only after its
+        // intent.
         Ok(intent.lacks_bytes(fs)? && Self::load(fs)?.is_some_and(|still| still.id == intent.id))
     }
 
@@ -213,8 +215,8 @@ impl Intent {
     /// Removes the intent, if there is one, and all staged files.
     pub(super) fn retire(fs: &impl FileSystem) -> Result<()> {
         if let Some(file) = fs.open(PATH, Access::Write).if_present().context("open", PATH)? {
-            // Emptied durably while it still stops other writers. Were it only unlinked, a power cut
-            // could bring it back, to be repeated over later writes.
+            // Empty the file durably while it still blocks other writers. If it were only unlinked, a power
+            // cut could bring it back, and its steps would be replayed over later writes.
             file.set_len(0)
                 .and_then(|()| file.sync())
                 .and_then(|()| fs.remove(PATH))

@@ -1,8 +1,8 @@
 //! The locks that the store holds for long, such as a draft's: each is an OS lock on a file of its own.
 //!
-//! The only way to ask whether a file is locked is to try it. So such a file is opened, tried and
-//! removed only behind a gate. A question then never makes a taker fail, and a file is never removed
-//! while anyone holds it or could come to.
+//! The only way to test whether a file is locked is to try to lock it. So lock files are opened, tried and
+//! removed only while holding one more lock, the gate. A test then never makes a real attempt to lock fail,
+//! and a file is never removed while anyone holds its lock or is about to.
 
 use std::io;
 use std::sync::Arc;
@@ -69,21 +69,23 @@ pub(super) async fn take<F: FileSystem>(
     Ok(is_taken.then(|| Lease { fs: fs.clone(), path, file: Some(file) }))
 }
 
-/// Reading a draft asks this, and reads must go on. So if the gate's holder is suspended, it asks without
-/// the gate. At worst that holder resumes in the same instant, and is told that the lock is busy.
+/// Whether the lock `id` is held. Reading a draft calls this, and reads must not block. So if the gate's
+/// holder is suspended, this tests the lock without the gate. At worst that holder resumes in the same
+/// instant, and is told that the lock is busy.
 pub(super) async fn is_held(fs: &impl FileSystem, id: u64) -> Result<bool> {
     let path = path(id);
     let asking = async {
         let _gate = enter_gate(fs, Access::Read, GATE_PATIENCE).await?;
         let file = fs.open(&path, Access::Read)?;
-        // As for the gate, closing alone might not unlock it.
+        // Unlock explicitly: closing alone would not unlock the file while a forked child shares the handle.
         if file.try_lock()? { file.unlock().map(|()| false) } else { Ok(true) }
     };
     Ok(asking.await.if_present().context("lock", &path)?.unwrap_or(false))
 }
 
 impl<F: FileSystem> Drop for Lease<F> {
-    /// Whatever fails, closing the file ends the lock, and an empty file is all that is left.
+    /// Errors are ignored: closing the file releases the lock anyway, and at worst an empty file is left
+    /// behind.
     fn drop(&mut self) {
         let gate = pollster::block_on(enter_gate(&*self.fs, Access::Read, GATE_PATIENCE));
         let is_unlocked = self.file.take().is_some_and(|file| file.unlock().is_ok());

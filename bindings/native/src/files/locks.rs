@@ -1,8 +1,8 @@
 //! The OS locks that order writers. Readers take none.
 //!
-//! Sessions share a fixed set of lock files, so none is ever removed, and none outlives a session
-//! with its name. A writer that dies loses its locks with its process. One that is suspended keeps
-//! them, so no wait is without a deadline, and no writer waits long for one lock while it holds another.
+//! Sessions share a fixed set of lock files. So no lock file is ever removed, and none keeps a deleted
+//! session's name on disk. A writer that dies loses its locks with its process. A suspended writer keeps
+//! them, so every wait has a deadline, and no writer waits long for one lock while it holds another.
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -18,7 +18,7 @@ pub(super) const FOLDER: &str = ".locks";
 const STRIPES: u32 = 64;
 /// How many unused locks stay open. Each takes two file descriptors.
 const IDLE_LOCKS: usize = 8;
-/// How long a writer waits at a gate before it tries the lock anyway. Whoever stands in the gate may be
+/// How long a writer waits for a lock's gate before it tries the lock anyway, since the gate's holder may be
 /// suspended.
 const GATE_PATIENCE: Duration = Duration::from_millis(100);
 /// How long a writer at first waits for one lock while it holds others.
@@ -29,7 +29,7 @@ const FIRST_PATIENCE: Duration = Duration::from_millis(200);
 pub(super) enum LockId {
     /// Held to write or finish the intent.
     Intent,
-    /// Held to change a share of the sessions.
+    /// Held to change any of the sessions that hash to this stripe.
     Stripe(u32),
 }
 
@@ -52,14 +52,14 @@ impl LockId {
         }
     }
 
-    /// What a writer that can't take it is waiting for.
+    /// Describes the wait for this lock, for notices and timeout errors.
     fn awaited(self) -> String {
         format!("another writer, which may be suspended, to release {}", self.path())
     }
 }
 
-/// An OS lock lets a busy holder take it again before a waiter wakes. So a waiter stands in a gate,
-/// which the holder must pass to come back.
+/// An OS lock, with a second one as its gate. A busy holder could otherwise reacquire the lock before a
+/// waiter wakes. So a waiter holds the gate, which the holder must acquire before it can lock again.
 struct Lock<T> {
     id: LockId,
     gate: T,
@@ -89,8 +89,8 @@ struct Shared<T> {
     /// Open, unlocked handles. Each serves one holder at a time, so threads exclude each other exactly
     /// as processes do.
     idle: Mutex<Vec<Lock<T>>>,
-    /// For each lock, the queue of this connection's writers, with the time when one last got through
-    /// it. Only the first has the lock's files open, so any number can wait.
+    /// For each lock, the queue of this connection's writers, and the time when one of them last acquired the
+    /// lock. Only the first in the queue has the lock's files open, so any number can wait.
     queues: Vec<async_lock::Mutex<Duration>>,
     timeout: Timeout,
 }
@@ -140,14 +140,15 @@ impl<T: File> Held<T> {
             if patience >= timeout {
                 return Err(Error::timeout(timeout, &slow.awaited()));
             }
-            // With nothing held, this wait holds up no writer of another session.
+            // Wait for the slow lock with no other held, so as not to block the writers of other sessions.
             self.release();
             self.wait_for(fs, slow).await?;
             patience *= 2;
         }
     }
 
-    /// Stops at any lock but the first that it can't have within `patience`, and gives that one.
+    /// Acquires `ids` in order. If a lock other than the first is not free within `patience`, stops and
+    /// returns its ID.
     async fn take_in_order(
         &mut self,
         fs: &impl FileSystem<File = T>,
@@ -169,7 +170,8 @@ impl<T: File> Held<T> {
         Ok(None)
     }
 
-    /// Fails once the lock's queue has stood still for the timeout. A queue that moves may be any length.
+    /// Waits for the lock `id`. It fails only once the lock's queue has not moved for the whole timeout, so a
+    /// queue that moves may be any length.
     async fn wait_for(&mut self, fs: &impl FileSystem<File = T>, id: LockId) -> Result<()> {
         if self.try_take(fs, id)? {
             return Ok(());

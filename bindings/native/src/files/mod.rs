@@ -141,7 +141,7 @@ impl<F: FileSystem> Backend for Volume<F> {
         Box::pin(leases::is_held(&*self.fs, id))
     }
 
-    /// Whatever wraps a volume gives the hints: a notifier, or the simulation.
+    /// A volume gives no hints. They come from whatever wraps it: a notifier, or the simulation.
     fn watch<'a>(&'a self, _: &'a Key, _: Hints) -> BoxFuture<'a, Result<Guard>> {
         Box::pin(async { Ok(Guard::new(())) })
     }
@@ -177,7 +177,7 @@ impl Backend for Files {
             if !Intent::exists(&*self.volume.fs)? {
                 return self.times.latest(&self.volume.fs, wanted);
             }
-            // The files don't show that change yet.
+            // The files don't show the pending intent's change yet, so every time is reported as unknown.
             let names = self.volume.list_folder(&wanted.folder)?;
             Ok(names.into_iter().map(|name| Dated::new(name, None)).collect())
         })

@@ -10,7 +10,7 @@ use logkeel_core::backend::Key;
 use super::fs::{Access, File, FileSystem, IoResult};
 use super::intent::{self, Intent, Step};
 
-/// Enough of an intent's start to hold its ID, which no other has.
+/// How many of an intent's first bytes are enough to include its unique ID.
 const OPENING_BYTES: u64 = 32;
 
 /// An intent that is durable, with an index of its steps.
@@ -47,8 +47,8 @@ impl Pending {
     }
 }
 
-/// Keeps the last intent that was read. An erasure's has a step for each session, and if its writer was
-/// killed, every read meets it until the next write.
+/// Caches the last intent that was read. An erasure's intent has a step for each session, and if its writer
+/// was killed, every read needs that intent until the next write.
 #[derive(Default)]
 pub(super) struct PendingCache(Mutex<Option<Arc<Pending>>>);
 
@@ -66,8 +66,8 @@ impl PendingCache {
             return Ok(Some(last));
         }
         let intent = Intent::read(&file)?;
-        // Its writer may not have synced it yet, and whatever a caller concludes from it, such as that a
-        // session needs no deleting, must outlast a power cut.
+        // The writer may not have synced the intent yet. Whatever a caller concludes from it, such as that a
+        // session is already deleted, must still hold after a power cut.
         match intent.sync(fs) {
             // A read-only medium has nothing to sync.
             Err(error)
@@ -85,7 +85,7 @@ impl PendingCache {
             replacements.extend(matches!(step, Step::Replace { .. }).then_some(index));
         }
         let pending = Arc::new(Pending { intent, identity, step_at, replacements });
-        // One empty intent can't be told from the next.
+        // An empty intent is not cached, since it can't be told from the next empty one.
         if !pending.steps().is_empty() {
             *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(pending.clone());
         }

@@ -19,7 +19,8 @@ pub(super) async fn until<E>(
         if began + waited >= deadline {
             return Ok(false);
         }
-        // So a lock that comes free is idle for no more than an eighth of the time that it was held.
+        // Pausing for an eighth of the wait so far leaves a freed lock idle for at most an eighth of the time
+        // that it was held.
         fs.pause((waited / 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
         waited = fs.now().saturating_sub(began);
     }

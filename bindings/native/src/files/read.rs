@@ -22,7 +22,8 @@ struct Content<T> {
     extension: Option<Opened<T>>,
 }
 
-/// How often a file may turn out shorter than it just was, before that is taken for a fault.
+/// How many times a read may find a file shorter than its `stat` just said, before the file counts as
+/// unreadable.
 const SHORT_READS: u32 = 100;
 
 impl<F: FileSystem> Volume<F> {
@@ -58,7 +59,7 @@ impl<F: FileSystem> Volume<F> {
             let token = self.generations.token(&*self.fs, key.as_str())?;
             let pending = self.pending.get(&*self.fs)?;
             let step = pending.as_ref().and_then(|pending| pending.step_for(key.as_str()));
-            // An append keeps the generation, or a long read would start over at each one.
+            // A pending append must keep the generation, or a long read would start over at every append.
             let rewrites =
                 step.is_some_and(|step| !matches!(step, Step::Extend { appends: true, .. }));
             let intent_id = pending.as_ref().filter(|_| rewrites).map_or(0, |pending| pending.id());
@@ -101,10 +102,11 @@ impl<F: FileSystem> Volume<F> {
                 None => Ok(open(path)?.map(whole)),
             },
             Some(Step::Extend { path, keep, from, .. }) => {
-                // The staged file goes last, so if it is gone the log is complete.
+                // The staged file is removed last, so if it is gone the log is complete.
                 let extension = open(from)?;
                 Ok(open(path)?.map(|mut base| {
-                    // In a copy of a live folder, the log may be from before the bytes that it keeps.
+                    // In a copy of a live folder, the log may be older than the intent, and shorter than
+                    // `keep`.
                     let extension = extension.filter(|_| base.stat.len >= *keep);
                     base.stat.len = if extension.is_some() { *keep } else { base.stat.len };
                     Content { base, extension }

@@ -20,7 +20,7 @@ const FOLDER: &str = ".cache";
 const PATH: &str = ".cache/times";
 /// Reading fewer sessions than this is quicker than writing the cache. A small store never has one.
 const FEWEST_NEW: usize = 64;
-/// File times may be this coarse, so a file that changed more lately could change again unnoticed.
+/// File times may be this coarse, so a file that changed more recently could change again unnoticed.
 const SETTLING: Duration = Duration::from_secs(2);
 
 /// A hash and a time.
@@ -28,7 +28,7 @@ type Entry = (u64, u64);
 
 #[derive(Debug, Default)]
 pub(super) struct TimeCache {
-    /// The entries that held at the last look, which the next write keeps.
+    /// The entries that were still valid at the last listing. The next write of the cache keeps them.
     holding: Mutex<Vec<Entry>>,
 }
 
@@ -84,7 +84,8 @@ fn load(disk: &Disk) -> Option<Vec<Entry>> {
     })
 }
 
-/// It is written in place, unlocked and unsynced: a mix of two writes fails its checksum.
+/// Writes the cache in place, with no lock or sync. That is safe, since a mix of two writes fails the
+/// checksum.
 fn save(disk: &Disk, entries: &[Entry]) -> io::Result<()> {
     let numbers = entries.iter().flat_map(|&(hash, time)| [hash, time]);
     let mut bytes: Vec<_> = numbers.flat_map(u64::to_le_bytes).collect();

@@ -23,7 +23,8 @@ pub(super) struct Settings {
     pub(super) schema: Option<String>,
     /// Whether the URL chooses a schema. It may do that by putting one first on the search path.
     pub(super) has_chosen_schema: bool,
-    /// The user's word that the server's commits are durable, whatever its `fsync` says.
+    /// Whether the user has declared that the server's commits are durable, whatever its `fsync` setting
+    /// says.
     pub(super) is_said_to_sync: bool,
 }
 
@@ -37,7 +38,7 @@ pub(super) fn parse(Address { url, options, .. }: &mut Address) -> Result<Settin
     )?;
     let is_name = |name: &String| !name.is_empty() && !name.contains('\0');
     valid(schema.as_ref().is_none_or(is_name).then_some(()), "schema must be a name")?;
-    // The parser's own error would repeat what may be the rest of a password.
+    // Check each option here, since the parser's own error would quote text that may be part of a password.
     let is_known = |pair: &str| format!("postgres://?{pair}").parse::<Config>().is_ok();
     options.check_rest(is_known, "is unknown, or has a wrong value")?;
     let parsed = format!("{url}?{}", options.rest()).parse::<Config>();
@@ -61,7 +62,7 @@ pub(super) fn parse(Address { url, options, .. }: &mut Address) -> Result<Settin
         mode,
         "sslmode must be disable, prefer, require, verify-full or no-verify",
     )?);
-    // Loading the system's authorities takes milliseconds.
+    // Without TLS, skip loading the system's certificate authorities, which takes milliseconds.
     let trust = if mode == Some(SslMode::Disable) { Trust::Only(Vec::new()) } else { trust };
     Ok(Settings {
         has_chosen_schema: schema.is_some()

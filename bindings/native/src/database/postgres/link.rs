@@ -16,7 +16,7 @@ use crate::database::fault::{Answer, Fault};
 use crate::database::server::{bounds, not_durable};
 use crate::owner;
 
-/// Sessions share this many locks, since a transaction can hold only so many.
+/// How many locks all sessions are spread over. PostgreSQL limits how many one transaction can hold.
 const STRIPES: u32 = 256;
 
 pub(super) struct Link {
@@ -142,7 +142,7 @@ impl Connection for Link {
             .steps()
             .map(|step| (step.key.as_str(), step.time, step.action.columns()))
             .collect();
-        // In order, so that no two commits wait for each other.
+        // The locks are sorted, so that two commits can't deadlock.
         let stripe = |key: &&str| (crc32fast::hash(owner(key).as_bytes()) % STRIPES).cast_signed();
         let stripes =
             Vec::from_iter(checked.iter().chain(&keys).map(stripe).collect::<BTreeSet<_>>());
@@ -167,8 +167,8 @@ impl Connection for Link {
             (&keeps, Type::INT8_ARRAY),
             (&additions, Type::BYTEA_ARRAY),
         ];
-        // Transactions that notify commit one at a time, sync included. So the hint is sent right
-        // behind, in one of its own, and its failure is no failure of the commit.
+        // PostgreSQL commits transactions that notify one at a time, including their sync. So the hint is
+        // sent right after the commit, in a separate transaction. If the hint fails, the commit still counts.
         let announcement: Params<'_> = &[(&change.announcement(), Type::TEXT)];
         let announcing = self.wire.query("SELECT pg_notify('logkeel_changes', $1)", announcement);
         let (rows, _) = join(self.wire.transact(call, params), announcing).await;
@@ -191,7 +191,7 @@ impl Connection for Link {
     }
 
     async fn release(&mut self, lease: Lease) -> Answer<()> {
-        // Those of holders that died go too.
+        // This also deletes the expired leases of holders that died.
         let sql = "DELETE FROM logkeel_leases WHERE (id = $1 AND holder = $2) OR expires < now()";
         self.wire
             .transact(sql, &[(&lease.id, Type::INT8), (&lease.holder, Type::INT8)])

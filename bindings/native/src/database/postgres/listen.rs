@@ -19,7 +19,8 @@ pub(super) async fn listen(settings: &Settings, listeners: &Listeners) -> Answer
     let (client, connection) = settings.server.connect(settings.tls.clone()).await?;
     let begin = async {
         if !has_own_session(&client, settings).await? {
-            // `LISTEN` would stay behind in a session that other clients get, and tell this one nothing.
+            // Behind a pooler, `LISTEN` would stay on a server session that other clients get, and this
+            // client would hear nothing. So poll instead.
             loop {
                 listeners.unsure();
                 tokio::time::sleep(POLL).await;
@@ -41,10 +42,10 @@ pub(super) async fn listen(settings: &Settings, listeners: &Listeners) -> Answer
     try_join(begin, pass_on).await.map(|((), never)| never)
 }
 
-/// Whether `client` always gets the same process of the server, and a second client another. A pooler
-/// in transaction mode gives both the one that was used last, or gives each in turn.
+/// Whether `client` always gets the same server process, and a second client gets a different one. A pooler
+/// in transaction mode instead gives both the most recently used process, or rotates through its processes.
 ///
-/// A busy pooler may pass by chance. Its followers then notice commits a second late at most.
+/// A busy pooler may pass this test by chance. Followers then notice commits at most a second late.
 async fn has_own_session(client: &Client, settings: &Settings) -> Answer<bool> {
     let (other, _task) = connect(settings).await?;
     let mut processes = Vec::new();

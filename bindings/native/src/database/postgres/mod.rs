@@ -49,13 +49,13 @@ impl From<tokio_postgres::Error> for Fault {
             (refusal.code().clone(), refusal.parsed_severity() != Some(Severity::Error));
         let (code, cause) = (code.code(), Cause::new(refusal.message().to_owned(), error));
         match code {
-            // A deadlock, or a lock that was not to be had in time.
+            // A deadlock, or a timeout while waiting for a lock.
             "40P01" | "55P03" => Self::Busy(cause),
             // A standby. After a failover, the same address may lead to the new primary.
             "25006" => Self::Unreached(cause),
             // A wrong user, password or database, or too few rights.
             "28000" | "28P01" | "3D000" | "42501" => Self::Refused(Error::unavailable, cause),
-            // Ending the session may come after its commit.
+            // A fatal error ends the server's session, which may happen after the commit was applied.
             _ if is_fatal => Self::Dropped(cause),
             "53100" => Self::Refused(Error::storage_full, cause),
             _ => Self::Refused(Error::io, cause),

@@ -14,28 +14,31 @@ use tokio_postgres::{Client, Row};
 use super::config::Settings;
 use crate::database::fault::{Answer, Fault};
 
-/// Differs after each restart. A crash leaves the server's first process running, but resets its statistics.
+/// An SQL expression whose value differs after each restart. The start time alone is not enough: a crash
+/// leaves the server's first process running, but does reset its statistics.
 const EPOCH: &str = "hashtext(concat(extract(epoch FROM pg_postmaster_start_time()), \
     extract(epoch FROM (pg_stat_get_archiver()).stats_reset)))";
 
-/// A commit must see what was committed while it waited for its locks. A plan that a function made
-/// while the tables were empty must still use their indexes.
+/// Starts a transaction. It is `READ COMMITTED` because a commit must see what was committed while it waited
+/// for its locks. Sequential scans are off so that a plan which a function made while the tables were empty
+/// still uses their indexes.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off; \
     SET LOCAL enable_seqscan = off; SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL jit = off";
 
 pub(super) type Params<'a> = &'a [(&'a (dyn ToSql + Sync), Type)];
 
-/// A client, and the task that serves it. Dropping that closes the socket, even if the server has
+/// Returns a client, and the task that serves it. Dropping the task closes the socket, even if the server has
 /// stopped answering.
 pub(super) async fn connect(settings: &Settings) -> Answer<(Client, JoinSet<()>)> {
     let (client, connection) = settings.server.connect(settings.tls.clone()).await?;
     let mut task = JoinSet::new();
-    // The client's calls report its failure.
+    // If the connection fails, the client's calls report that.
     task.spawn(async { drop(connection.await) });
     Ok((client, task))
 }
 
-/// Its statements name the tables by the default prefix, which is swapped for the store's.
+/// One connection. Statements name the tables by the default prefix, which it replaces with the store's
+/// prefix.
 pub(super) struct Wire {
     client: Client,
     _task: JoinSet<()>,
@@ -70,14 +73,16 @@ impl Wire {
     }
 
     pub(super) async fn begin(&self) -> Answer<()> {
-        // A commit that waits for a lock then fails for certain, before we would have to give it up. And
-        // a client that is suspended before its `COMMIT` holds up others for no longer than that.
+        // With a short lock timeout, a commit that waits for a lock gets a definite failure before the pool's
+        // deadline would abandon it. The idle timeout keeps a client that is suspended before its `COMMIT`
+        // from blocking others past that deadline.
         let patience = (self.settings.timeout.get() / 4).as_millis().max(1);
         let search_path = self.settings.schema.as_ref().map_or_else(String::new, |schema| {
             format!("SET LOCAL search_path = \"{}\";", schema.replace('"', "\"\""))
         });
-        // A pooler keeps this connection open through a restart of the server. Dividing by zero then
-        // aborts the transaction before it can rely on a version from before that.
+        // A pooler keeps this connection open through a restart of the server. The epoch then differs, so
+        // this divides by zero, which aborts the transaction before it can rely on a version from before the
+        // restart.
         let sql = format!(
             "{BEGIN}; SET LOCAL lock_timeout = {patience}; \
              SET LOCAL idle_in_transaction_session_timeout = {}; {search_path} \

@@ -1,6 +1,7 @@
-//! Foreseeing which chunks a script will touch, since Redis wants every key declared.
+//! Predicting which chunks a script will touch, since Redis requires a script's keys to be declared.
 //!
-//! A script that finds one undeclared names it, and is sent again. So a wrong guess costs only a round trip.
+//! A script that needs an undeclared chunk returns its key, and is sent again. So a wrong guess costs only a
+//! round trip.
 
 use std::collections::HashMap;
 use std::ops::Range;

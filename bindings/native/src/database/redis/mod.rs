@@ -44,7 +44,7 @@ static RELEASE: LazyLock<Script> = LazyLock::new(|| {
 
 /// An object's ID, generation and length.
 type Written = (String, i64, i64);
-/// The same, and the bytes that were asked for.
+/// An object's ID, generation and length, and the bytes that were asked for.
 type Found = (String, i64, i64, Vec<u8>);
 
 pub(crate) fn backend(url: &str) -> Result<Arc<dyn Backend>> {
@@ -96,7 +96,7 @@ impl Engine for Redis {
     type Connection = Link;
 
     async fn connect(&self) -> Answer<Link> {
-        // The pool keeps the deadline.
+        // The client needs no timeouts, since the pool enforces the deadline.
         let config =
             AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
         let (login, stream) = (&self.transport.login, self.transport.connect().await?);

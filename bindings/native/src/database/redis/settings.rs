@@ -7,7 +7,8 @@ use redis::{InfoDict, cmd};
 use crate::database::fault::{Answer, Fault};
 use crate::database::server::not_durable;
 
-/// A command that is refused in the middle of a commit would leave half of it. Redis 7 can be asked.
+/// A script that returns the first needed command that the user may not run. Redis 7 can answer that in
+/// advance. A refusal in the middle of a commit would leave the commit half applied.
 const FIRST_DENIED: &str = "
     for _, call in ipairs({
         {'SET', 0}, {'APPEND', 0}, {'DEL'}, {'GETRANGE', 0, 0}, {'HSET', 0, 0}, {'HDEL', 0},
@@ -20,11 +21,11 @@ const FIRST_DENIED: &str = "
 
 pub(super) struct Settings {
     pub(super) epoch: u64,
-    /// What keeps any commit from being safe.
+    /// Why no commit is safe on this server, if that is so.
     hazard: Option<String>,
-    /// What keeps an acknowledged write from being on disk.
+    /// The missing setting, if any, without which an acknowledged write may not be on disk.
     lack: Option<String>,
-    /// The user's word for a setting that the server won't show.
+    /// Whether the user has declared `appendfsync always`, for a server that won't show its settings.
     is_said_to_sync: bool,
 }
 
@@ -74,7 +75,7 @@ impl Settings {
         is_strict: bool,
     ) -> Answer<()> {
         if self.refusal(is_strict).is_some() {
-            // The user may have acted on the last one.
+            // Read the settings again, since the user may have fixed them after the last refusal.
             *self = Self::read(server, prefix, self.is_said_to_sync).await?;
         }
         self.refusal(is_strict).map_or(Ok(()), Err)

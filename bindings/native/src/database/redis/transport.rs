@@ -1,4 +1,5 @@
-//! The stream to a Redis server. The client's own can't be told to trust a self-signed certificate.
+//! The stream to a Redis server. The client library's own stream can't be made to trust a self-signed
+//! certificate.
 
 use std::io;
 use std::sync::Arc;
@@ -26,7 +27,7 @@ pub(super) struct Transport {
 }
 
 impl Transport {
-    /// Takes the options of TLS.
+    /// Consumes the TLS options from `options`.
     pub(super) fn new(mut url: Url, options: &mut Options) -> Result<Self> {
         let (is_secure, mode) = (url.scheme() == "rediss", options.take("sslmode"));
         valid(
@@ -40,7 +41,7 @@ impl Transport {
         )?;
         let tls = is_secure.then(|| trust.into_config()).transpose()?;
 
-        // The client is built without TLS, and would refuse that scheme.
+        // The client library is built without TLS, and would refuse the `rediss` scheme.
         let info = url.set_scheme("redis").ok().and_then(|()| url.into_connection_info().ok());
         let transport = info.and_then(|info| match info.addr() {
             ConnectionAddr::Tcp(host, port) => Some(Self {

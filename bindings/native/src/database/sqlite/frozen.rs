@@ -1,8 +1,8 @@
 //! Reading a database in a folder that can't be written.
 //!
-//! SQLite reads a file in WAL mode through two more files beside it. Where it can't create those, it
-//! must be promised that the file never changes. Another user may yet write to it, so that promise is
-//! checked around each read.
+//! SQLite reads a database in WAL mode through two more files beside it. Where it can't create those, the
+//! database must be opened as immutable. Another user may still write to it, so each read checks that it has
+//! not changed.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -22,7 +22,7 @@ pub(super) struct Frozen {
 #[derive(PartialEq, Eq)]
 struct State {
     modified: Option<SystemTime>,
-    /// Commits that the file itself lacks.
+    /// The length of the WAL, which holds commits that the database's own file lacks.
     wal_bytes: u64,
 }
 
@@ -60,7 +60,7 @@ impl Frozen {
         Ok((Connection::open_with_flags(uri, flags)?, Self { path: path.into(), state }))
     }
 
-    /// Whether someone has written to it since.
+    /// Whether someone has written to the database since it was opened.
     pub(super) fn has_thawed(&self) -> bool {
         State::of(&self.path) != self.state
     }

@@ -33,7 +33,7 @@ pub(crate) fn backend(url: &str) -> Result<Arc<dyn Backend>> {
     let (_, rest) = url.split_once(':').unwrap_or_default();
     let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
     let path = percent_decode_str(path.strip_prefix("//").unwrap_or(path)).decode_utf8().ok();
-    // Each connection would have a database in memory to itself.
+    // `:memory:` is refused, since each connection would get a separate database.
     let path = path
         .filter(|path| !path.contains(":memory:"))
         .and_then(|path| std::path::absolute(&*path).ok());
@@ -74,9 +74,9 @@ impl Engine for Sqlite {
 
 struct Handle {
     file: Sqlite,
-    /// Not until the file exists, so that reading creates none.
+    /// `None` until the file exists, so that a read doesn't create it.
     opened: Option<rusqlite::Connection>,
-    /// If it could only be opened as a file that never changes.
+    /// Set if the database could only be opened as immutable.
     frozen: Option<Frozen>,
     has_written: bool,
 }
@@ -96,10 +96,11 @@ impl Handle {
             }
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let database = rusqlite::Connection::open_with_flags(path, flags)?;
-            // The pool waits instead. SQLite's own pauses grow so long that a busy writer always wins.
+            // The pool does the waiting instead of SQLite, whose own pauses grow so long that a busy writer
+            // always wins.
             database.busy_timeout(Duration::ZERO)?;
             database.set_prepared_statement_cache_capacity(32);
-            // Without it, a sync on macOS stops short of the disk.
+            // Without this, a sync on macOS doesn't reach the disk.
             database.execute_batch("PRAGMA fullfsync = ON")?;
             self.opened = Some(database);
         }
@@ -133,12 +134,12 @@ impl Handle {
         work: impl FnOnce(Tables<'_>) -> Answer<T>,
     ) -> Answer<T> {
         if !self.has_written {
-            // A file keeps this, but a backup of it may not.
+            // A database remembers its journal mode, but a backup of it may not, so set the mode again.
             self.tables().database.execute_batch("PRAGMA journal_mode = WAL")?;
             self.has_written = true;
         }
         let tables = self.tables();
-        // It takes effect when it is compiled, so it can't be a prepared statement.
+        // This pragma takes effect when it is compiled, so it can't be a prepared statement.
         tables.database.execute_batch(if is_strict {
             "PRAGMA synchronous = FULL"
         } else {
@@ -185,7 +186,8 @@ fn create(path: &Path) -> std::io::Result<()> {
 }
 
 impl Connection for Handle {
-    /// What loses commits here, a power cut, also ends every process that knew of them.
+    /// SQLite needs no epoch. Only a power cut loses commits, and that also ends every process that knew of
+    /// them.
     fn epoch(&self) -> u64 {
         0
     }

@@ -7,9 +7,9 @@ use crate::database::change::{Action, Change, Lease, Step, signed, version};
 use crate::database::engine::{Between, inside};
 use crate::system;
 
-/// The most in one row, so that reading a range never loads much more.
+/// The most bytes in one row, so that reading a range never loads much more than that range.
 const CHUNK_BYTES: usize = 64 << 10;
-/// A follower that is further behind than this looks at everything.
+/// How many announcements are kept. A follower that is further behind rechecks everything.
 const KEPT_CHANGES: i64 = 256;
 
 #[derive(Clone, Copy)]
@@ -115,7 +115,8 @@ impl<'a> Tables<'a> {
             removes |= matches!(step.action, Action::Remove);
             last = self.take_step(&step, change.generation)?;
         }
-        // After a removal, no name of what is gone may stay.
+        // A removal clears the earlier announcements and names no key, so that no name of a removed object
+        // stays.
         let (keys, kept) =
             if removes { (String::new(), 1) } else { (change.announcement(), KEPT_CHANGES) };
         self.execute("INSERT INTO logkeel_changes (keys) VALUES (?1)", [keys])?;

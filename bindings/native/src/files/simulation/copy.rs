@@ -13,7 +13,8 @@ use super::world::Thread;
 /// Later than any time of the run that was copied.
 const LATER: u64 = 1 << 40;
 
-/// Makes a copy, which a repair must make usable, with all that was settled before the copying began.
+/// Copies the store, and checks that a repair makes the copy usable, with all that was settled before the
+/// copying began.
 pub(super) fn copy_and_examine(thread: &Thread) {
     let world = &thread.world;
     let (appended_before, mut copy) = (world.relaxed.lock().unwrap().clone(), Disk::new());
@@ -51,7 +52,7 @@ fn flawed_checkups(store: &Store) -> Vec<Checkup> {
     all.filter(|checkup| !checkup.is_sound()).collect()
 }
 
-/// Passes over whatever is gone by the time that its turn comes.
+/// Copies a folder, skipping any entry that is gone by the time the copy reaches it.
 fn copy_folder(thread: &Thread, folder: &str, copy: &mut Disk) {
     let live = || thread.world.machine.disk();
     let list = |disk: &Disk| Some(disk.names(disk.find(folder).ok()?).ok()?.clone());

@@ -27,7 +27,8 @@ enum Node {
     Folder { live: Names, durable: Names },
 }
 
-/// Names that get a node, or lose it, together. Syncing the folder of the first makes it durable.
+/// Names that are linked to a node, or unlinked, in one atomic step. Syncing the first name's folder makes
+/// the step durable.
 #[derive(Clone)]
 struct NameChange(Vec<(NodeId, String, Option<NodeId>)>);
 
@@ -185,7 +186,7 @@ impl Disk {
     }
 
     pub(super) fn cut_power(&self, rng: &mut Rng) -> Wreck {
-        // Of a hundred unsynced things, this many are harmed. Few and all are the telling cases.
+        // The percentage of unsynced changes that are harmed. Harming few or all is the most revealing.
         let harm = [0, 10, 50, 100][rng.usize(..4)];
         let mut cut =
             PowerCut { harm, sector: [64, 512][rng.usize(..2)], may_look_edited: false, rng };

@@ -129,7 +129,8 @@ fn copy_while_writing(seed: u64) -> Tally {
 fn write(thread: &Arc<Thread>) {
     let mut client = None;
     for _ in 0..WRITES_EACH {
-        // The first few are plain appends, which are most of what a store does.
+        // The first four entries of `WRITES` are plain appends. Favour them, since they are most of what a
+        // store does.
         let choices = if thread.roll(3) == 0 { 4 } else { WRITES.len() };
         thread.run(&mut client, WRITES[thread.roll(choices)], thread.roll(SESSIONS.len()));
     }

@@ -49,7 +49,7 @@ pub(super) enum Change {
     Replace(Vec<Label>),
     Rewind(u64, Vec<Label>),
     Trim(usize),
-    /// Becomes a copy of this, but for its draft.
+    /// The session becomes a copy of this chat, but keeps its own draft.
     Become(Chat),
     StartDraft,
     CommitDraft(Label),
@@ -122,7 +122,7 @@ pub(super) struct Model {
     calls: usize,
     /// For each read under way, its session's logs since it began.
     reads: BTreeMap<usize, (usize, BTreeSet<Log>)>,
-    /// Each event, with one that has ever come straight after it.
+    /// Every pair of events in which the second has ever directly followed the first.
     pub(super) neighbours: BTreeSet<(Label, Label)>,
 }
 

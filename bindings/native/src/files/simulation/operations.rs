@@ -127,7 +127,7 @@ impl Client {
 
     fn answered(&self, call: usize, answer: Result<Option<u64>>) -> Result<()> {
         match &answer {
-            // It stays open, and may have taken effect or not.
+            // The call stays open in the model, since it may or may not have taken effect.
             _ if self.process.is_dead() => {}
             Err(Error::OutcomeUnknown { .. }) => {}
             Err(_) => self.thread.world.model().refused(call),
@@ -188,7 +188,7 @@ impl Client {
         let (labels, events) = self.events(1);
         let seq = store.session(RELAXED.0)?.append_all(events).wait()?.seq;
         self.thread.world.relaxed.lock().unwrap().push((seq, labels[0]));
-        // A strict change builds on it.
+        // Make a strict change that builds on the relaxed append.
         snapshot(&self.store.session(RELAXED.0)?, self.thread.world.label()).wait().map(drop)
     }
 
@@ -236,9 +236,9 @@ impl Client {
         draft.flush().wait()?;
         let stored =
             self.sessions[at].draft().wait()?.map(|stored| stored.chunks).unwrap_or_default();
-        // Only a deletion can have taken them, which makes the commit fail.
+        // Only a deletion can have removed the chunks, and that makes the commit fail.
         let are_stored = stored.last().is_some_and(|last| last.parse() == Ok(chunks[1]));
-        // Expecting the end lets it commit after a rewind too.
+        // Expecting the log's current end lets the draft commit even after a rewind.
         let commit = draft.commit(events).expect(self.sessions[at].tail().limit(1).wait()?.cursor);
         self.change(at, Change::CommitDraft(labels[0]), || Ok(Some(commit.wait()?.cursor.seq())))?;
         assert!(are_stored, "chunks that were flushed are missing");

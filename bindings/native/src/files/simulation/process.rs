@@ -22,7 +22,7 @@ pub(super) enum Fault {
     Full,
     /// ENOSPC, after half of a write.
     ShortWrite,
-    /// EIO. A sync that fails so has marked its pages clean.
+    /// EIO. A sync that fails this way has marked its pages clean.
     Io,
     /// SIGKILL, after half of a write.
     Kill,
@@ -139,7 +139,8 @@ impl Process {
         self.0.machine.sabotage == Some(sabotage)
     }
 
-    /// Makes one call. `spoil` does what is left of it if it fails.
+    /// Makes one call. If a fault is injected, `spoil` runs instead of `work`, and applies the call's partial
+    /// effect.
     fn call<T>(
         &self,
         space: Space,
@@ -239,7 +240,7 @@ impl FileSystem for Process {
         fastrand::Rng::with_seed(self.0.machine.count()).u64(..)
     }
 
-    /// Each look takes a tenth of a burst's window.
+    /// Each reading advances the clock by a tenth of a burst's window.
     fn now(&self) -> Duration {
         Duration::from_micros(self.0.machine.micros.fetch_add(100, Relaxed))
     }

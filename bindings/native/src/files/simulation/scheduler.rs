@@ -4,7 +4,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use fastrand::Rng;
 
-/// Far more than any run takes that is getting somewhere.
+/// Far more thread switches than any run needs while it makes progress.
 const MOST_SWITCHES: u32 = 500_000;
 
 pub(super) struct Scheduler {
@@ -25,7 +25,7 @@ impl Scheduler {
         Self { state: Mutex::new(state), turns: (0..threads).map(|_| Condvar::new()).collect() }
     }
 
-    /// Runs `work` as the thread `me`, whenever it is its turn.
+    /// Runs `work` as the thread `me`, which proceeds only while it is scheduled.
     pub(super) fn run(&self, me: usize, work: impl FnOnce()) {
         struct Finish<'a>(&'a Scheduler, usize);
         impl Drop for Finish<'_> {

@@ -85,7 +85,7 @@ impl World {
     }
 }
 
-/// What befalls a thread's processes.
+/// The faults, power cuts and suspension that a thread's processes will meet.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Weather {
     /// Faults to come, each after this many more calls.
@@ -100,7 +100,7 @@ pub(super) struct Weather {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Suspension {
     pub(super) after_calls: usize,
-    /// How many of its turns to run it misses. It resumes sooner if only the reader is left.
+    /// How many times the process gives up its chance to run. It resumes sooner if only the reader is left.
     pub(super) longest: usize,
 }
 
@@ -144,7 +144,7 @@ impl Thread {
         self.state().rng.usize(..sides)
     }
 
-    /// Gives back the weather before, with the faults that it has not come to.
+    /// Sets the weather, and returns the previous one with the faults that have not happened yet.
     pub(super) fn set_weather(&self, weather: Weather) -> Weather {
         std::mem::replace(&mut self.state().weather, weather)
     }

@@ -36,7 +36,7 @@ pub(super) fn examine(disk: &Disk, allowed: &BTreeSet<State>, rng: &mut Rng, tal
     };
     assert!(allowed.contains(&found), "a power cut left {found:?}, which is none of {allowed:?}");
 
-    // Few of the recoveries that have an intent to finish are cut short in their turn.
+    // Of the recoveries that have an intent to finish, one in twenty gets power cuts of its own.
     let is_cut = machine.disk().find(".intent").is_ok() && rng.u8(..20) == 0;
     let nested = Mutex::new(is_cut.then(|| (rng.fork(), 0)));
     let recovery = Arc::new(Recovery { machine: Arc::downgrade(&machine), found, nested });
@@ -69,7 +69,7 @@ fn recover(machine: &Arc<Machine>, host: Arc<dyn Host>) {
 struct Recovery {
     machine: Weak<Machine>,
     found: State,
-    /// With a count of the cuts. `None` for the recoveries that are left in peace.
+    /// The randomness for those power cuts, and a count of them. `None` if this recovery gets none.
     nested: Mutex<Option<(Rng, u64)>>,
 }
 

@@ -9,7 +9,8 @@ use tempfile::{TempDir, tempdir};
 use super::faulty::Faults;
 use super::{chat, events};
 
-/// Gives records of one length. It is late, since an old time has an append look first.
+/// Appends with a fixed time, so that records have equal lengths. The time is in the future, since an old one
+/// makes an append read the log first.
 fn append(chat: &Session, event: &str) -> logkeel_core::Result<u64> {
     Ok(chat.append(event).ts(Timestamp::from_millis(4_000_000_000_000)).wait()?.seq)
 }

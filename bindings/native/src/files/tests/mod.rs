@@ -165,7 +165,7 @@ fn a_change_is_whole_or_absent_whichever_call_fails() {
         "s/d/created=a whole new log",
     ];
     let (mut absent, mut whole) = (0, 0);
-    // Failing for good is what a killed process does.
+    // Failing every call from some point on simulates a killed process.
     for (kind, for_good) in
         [(ErrorKind::Other, true), (ErrorKind::Other, false), (ErrorKind::StorageFull, false)]
     {
