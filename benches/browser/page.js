@@ -200,21 +200,21 @@ async function footprint(workload) {
     const { bytes } = await store.session("chat").info();
     await state("bytes stored for each event", { logkeel: Math.round(bytes / events.length) });
     await state("peak memory of the wasm in those jobs, MiB", {
-      logkeel: Math.round(memory().buffer.byteLength / 2 ** 20),
+      logkeel: Math.round(wasmBytes() / 2 ** 20),
     });
   });
 }
 
-/** A wasm memory never shrinks, so its size is its peak. This finds logkeel's, as it is made. */
-const memory = (() => {
+/** A wasm memory never shrinks, so its size is its peak. This adds up logkeel's two, which it finds as they are made. */
+const wasmBytes = (() => {
   const instantiate = WebAssembly.instantiate;
-  let found;
+  const memories = [];
   WebAssembly.instantiate = async (...args) => {
     const made = await instantiate(...args);
-    found ??= made.exports.memory;
+    memories.push((made.instance ?? made).exports.memory);
     return made;
   };
-  return () => found;
+  return () => memories.reduce((sum, memory) => sum + memory.buffer.byteLength, 0);
 })();
 
 try {
