@@ -9,16 +9,17 @@ export default defineConfig(
     ignores: [
       ".tools",
       "target",
-      "bindings/web/dist",
+      "dist",
+      "bindings/{node,web}/dist",
       "bindings/web/ts/browser/wasm",
       "bindings/web/ts/engine/protocol.ts",
       "www/dist",
-      "examples/*/pkg",
+      "examples/*/{pkg,.next}",
     ],
   },
   js.configs.recommended,
   {
-    files: ["bindings/web/{engine,js,ts}/**/*.{js,ts}", "www/src/**/*.{ts,tsx}", "scripts/*.js"],
+    files: ["bindings/web/{engine,js,ts}/**/*.{js,ts}", "bindings/node/ts/*.ts", "www/src/**/*.{ts,tsx}", "scripts/*.js"],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -38,12 +39,17 @@ export default defineConfig(
     },
   },
   {
+    // Its build checks its types, in an app that has Next.js.
+    files: ["examples/next-chat/**/*.{ts,tsx}"],
+    extends: [typescript.configs.strict],
+  },
+  {
     files: ["tests/**/*.jsx"],
     languageOptions: { globals: globals.browser, parserOptions: { ecmaFeatures: { jsx: true } } },
   },
   {
     // These run in Node, and hand functions to a page.
-    files: ["tests/**/*.js", "benches/**/*.js"],
+    files: ["tests/**/*.{js,cjs}", "benches/**/*.js"],
     languageOptions: {
       globals: {
         ...globals.node,

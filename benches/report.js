@@ -6,9 +6,9 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chart } from "./chart.js";
 
-const PLACES = { native: "Files", chromium: "Chromium", firefox: "Firefox" };
+const PLACES = { native: "Files", chromium: "Chromium", firefox: "Firefox", node: "Node", namespaces: "A namespace beside 100,000 sessions" };
 const WORKLOADS = { tokens: "tokens", session: "a real session" };
-const COLUMNS = ["logkeel", "Dexie", "SQLite", "JSON Lines", "written in bulk", "floor"];
+const COLUMNS = ["logkeel", "Dexie", "SQLite", "pg", "beside 1,000", "JSON Lines", "written in bulk", "floor"];
 
 const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];
 const rounded = (number) =>
@@ -66,7 +66,7 @@ for (const [place, heading] of Object.entries(PLACES)) {
   const rows = all
     .filter(({ workload }) => workload === "tokens")
     .map((result) => ({ title: title(result), bars: bars(result) }));
-  groups.push({ heading, rows: rows.filter(({ bars }) => bars.length > 0) });
+  if (rows.length > 0) groups.push({ heading, rows: rows.filter(({ bars }) => bars.length > 0) });
 }
 writeFileSync(join(folder, "tables.md"), sections.join("\n"));
 writeFileSync(join(folder, "benchmarks.svg"), chart(groups, rounded));

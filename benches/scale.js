@@ -1,6 +1,6 @@
 // How the cost of each operation in Chromium changes from 100 records to 1,000,000.
 //
-// scripts/build && node benches/scale.js
+// scripts/build-web && node benches/scale.js
 
 import { Browser } from "../tests/browser/browser.js";
 

@@ -44,6 +44,7 @@ await Promise.all([
   }),
   build({ ...common, entryPoints: [`${source}/types/model.ts`] }),
   build({ ...adapter, entryPoints: { ai: `${adapters}/ai/index.ts` } }),
+  build({ ...adapter, entryPoints: { "claude-agent": `${adapters}/claude-agent/index.ts` } }),
   build({ ...adapter, entryPoints: { langgraph: `${adapters}/langgraph/index.ts` } }),
   build({ ...adapter, entryPoints: [`${adapters}/openai-agents.ts`] }),
   build({ ...adapter, entryPoints: [`${adapters}/react.ts`], banner: { js: '"use client";' } }),

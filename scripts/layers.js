@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 /** The layers of a folder, from the highest to the lowest. */
 const LAYERS = {
   src: ["conformance", "wire", "model", "store", "backend"],
-  "src/store": ["api", "archive", "catalog", "actor", "session", "txn", "schema", "runtime"],
+  "src/store": ["api", "archive", "catalog", "namespace", "actor", "session", "txn", "schema", "runtime"],
   "bindings/web/ts": ["adapters", "browser", "api", "engine", "values", "types"],
 };
 const CHECKED = [
@@ -14,6 +14,8 @@ const CHECKED = [
   "src/backend",
   "src/wire",
   "bindings/native/src",
+  "bindings/node/src",
+  "bindings/node/ts",
   "bindings/protocol/src",
   "bindings/web/ts",
 ];

@@ -144,15 +144,27 @@ need_node() {
   { have npm && is_at_least "$(node --version)" v20.19; } || conda_install node nodejs ||
     stop "This needs Node.js 20.19 or later (https://nodejs.org)." "nvm install --lts"
   hash -r
-  need_packages
+  # The root's own script is for installs from git, and would start this build again.
+  need_packages --ignore-scripts
 }
 
-# Those of the current folder's lock file.
+# Those of the current folder's lock file. Any arguments go to npm.
 need_packages() {
   cmp -s package-lock.json node_modules/.installed-lock.json && return
   say "Installing JavaScript packages into $PWD/node_modules"
-  npm ci --no-audit --no-fund --loglevel error >&2
+  npm ci --include=dev --no-audit --no-fund --loglevel error "$@" >&2
   cp package-lock.json node_modules/.installed-lock.json
+}
+
+# Packs the package in a folder as a tarball of this name. It packs a copy with no `prepare` script, which is
+# for installs from git, and which some versions of npm would run here whatever they are told.
+pack() {
+  local copy
+  copy=$(mktemp -d)
+  cp -R "$1"/{dist,package.json} "$copy"
+  (cd "$copy" && npm pkg delete scripts && npm pack --silent >/dev/null)
+  mv "$copy"/*.tgz "$2"
+  rm -r "$copy"
 }
 
 node_tests() { node --test --test-reporter=spec --test-concurrency=1 "$@"; }

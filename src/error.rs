@@ -85,8 +85,8 @@ errors! {
     NotFound: "" _ " doesn't exist; list what there is",
     /// An import found records in its session, or a fork found a session with its ID.
     AlreadyExists: "" _ "it already exists; choose another ID, or delete or replace it",
-    /// Someone else deleted the session after this handle had seen it.
-    Deleted: "" _ "it was deleted; ask the store for a new handle to use the ID again",
+    /// Someone else deleted the session, or removed its namespace, after this handle had seen it.
+    Deleted: "" _ " was deleted; ask the store for a new handle to use it again",
     /// A line of the log is damaged.
     Damaged: "" _ "; a salvage read returns the good records, and a repair keeps them",
     /// Something stored beside the logs is damaged.
@@ -195,9 +195,9 @@ impl Error {
     }
 
     pub(crate) fn version_conflict(name: &str, expected: u64, actual: u64) -> Self {
-        let name = name.escape_default();
+        let name = crate::json::quote(name);
         let cause = format_args!(
-            "expected version {expected} of the document \"{name}\", but it is at {actual}"
+            "expected version {expected} of the document {name}, but it is at {actual}"
         );
         Self::VersionConflict(Details::new(&cause).with(Fact::Version(actual)))
     }
@@ -207,7 +207,11 @@ impl Error {
     }
 
     pub(crate) fn deleted() -> Self {
-        Self::Deleted(Details::none())
+        Self::Deleted(Details::new(&"it"))
+    }
+
+    pub(crate) fn namespace_removed() -> Self {
+        Self::Deleted(Details::new(&"the namespace"))
     }
 
     pub(crate) fn not_found(what: &str) -> Self {

@@ -1,17 +1,8 @@
 // The rows of the benchmark in a browser.
 
 import * as contenders from "./contenders.js";
-import {
-  check,
-  compare,
-  isWanted,
-  longestStall,
-  mean,
-  pause,
-  report,
-  settings,
-  timed,
-} from "./measure.js";
+import { compare, isWanted, longestStall, report, settings } from "./measure.js";
+import { check, mean, pause, timed } from "./timing.js";
 
 const { logkeel, Dexie, SQLite, bare } = contenders;
 const CHUNK_BYTES = 60 * 1024;

@@ -16,12 +16,30 @@ const MOST_KEYS: usize = 256;
 /// Where a backend sends the hints for one [watch](super::Backend::watch). No call blocks, and
 /// hints that nobody has collected are merged, so they can't pile up.
 #[derive(Clone, Debug)]
-pub struct Hints(Weak<Mailbox>);
+pub struct Hints {
+    mailbox: Weak<Mailbox>,
+    /// The folder that the follower's keys are relative to, if it is in a namespace.
+    namespace: Option<Key>,
+}
 
 impl Hints {
     /// An object, or a folder with all that is in it, may have changed. It is ignored unless it
     /// concerns the watched folder.
     pub fn changed(&self, key: &Key) {
+        let Some(namespace) = &self.namespace else { return self.note_change(key) };
+        match key.relative_to(namespace) {
+            Some(inner) => self.note_change(&inner),
+            None if namespace.is_within(key) => self.unsure(),
+            None => {}
+        }
+    }
+
+    /// The same hints, for a follower whose keys are relative to the folder `namespace`.
+    pub(crate) fn within(self, namespace: &Key) -> Self {
+        Self { namespace: Some(namespace.clone()), ..self }
+    }
+
+    fn note_change(&self, key: &Key) {
         self.send(|folder, hint| {
             if key.inside(folder).is_none() {
                 hint.is_unsure |= folder.is_within(key);
@@ -45,11 +63,11 @@ impl Hints {
     }
 
     pub(super) fn is_heard(&self) -> bool {
-        self.0.strong_count() > 0
+        self.mailbox.strong_count() > 0
     }
 
     fn send(&self, note: impl FnOnce(&Key, &mut Hint)) {
-        if let Some(mailbox) = self.0.upgrade() {
+        if let Some(mailbox) = self.mailbox.upgrade() {
             note(&mailbox.folder, &mut mailbox.hint.lock());
             if mailbox.has_hint() {
                 mailbox.follower.wake();
@@ -95,7 +113,7 @@ impl Inbox {
             hint: Mutex::default(),
             follower: AtomicWaker::new(),
         });
-        let hints = Hints(Arc::downgrade(&mailbox));
+        let hints = Hints { mailbox: Arc::downgrade(&mailbox), namespace: None };
         (Self(mailbox), hints)
     }
 

@@ -3,6 +3,9 @@
 use alloc::sync::Arc;
 use core::fmt;
 
+/// The folder that holds a folder for each namespace.
+pub(crate) const NAMESPACES: &str = "namespaces";
+
 /// The name of an object or a folder: a relative path that is safe on every file system.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(Arc<str>);
@@ -32,6 +35,22 @@ impl Key {
     /// The name directly in `folder` that this key is or lies in.
     pub fn name_in(&self, folder: &Self) -> Option<&str> {
         self.inside(folder)?.split('/').next()
+    }
+
+    /// The folder of the namespace that this key is or lies in, such as `namespaces/ana`.
+    pub fn namespace(&self) -> Option<&str> {
+        let name = self.0.strip_prefix(NAMESPACES)?.strip_prefix('/')?.split('/').next()?;
+        Some(&self.0[..NAMESPACES.len() + 1 + name.len()])
+    }
+
+    /// The key `inner` in this folder.
+    pub(crate) fn join(&self, inner: &Self) -> Self {
+        Self([self.as_str(), "/", inner.as_str()].concat().into())
+    }
+
+    /// The rest of the path as a key, if it lies inside `folder`.
+    pub(crate) fn relative_to(&self, folder: &Self) -> Option<Self> {
+        self.inside(folder).map(|rest| Self(rest.into()))
     }
 
     /// Whether this is `other`, or lies inside it.

@@ -124,8 +124,19 @@ impl State {
                     self.objects.insert(to, Object { generation, ..object });
                 }
             }
-            Write::Remove(removed) => self.objects.retain(|key, _| !key.is_within(&removed)),
+            Write::Remove(removed) => {
+                for key in self.keys_within(&removed).cloned().collect::<Vec<_>>() {
+                    self.objects.remove(&key);
+                }
+            }
         }
+    }
+
+    /// `folder` and the keys inside it, in order.
+    fn keys_within<'a>(&'a self, folder: &'a Key) -> impl Iterator<Item = &'a Key> {
+        let from_folder = self.objects.range(folder..).map(|(key, _)| key);
+        let alike = from_folder.take_while(|key| key.as_str().starts_with(folder.as_str()));
+        alike.filter(|key| key.is_within(folder))
     }
 
     fn next(&mut self) -> u64 {
@@ -155,7 +166,7 @@ impl Backend for Memory {
         Box::pin(async move {
             let state = self.state.lock();
             let mut names: Vec<_> =
-                state.objects.keys().filter_map(|key| key.name_in(folder)).collect();
+                state.keys_within(folder).filter_map(|key| key.name_in(folder)).collect();
             names.dedup();
             Ok(names.into_iter().map(String::from).collect())
         })

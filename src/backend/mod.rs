@@ -24,6 +24,7 @@ pub use hints::Hints;
 pub(crate) use hints::{Hint, Inbox};
 pub use index::{Dated, Latest};
 pub use key::Key;
+pub(crate) use key::NAMESPACES;
 pub use memory::Memory;
 pub use null::{Discard, Refuse};
 
@@ -50,10 +51,12 @@ impl<T: ?Sized> Shareable for T {}
 
 /// `Send`, except in wasm.
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use Send as Sendable;
+#[doc(hidden)]
+pub use Send as Sendable;
 /// `Send`, except in wasm.
 #[cfg(target_family = "wasm")]
-pub(crate) use Shareable as Sendable;
+#[doc(hidden)]
+pub use Shareable as Sendable;
 
 /// Storage for a [`Store`](crate::Store).
 pub trait Backend: Shareable + 'static {
@@ -72,10 +75,22 @@ pub trait Backend: Shareable + 'static {
     ///
     /// A backend needs no index. With none, no time is known, and listing reads every session.
     fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
-        Box::pin(async {
-            let names = self.list(&wanted.folder).await?;
-            Ok(names.into_iter().map(|name| Dated::new(name, None)).collect())
-        })
+        undated(self.list(&wanted.folder))
+    }
+
+    /// [`latest`](Self::latest), for a folder in a [namespace](Key::namespace). Its times come in
+    /// [`Commit::namespace_times`]. The index of each namespace must be apart from the others, and from the
+    /// root's.
+    ///
+    /// With no such index, listing a namespace reads each of its sessions.
+    fn latest_in_namespace<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        undated(self.list(&wanted.folder))
+    }
+
+    /// Makes any change to the backend's own schema that the index of a namespace needs. It is called before
+    /// the store's first namespace is created, perhaps more than once and by several connections.
+    fn prepare_for_namespaces(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(core::future::ready(Ok(())))
     }
 
     /// Receives the times that the store found for entries with a token, as pairs of a token and a time.
@@ -136,6 +151,9 @@ pub trait Backend: Shareable + 'static {
         Box::pin(core::future::ready(Ok(Vec::new())))
     }
 
+    /// Closes the connections that are not in use. Further use opens them again.
+    fn close(&self) {}
+
     /// Whether the backend can keep the guarantees of a group of operations. The store refuses those that it
     /// can't.
     ///
@@ -162,6 +180,10 @@ pub trait Backend: Shareable + 'static {
 
     /// Runs an operation that nobody awaits to its end, without blocking on I/O.
     fn spawn(&self, operation: BoxFuture<'static, ()>);
+}
+
+fn undated(names: BoxFuture<'_, Result<Vec<String>>>) -> BoxFuture<'_, Result<Vec<Dated>>> {
+    Box::pin(async { Ok(names.await?.into_iter().map(|name| Dated::new(name, None)).collect()) })
 }
 
 /// The state of an object. Equal versions mean equal bytes.
@@ -226,7 +248,8 @@ pub enum Durability {
 
 /// Writes to apply together, and the state that they assume.
 ///
-/// No two writes touch the same object, or an object and a folder above it.
+/// No two writes touch the same object, or an object and a folder above it. All of them are in the same
+/// [namespace](Key::namespace), or in none.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Commit {
@@ -237,6 +260,9 @@ pub struct Commit {
     /// The new times, in the [index](Backend::latest), of some objects that are written. Any other
     /// keeps its time, until it is removed or renamed.
     pub times: Vec<(Key, u64)>,
+    /// The same, for objects in a namespace. These are apart from `times`, so that a backend which has one
+    /// index and knows nothing of namespaces never lists their sessions as the root's.
+    pub namespace_times: Vec<(Key, u64)>,
     /// What the writes must survive.
     pub durability: Durability,
     /// The fairness lock that the last attempt's conflict gave. This commit releases it.
@@ -254,11 +280,27 @@ impl Commit {
         self.times.iter().find(|(dated, _)| dated == key).map(|&(_, time)| time)
     }
 
+    /// [`time_of`](Self::time_of), for a backend that also indexes namespaces.
+    pub fn time_in_any_index(&self, key: &Key) -> Option<u64> {
+        let mut times = self.times.iter().chain(&self.namespace_times);
+        times.find(|(dated, _)| dated == key).map(|&(_, time)| time)
+    }
+
+    /// The folder of the namespace that it writes in.
+    pub fn namespace(&self) -> Option<&str> {
+        self.writes.first()?.key().namespace()
+    }
+
     /// A copy of this commit without its fairness lock, to be sent again.
     pub(crate) fn repeat(&self) -> Self {
-        let (checks, writes, times) =
-            (self.checks.clone(), self.writes.clone(), self.times.clone());
-        Self { checks, writes, times, durability: self.durability, turn: None }
+        Self {
+            checks: self.checks.clone(),
+            writes: self.writes.clone(),
+            times: self.times.clone(),
+            namespace_times: self.namespace_times.clone(),
+            durability: self.durability,
+            turn: None,
+        }
     }
 }
 

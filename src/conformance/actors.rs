@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::rig::{Rig, blob, fails, ids, join_all};
 use crate::op::Facts;
-use crate::{DocumentChange, InfoChange, Json, Session};
+use crate::{DocumentChange, InfoChange, Json, Session, Store};
 
 async fn fact_ids(facts: Facts) -> Vec<String> {
     let id = |fact: &Json| fact.parse::<Value>().unwrap()["id"].as_str().unwrap().into();
@@ -140,4 +140,27 @@ pub(super) async fn erasing_notices_sessions_that_join_or_leave(rig: &Rig) {
         store.agent("baker").actor("ana").erase().await.unwrap();
         assert_eq!(ids(&store.list().await.unwrap()), left);
     }
+}
+
+pub(super) async fn an_actor_is_erased_under_every_agent_at_once(rig: &Rig) {
+    let store = rig.open().await;
+    let own = |store: &Store, id: &str, agent: Option<&str>, actor: &str| {
+        store.session(id).unwrap().update().info(InfoChange::new().agent(agent).actor(actor))
+    };
+    own(&store, "a", Some("baker"), "Ana").await.unwrap();
+    own(&store, "b", None, "Ana").await.unwrap();
+    own(&store, "c", Some("baker"), "ana").await.unwrap();
+    store.agent("Tailor").actor("Ana").set_relationship(&1).await.unwrap();
+    store.agent("Tailor").actor("bo").set_relationship(&1).await.unwrap();
+    let elsewhere = store.namespace("other").unwrap();
+    own(&elsewhere, "a", None, "Ana").await.unwrap();
+
+    let (late, later) =
+        (own(&store, "d", Some("baker"), "Ana"), own(&store, "e", Some("new"), "Ana"));
+    let joining = Box::pin(async { drop((late.await.unwrap(), later.await.unwrap())) });
+    let erased = rig.open_with_interloper(joining).await.erase_actor("Ana").await.unwrap();
+    assert_eq!(erased.sessions, ["a", "b", "d", "e"]);
+    assert_eq!(ids(&store.list().await.unwrap()), ["c"]);
+    assert_eq!(store.agent("Tailor").relationships().await.unwrap(), ["bo"]);
+    assert_eq!(ids(&elsewhere.list().await.unwrap()), ["a"]);
 }

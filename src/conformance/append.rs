@@ -181,3 +181,21 @@ pub(super) async fn a_busy_writer_starves_no_other(rig: &Rig) {
     .await;
     assert!(busy_appends.get() < PATIENCE, "the other writer got in {} times", other_appends.get());
 }
+
+/// A backend may apply these in one transaction. Two handles of each session race, so half of them conflict.
+pub(super) async fn appends_to_many_sessions_at_once_each_get_their_own_result(rig: &Rig) {
+    let store = rig.open().await;
+    let mut handles = Vec::new();
+    for n in 0..24 {
+        let chat = store.session(format!("s{}", n / 2)).unwrap();
+        if n % 2 == 0 { chat.append("first").await.map(drop) } else { chat.info().await.map(drop) }
+            .unwrap();
+        handles.push(chat);
+    }
+    let appends = (0..).zip(&handles).map(|(n, chat)| chat.append(&n).into_future());
+    for ((n, chat), receipt) in (0..).zip(&handles).zip(join_all(appends).await) {
+        let (cursor, page) = (receipt.unwrap().cursor, chat.read().await.unwrap());
+        let own = page.records.iter().find(|record| record.cursor == cursor).unwrap();
+        assert_eq!((own.event::<u8>().unwrap(), page.records.len()), (n, 3));
+    }
+}

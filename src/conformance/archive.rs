@@ -11,7 +11,7 @@ use crate::{
     Session, SessionId, Store,
 };
 
-async fn text(export: Export) -> String {
+pub(super) async fn text(export: Export) -> String {
     let (mut chunks, mut bytes) = (export.stream(), Vec::new());
     while let Some(chunk) = chunks.try_next().await.unwrap() {
         bytes.extend(chunk);
@@ -19,7 +19,7 @@ async fn text(export: Export) -> String {
     String::from_utf8(bytes).unwrap()
 }
 
-async fn take(mut import: ArchiveImport, archive: &str) -> Result<ImportedArchive> {
+pub(super) async fn take(mut import: ArchiveImport, archive: &str) -> Result<ImportedArchive> {
     for chunk in archive.as_bytes().chunks(300_001) {
         import = import.push(chunk).await?;
     }
@@ -32,7 +32,7 @@ async fn outcome(import: ArchiveImport, archive: &str) -> (ImportOutcome, u64) {
 }
 
 /// A store on another backend.
-async fn elsewhere() -> (Store, Session) {
+pub(super) async fn elsewhere() -> (Store, Session) {
     let store = Store::open(Memory::with_clock(|| at(1_700_000_000))).await.unwrap();
     (store.clone(), store.session("chat").unwrap())
 }
@@ -128,7 +128,7 @@ pub(super) async fn a_cut_or_altered_archive_leaves_no_half_session(rig: &Rig) {
         assert!(rig.names("sessions/chat").await.is_empty(), "nothing stays staged");
     }
     for (ours, later) in
-        [("\"format\":1", "\"format\":2"), ("\"info\":{", "\"info\":{\"format\":2,")]
+        [("\"format\":1", "\"format\":3"), ("\"info\":{", "\"info\":{\"format\":3,")]
     {
         fails(take(store.import(), &archive.replace(ours, later)).await, "NewerFormat");
         assert!(store.list().await.unwrap().items.is_empty());

@@ -194,7 +194,7 @@ pub(super) async fn a_newer_format_is_refused(rig: &Rig) {
     rig.rewrite_log(line.replace(":1,", ":5,")).await;
     fails(chat.read().await, "Damaged");
 
-    rig.apply(blob("format.json", r#"{"logkeel": 2, "more": true}"#)).await;
+    rig.apply(blob("format.json", r#"{"logkeel": 3, "more": true}"#)).await;
     fails(Store::open_shared(rig.connect()).await, "NewerFormat");
     rig.apply(blob("format.json", "?")).await;
     fails(Store::open_shared(rig.connect()).await, "Unreadable");
@@ -207,8 +207,8 @@ pub(super) async fn a_migration_shuts_out_open_handles(rig: &Rig) {
     let (writer, idle) = (store.session("chat").unwrap(), store.session("chat").unwrap());
     writer.append(&1).await.unwrap();
     let (log, info) =
-        (rig.text(LOG).await, rig.text(INFO).await.replacen('{', "{\"format\":2,", 1));
-    rig.apply(blob("format.json", r#"{"logkeel":2}"#)).await;
+        (rig.text(LOG).await, rig.text(INFO).await.replacen('{', "{\"format\":3,", 1));
+    rig.apply(blob("format.json", r#"{"logkeel":3}"#)).await;
     rig.commit(&[], &[blob(INFO, &info), blob(LOG, &log)]).await;
 
     fails(writer.append(&2).await, "NewerFormat");

@@ -2,10 +2,10 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::rig::{Rig, at, ids, key, next, numbered};
-use crate::backend::Latest;
+use super::rig::{Rig, at, fails, ids, key, next, numbered};
+use crate::backend::{Latest, Write};
 use crate::op::List;
-use crate::{DocumentChange, InfoChange, Json, SessionInfo, Store};
+use crate::{DocumentChange, InfoChange, Json, SessionInfo, Store, Timestamp};
 
 async fn pages(list: impl Fn() -> List, size: usize) -> Vec<SessionInfo> {
     let mut page = list().limit(size).await.unwrap();
@@ -19,8 +19,12 @@ async fn pages(list: impl Fn() -> List, size: usize) -> Vec<SessionInfo> {
 
 /// With no limit, a list reads every session. So that one is the oracle.
 async fn assert_pages_agree(store: &Store) {
-    let lists: [fn(&Store) -> List; 3] =
-        [Store::list, |store| store.list().team("odd"), |store| store.list().with_document("note")];
+    let lists: [fn(&Store) -> List; 4] = [
+        Store::list,
+        |store| store.list().team("odd"),
+        |store| store.list().with_document("note"),
+        |store| store.list().active_after(at(50)).active_before(at(4_000_000_000)),
+    ];
     for list in lists {
         let all = list(store).await.unwrap().items;
         assert!(!all.is_empty());
@@ -31,7 +35,15 @@ async fn assert_pages_agree(store: &Store) {
 }
 
 pub(super) async fn pages_of_the_list_follow_every_kind_of_write(rig: &Rig) {
-    let store = rig.open().await;
+    let root = rig.open().await;
+    for store in [root.clone(), root.namespace("sessions").unwrap()] {
+        write_in_every_way(&store).await;
+        assert_pages_agree(&store).await;
+    }
+    assert_pages_agree(&root).await;
+}
+
+async fn write_in_every_way(store: &Store) {
     for n in 0..44_u64 {
         let (chat, early, late) =
             (store.session(format!("s{n}")).unwrap(), n * 7 % 23, 4_000_000_000 + n % 3);
@@ -64,7 +76,37 @@ pub(super) async fn pages_of_the_list_follow_every_kind_of_write(rig: &Rig) {
             _ => drop(chat.append(&4).ts(at(0)).await.unwrap()),
         }
     }
-    assert_pages_agree(&store).await;
+}
+
+pub(super) async fn the_list_filters_by_custom_parent_and_activity(rig: &Rig) {
+    let (store, json) = (rig.open().await, |text| Json::from_raw(text).unwrap());
+    for (time, id, custom) in [
+        (1, "a", r#"{"custom":{"plan":"pr\u006f","n":1.0,"place":{"x":1,"y":[2]}}}"#),
+        (2, "b", r#"{"custom":{"plan":"free","n":10,"place":{"x":1}}}"#),
+        (3, "c", r#"{"custom":{"n":"1"}}"#),
+    ] {
+        let update = store.session(id).unwrap().update().append(&0).ts(at(time));
+        update.info(InfoChange::from_json(&json(custom))).await.unwrap();
+    }
+    rig.chat().await.append(&0).ts(Timestamp::from_millis(2500)).await.unwrap();
+    rig.apply(Write::Remove(key("sessions/chat/info.json"))).await;
+    let listed = async |list: List| ids(&list.await.unwrap()).concat();
+    assert_eq!(listed(store.list().custom("plan", "pro")).await, "a");
+    assert_eq!(listed(store.list().custom("n", &1)).await, "a");
+    assert_eq!(listed(store.list().custom("plan", &())).await, "c");
+    assert_eq!(
+        listed(store.list().custom_members(&json(r#"{"place":{"y":[2],"x":1}}"#))).await,
+        "a"
+    );
+    assert_eq!(listed(store.list().custom_members(&json(r#"{"n":10,"plan":"pro"}"#))).await, "");
+    fails(store.list().custom_members(&json("[]")).await, "InvalidArgument");
+
+    assert_eq!(listed(store.list().active_after(at(2))).await, "cchatb");
+    assert_eq!(listed(store.list().active_before(at(2))).await, "ba");
+    assert_eq!(listed(store.list().active_after(at(2)).active_before(at(2)).limit(5)).await, "b");
+
+    store.session("a").unwrap().fork("child").await.unwrap().fork("grandchild").await.unwrap();
+    assert_eq!(listed(store.list().parent("a")).await, "child");
 }
 
 pub(super) async fn a_page_of_the_list_reads_few_sessions_if_there_is_an_index(rig: &Rig) {

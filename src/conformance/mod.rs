@@ -34,6 +34,7 @@ mod history;
 mod import;
 mod info;
 mod listing;
+mod namespaces;
 mod read;
 mod repair;
 mod retry;
@@ -52,7 +53,8 @@ use self::rig::Rig;
 use self::{
     actors::*, append::*, archive::*, attachments::*, backend::*, connection::*, contention::*,
     cost::*, damage::*, documents::*, drafts::*, follow::*, history::*, import::*, info::*,
-    listing::*, read::*, repair::*, retry::*, search::*, sessions::*, trim::*, turns::*,
+    listing::*, namespaces::*, read::*, repair::*, retry::*, search::*, sessions::*, trim::*,
+    turns::*,
 };
 use crate::backend::Backend;
 
@@ -75,6 +77,7 @@ macro_rules! conformance_cases {
             expect_guards_an_append
             appends_that_share_a_commit_stay_separate
             racing_writers_lose_nothing
+            appends_to_many_sessions_at_once_each_get_their_own_result
             one_of_several_racing_expects_wins
             a_busy_writer_starves_no_other
 
@@ -106,6 +109,7 @@ macro_rules! conformance_cases {
 
             pages_of_the_list_follow_every_kind_of_write
             a_page_of_the_list_reads_few_sessions_if_there_is_an_index
+            the_list_filters_by_custom_parent_and_activity
             a_live_page_is_filled_up_again
             a_later_live_page_is_filled_up_when_a_session_rises
 
@@ -136,6 +140,7 @@ macro_rules! conformance_cases {
             relationships_come_back_unchanged
             erasing_removes_all_of_one_actor_and_no_more
             erasing_notices_sessions_that_join_or_leave
+            an_actor_is_erased_under_every_agent_at_once
 
             a_trim_keeps_cursors_and_leaves_a_trace
             a_trim_goes_by_bytes_or_age_and_keeps_the_last_record
@@ -200,6 +205,15 @@ macro_rules! conformance_cases {
             a_slow_export_ends_though_a_cap_trims_under_it
             a_large_trim_ends_beside_a_steady_writer
             a_fork_ends_beside_a_steady_writer
+
+            namespaces_of_any_name_keep_the_same_ids_apart
+            a_namespace_has_large_writes_drafts_and_followers_of_its_own
+            a_removed_namespace_is_gone_and_its_handles_are_deleted
+            no_write_outlives_the_removal_of_its_namespace
+            the_roots_export_check_and_expiry_cover_its_namespaces
+            a_namespace_outlives_damage_to_its_marker
+            a_namespace_costs_what_it_holds
+            the_first_namespace_raises_the_format_even_if_it_is_interrupted
 
             a_lost_commit_is_stored_once
             a_lost_append_is_settled_across_a_restart

@@ -56,10 +56,15 @@ impl Rig {
         self.probe.traffic.swap(0, Relaxed)
     }
 
+    /// The calls and bytes that stores have needed since the last time.
+    pub(super) fn take_cost(&self) -> (usize, usize) {
+        (self.probe.calls.swap(0, Relaxed), self.take_traffic())
+    }
+
     /// Asserts the most calls and bytes that stores have needed since the last time.
     #[track_caller]
     pub(super) fn assert_cost(&self, operation: &str, calls: usize, bytes: usize) {
-        let cost = (self.probe.calls.swap(0, Relaxed), self.take_traffic());
+        let cost = self.take_cost();
         assert!(cost.0 <= calls && cost.1 <= bytes, "{operation} took {cost:?} calls and bytes");
     }
 

@@ -93,6 +93,15 @@ impl Backend for Watched {
         self.inner.latest(wanted)
     }
 
+    fn latest_in_namespace<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        self.probe.calls.fetch_add(1, Relaxed);
+        self.inner.latest_in_namespace(wanted)
+    }
+
+    fn prepare_for_namespaces(&self) -> BoxFuture<'_, Result<()>> {
+        self.inner.prepare_for_namespaces()
+    }
+
     fn note_times(&self, times: Vec<(u64, u64)>) {
         self.inner.note_times(times);
     }

@@ -15,8 +15,8 @@ use alloc::{borrow::Cow, format};
 use serde::de::IgnoredAny;
 
 pub(crate) use self::events::Events;
-pub use self::parts::{Member, get, members, with};
-pub(crate) use self::parts::{array, elements, get_string, is_name, number, quote, string};
+pub use self::parts::{Member, elements, get, members, with};
+pub(crate) use self::parts::{array, get_string, is_name, is_same, number, quote, string};
 use self::parts::{mend_surrogates, spells};
 pub(crate) use self::phrase::Phrase;
 pub(crate) use self::rescue::{first_whole_object, whole_objects};

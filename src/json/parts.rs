@@ -49,7 +49,8 @@ fn parts(text: &str, opening: char) -> impl Iterator<Item = &str> {
     })
 }
 
-pub(crate) fn elements(array: &str) -> impl Iterator<Item = &str> {
+/// The elements of `array`, in order.
+pub fn elements(array: &str) -> impl Iterator<Item = &str> {
     parts(array, '[')
 }
 
@@ -64,6 +65,30 @@ pub fn members(object: &str) -> impl Iterator<Item = Member<'_>> {
 /// The value of the first member with this name.
 pub fn get<'a>(object: &'a str, name: &str) -> Option<&'a str> {
     members(object).find(|member| member.is(name)).map(|member| member.value)
+}
+
+/// Whether two values are equal, however their strings are escaped and their members ordered. Numbers are
+/// compared as text, except for zeros that end a fraction, since Python writes `1.0` where JavaScript writes `1`.
+pub(crate) fn is_same(a: &str, b: &str) -> bool {
+    fn without_zeros(number: &str) -> &str {
+        let is_fraction = number.contains('.') && !number.contains(['e', 'E']);
+        if is_fraction { number.trim_end_matches('0').trim_end_matches('.') } else { number }
+    }
+    match (a.as_bytes().first(), b.as_bytes().first()) {
+        (Some(b'"'), Some(b'"')) => string(a) == string(b),
+        (Some(b'['), Some(b'[')) => {
+            elements(a).count() == elements(b).count()
+                && elements(a).zip(elements(b)).all(|(a, b)| is_same(a, b))
+        }
+        (Some(b'{'), Some(b'{')) => {
+            let is_in_b = |own: Member<'_>| {
+                members(b)
+                    .any(|other| is_same(own.name, other.name) && is_same(own.value, other.value))
+            };
+            members(a).count() == members(b).count() && members(a).all(is_in_b)
+        }
+        _ => without_zeros(a) == without_zeros(b),
+    }
 }
 
 pub(crate) fn get_string(object: &str, name: &str) -> Option<String> {

@@ -7,6 +7,7 @@
 //! | `api` | The public methods of `Store`, `Session` and `Actor`. Each only starts an operation. |
 //! | `archive` | Export and import of whole sessions. |
 //! | `catalog` | Operations across sessions: list, search, expiry and check. |
+//! | `namespace` | Stores inside a store, and the migration that the first one needs. |
 //! | `actor` | Facts, relationships and erasure. |
 //! | `session` | Operations on one session. |
 //! | `txn` | Reading from the backend, and committing to it in a transaction. |
@@ -17,6 +18,7 @@ mod actor;
 mod api;
 mod archive;
 mod catalog;
+mod namespace;
 mod runtime;
 mod schema;
 mod session;

@@ -10,7 +10,8 @@ use core::fmt;
 
 pub use self::results::{marker, type_of};
 pub use crate::hash::Hasher;
-pub use crate::json::{Member, get, members, with};
+pub use crate::json::{Member, elements, get, members, with};
+use crate::jsonl::clean::Encoding;
 pub use crate::store::check_attachment_size;
 use crate::{Batch, Cursor, Details, Error, Json, Result, Timestamp, json};
 
@@ -148,6 +149,12 @@ wire_forms! {
 /// A batch of these JSON texts.
 pub fn batch(texts: &mut dyn Iterator<Item = String>) -> Result<Batch> {
     json::Events::of_raw(texts).map(Batch::of)
+}
+
+/// The one JSON value in a file, which may be in UTF-8 or UTF-16.
+pub fn whole_file(bytes: &[u8]) -> Result<Json> {
+    let text = Encoding::new().decode(bytes, true);
+    Json::from_raw(core::str::from_utf8(&text).map_err(Error::invalid_event)?)
 }
 
 /// What an error of any kind can be made from.

@@ -85,9 +85,10 @@ wire_objects! {
         cause: bad.0.to_string(),
     };
     ImportedArchive: |archive| { sessions, actors };
-    ImportedSession: |one| { id: one.id.as_str(), outcome, added, cursor };
+    ImportedSession: |one| { id: one.id.as_str(), outcome, added, cursor }
+        optional { namespace: one.namespace };
     Checkup: |checkup| { session, folder, sound: checkup.is_sound(), records, torn, damage, unreadable }
-        optional { strays: unless_empty(&checkup.strays) };
+        optional { namespace: checkup.namespace, strays: unless_empty(&checkup.strays) };
     Repaired: |repaired| { found, lost, unverified, intactThrough: repaired.intact_through, originals };
     RangeInclusive<u64>: |range| { first: *range.start(), last: *range.end() };
     Erased: |erased| { sessions, unreadable } optional { copies: unless_empty(&erased.copies) };

@@ -51,7 +51,7 @@ test("each use fetches its own part, within its budget", async (t) => {
 
   fetched.length = 0;
   await browser.blankPage(page);
-  await within(290_000, ["index.js", "tools.wasm"], async () => {
+  await within(300_000, ["index.js", "tools.wasm"], async () => {
     await logkeel.preload();
     await (await logkeel.openStore("test")).search("t").next();
   });

@@ -10,7 +10,7 @@ pub(crate) fn v1(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/formats/v1").join(name)
 }
 
-/// Reads all of the store, and then writes to it.
+/// Reads all of the store, and then writes to it and migrates it.
 pub(crate) fn assert_opens_whole(location: impl AsRef<Path>, has_draft: bool) {
     let mut expected: Value =
         serde_json::from_slice(&std::fs::read(v1("expected.json")).unwrap()).unwrap();
@@ -24,6 +24,14 @@ pub(crate) fn assert_opens_whole(location: impl AsRef<Path>, has_draft: bool) {
     let listed = store.list().wait().unwrap().items;
     assert_eq!(store.list().limit(2).wait().unwrap().items, listed[..2]);
     assert_goes_on(&store, has_draft);
+
+    // The first namespace migrates the store to format 2.
+    let (before, ana) = (contents(&store), store.namespace("ana").unwrap());
+    ana.session("chat").unwrap().append("hi").wait().unwrap();
+    assert_eq!(contents(&store), before);
+    let listed = store.list().wait().unwrap().items;
+    assert_eq!(store.list().limit(2).wait().unwrap().items, listed[..2]);
+    assert_eq!(ana.list().limit(2).wait().unwrap().items.len(), 1);
     let mut checkups = store.check();
     while let Some(checkup) = checkups.try_next().wait().unwrap() {
         assert!(checkup.is_sound(), "{checkup:?}");

@@ -23,7 +23,8 @@ const optionsOf = ({ cwd = inApp(), env } = {}) => ({
 });
 
 export const run = (command, args, options) => processes.run(command, args, optionsOf(options));
-export const serve = (test, command, args) => processes.serve(test, command, args, optionsOf());
+export const serve = (test, command, args, options) =>
+  processes.serve(test, command, args, optionsOf(options));
 
 /** Bundles a file of `frameworks`. It gives a function that opens or reloads a page with that as `app`. */
 export async function framework(file, options) {

@@ -4,18 +4,20 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { browserFor, launchOptions } from "../browser/browser.js";
+import { temporaryFolder } from "../processes.js";
 import { framework, inApp, run } from "./consumer.js";
 
 const open = await framework("langgraph.js");
 
-test("LangGraph's own validation passes, with nothing skipped", async () => {
-  const env = { LAUNCH_OPTIONS: JSON.stringify(launchOptions) };
+for (const [host, config] of [["a browser", "vitest.config.js"], ["Node", "node.config.js"]])
+test(`LangGraph's own validation passes in ${host}, with nothing skipped`, async (t) => {
+  const env = { LAUNCH_OPTIONS: JSON.stringify(launchOptions), STORES: temporaryFolder(t) };
   const reporters = [
     "--reporter=dot",
     "--reporter=json",
     `--outputFile.json=${inApp("out/vitest.json")}`,
   ];
-  await run("vitest", ["run", ...reporters], { cwd: inApp("langgraph"), env });
+  await run("vitest", ["run", "--config", config, ...reporters], { cwd: inApp("langgraph"), env });
   const { numTotalTests, numPassedTests } = JSON.parse(readFileSync(inApp("out/vitest.json")));
   assert.deepEqual([numTotalTests, numPassedTests], [718 + 8, 718 + 8]);
 });

@@ -15,6 +15,17 @@ test("publint finds nothing", () => run("publint", [tarball, "--strict"]));
 test("the types resolve wherever ES modules do", () =>
   run("attw", [tarball, "--profile", "esm-only"]));
 
+test("the package for Node passes both, and its types resolve from `require` too", async () => {
+  const forNode = fromRoot("target/debug/logkeel-node.tgz");
+  await run("publint", [forNode, "--strict"]);
+  await run("attw", [forNode]);
+});
+
+test("the root of the repository, which an install from git takes, is the same package", () => {
+  const [root, own] = ["", "bindings/web/"].map((folder) => JSON.parse(readFileSync(fromRoot(`${folder}package.json`))));
+  assert.deepEqual({ ...root, ...own }, root);
+});
+
 test("the main entry imports nothing, and an adapter only it and its own framework", () => {
   const importsOf = (file) =>
     ts.preProcessFile(readFileSync(inApp("node_modules/logkeel/dist", file), "utf8"), true, true)
@@ -23,6 +34,7 @@ test("the main entry imports nothing, and an adapter only it and its own framewo
     "index.js": [],
     "inline.js": [],
     "ai.js": ["ai", "logkeel"],
+    "claude-agent.js": ["@anthropic-ai/claude-agent-sdk", "logkeel"],
     "langgraph.js": ["@langchain/langgraph-checkpoint", "logkeel"],
     "openai-agents.js": ["@openai/agents-core", "logkeel"],
     "react.js": ["logkeel", "react"],
@@ -39,6 +51,7 @@ test("everything that is exported has a doc comment, and nothing is `any`", () =
   const entries = Object.values(exports).flatMap(({ types }) =>
     types ? inApp("node_modules/logkeel", types) : [],
   );
+  entries.push(inApp("node_modules/logkeel-node/dist/index.d.ts"));
   const program = ts.createProgram(entries, { module: ts.ModuleKind.NodeNext, strict: true });
   const checker = program.getTypeChecker();
   const faults = [];

@@ -12,7 +12,8 @@ Exit status: 0 on success, 1 on a failure or a damaged log, 2 on wrong usage."#;
 
 pub(crate) const APPEND: &str = r#"Examples:
   echo '{"type":"user_message","text":"hi"}' | logkeel append chat-1 --turn
-  my-agent | logkeel append chat-1 --durability relaxed"#;
+  my-agent | logkeel append chat-1 --durability relaxed
+  cat answer.jsonl | logkeel append chat-1 --batch --expect 7-1a2b3c4d --key request-8"#;
 
 pub(crate) const READ: &str = "Examples:
   logkeel read chat-1
@@ -40,10 +41,36 @@ pub(crate) const SEARCH: &str = "Examples:
 
 pub(crate) const LS: &str = "Examples:
   logkeel ls --limit 20
-  logkeel ls --team bakery --created-after 2026-09-01";
+  logkeel ls --team bakery --created-after 2026-09-01
+  logkeel ls --namespace ana --custom '{\"pinned\":true}'";
 
 pub(crate) const SHOW: &str = "Example:
   logkeel show chat-1";
+
+pub(crate) const SET: &str = r#"Examples:
+  logkeel set chat-1 '{"title":"Sourdough","tags":["bread"]}'
+  logkeel set chat-1 '{"custom":{"pinned":true},"ttl":null}'"#;
+
+pub(crate) const DOC: &str = "Examples:
+  cat snapshot.json | logkeel doc put chat-1 snapshot --at end
+  logkeel doc get chat-1 snapshot | jq .value
+  logkeel doc rm chat-1 snapshot --if-version 3";
+
+pub(crate) const REWIND: &str = "Examples:
+  logkeel rewind chat-1 7-1a2b3c4d
+  cat answer.jsonl | logkeel rewind chat-1 7 --expect 9 --append";
+
+pub(crate) const FORK: &str = "Example:
+  logkeel fork chat-1 chat-2 --at 7";
+
+pub(crate) const TRIM: &str = "Examples:
+  logkeel trim chat-1 --records 1000
+  logkeel trim chat-1 --age 86400 --yes";
+
+pub(crate) const NAMESPACE: &str = "Examples:
+  logkeel namespace ls
+  logkeel namespace rm ana --yes
+  logkeel --namespace ana ls";
 
 pub(crate) const RM: &str = "Example:
   logkeel rm chat-1 --yes";
@@ -59,8 +86,9 @@ pub(crate) const REPAIR: &str = "Examples:
 pub(crate) const GC: &str = "Example:
   logkeel gc";
 
-pub(crate) const ERASE: &str = "Example:
-  logkeel erase --agent baker --actor ana --yes";
+pub(crate) const ERASE: &str = "Examples:
+  logkeel erase --agent baker --actor ana --yes
+  logkeel erase --all-agents --actor ana";
 
 pub(crate) const COMPLETIONS: &str = "Examples:
   logkeel completions bash > ~/.local/share/bash-completion/completions/logkeel

@@ -24,6 +24,10 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    pub(crate) fn no_session(id: &str, store: &impl std::fmt::Display) -> Self {
+        Self::Refused(format!("session {id}: not found in {store}"))
+    }
+
     pub(crate) fn input(path: &Path) -> impl Fn(io::Error) -> Self {
         |error| Self::Input(error, path.into())
     }

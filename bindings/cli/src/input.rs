@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use logkeel::{Json, SessionId, jsonl, limits, wire};
+
 use crate::failure::{Failure, Result};
 
 const CHUNK_BYTES: usize = 256 << 10;
@@ -42,6 +44,27 @@ impl Input {
         let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
         self.reader = Box::new(io::Cursor::new(start.clone()).chain(rest));
         Ok(start)
+    }
+
+    /// All of its JSON lines, which are for the session `id`.
+    pub(crate) fn all_events(mut self, id: &SessionId) -> Result<Vec<Json>> {
+        let (mut lines, mut events) = (jsonl::Events::new(), Vec::new());
+        while let Some(chunk) = self.next_chunk()? {
+            lines.push(chunk, &mut events).map_err(|error| error.in_session(id))?;
+        }
+        lines.finish(&mut events).map_err(|error| error.in_session(id))?;
+        Ok(events)
+    }
+
+    /// All of it, as one JSON value.
+    pub(crate) fn one_value(mut self) -> Result<Json> {
+        // Enough for any value within the limits, in UTF-16 and indented.
+        let most = 4 * limits::EVENT_BYTES;
+        let bytes = self.peek(most as u64)?;
+        if bytes.len() == most {
+            return Err(Failure::InFile(wire::too_large(), self.name));
+        }
+        wire::whole_file(&bytes).map_err(Failure::in_file(&self.name))
     }
 
     pub(crate) fn name(&self) -> &Path {

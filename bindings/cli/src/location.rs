@@ -23,6 +23,10 @@ pub(crate) struct Location {
     )]
     store: PathBuf,
 
+    /// Work in this namespace of the store, which its first write creates
+    #[arg(long, global = true, value_name = "NAME")]
+    namespace: Option<String>,
+
     /// What an acknowledged write survives
     #[arg(long, global = true, value_enum, default_value_t)]
     durability: Durability,
@@ -32,7 +36,7 @@ pub(crate) struct Location {
     timeout: Option<Duration>,
 }
 
-fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+pub(crate) fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
     let timeout = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     timeout.filter(|timeout| !timeout.is_zero()).ok_or("write a number of seconds above 0")
 }
@@ -47,7 +51,19 @@ enum Durability {
 }
 
 impl Location {
-    pub(crate) fn open(&self) -> Open {
+    pub(crate) fn open(&self) -> Result<Store> {
+        self.enter(self.root().wait()?)
+    }
+
+    pub(crate) fn open_read_only(&self) -> Result<Store> {
+        self.enter(self.root().read_only().wait()?)
+    }
+
+    fn enter(&self, root: Store) -> Result<Store> {
+        Ok(if let Some(name) = &self.namespace { root.namespace(name)? } else { root })
+    }
+
+    fn root(&self) -> Open {
         self.timeout.into_iter().fold(logkeel::open(&self.store), Open::timeout).durability(
             match self.durability {
                 Durability::Strict => logkeel::Durability::Strict,
@@ -58,15 +74,28 @@ impl Location {
 
     /// Opens it with `options`, unless nothing was ever stored there.
     pub(crate) fn existing(&self, options: fn(Open) -> Open) -> Result<Store> {
-        options(self.open().existing()).wait().map_err(|error| match error {
-            Error::NotFound { .. } => Failure::Refused(format!("there is no store in {self}")),
+        let missing = || Failure::Refused(format!("there is no store in {self}"));
+        let root = options(self.root().existing()).wait().map_err(|error| match error {
+            Error::NotFound { .. } => missing(),
             error => error.into(),
-        })
+        })?;
+        let store = self.enter(root.clone())?;
+        // Listing every namespace costs more, so that is left for one which has no session.
+        if let Some(name) = &self.namespace
+            && store.list().limit(1).wait()?.items.is_empty()
+            && !root.namespaces().wait()?.contains(name)
+        {
+            return Err(missing());
+        }
+        Ok(store)
     }
 }
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = &self.namespace {
+            write!(f, "the namespace {name:?} of ")?;
+        }
         f.write_str(&without_password(&self.store.to_string_lossy()))
     }
 }

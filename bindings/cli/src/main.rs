@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod confirm;
 mod conversation;
 mod examples;
 mod failure;
@@ -33,6 +34,12 @@ fn main() -> ExitCode {
         Command::Search(args) => commands::search(&store, &args, &mut output),
         Command::Ls(args) => commands::ls(&store, &args, &mut output),
         Command::Show(args) => commands::show(&store, &args, &mut output),
+        Command::Set(args) => commands::set(&store, &args, &mut output),
+        Command::Doc(args) => commands::doc(&store, &args, &mut output),
+        Command::Rewind(args) => commands::rewind(&store, &args, &mut output),
+        Command::Fork(args) => commands::fork(&store, &args, &mut output),
+        Command::Trim(args) => commands::trim(&store, &args, &mut output),
+        Command::Namespace(args) => commands::namespace(&store, &args, &mut output),
         Command::Check(args) => commands::check(&store, &args, &mut output),
         Command::Repair(args) => commands::repair(&store, &args, &mut output),
         Command::Gc => commands::gc(&store, &mut output),

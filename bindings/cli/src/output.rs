@@ -7,7 +7,7 @@ use console::Style;
 use indicatif::ProgressBar;
 use jiff::tz::TimeZone;
 use logkeel::wire::Wire;
-use logkeel::{Cursor, Timestamp};
+use logkeel::{Cursor, SessionId, SetAside, Timestamp};
 
 use crate::failure::{Failure, Result};
 use crate::progress::{self, Measure};
@@ -87,6 +87,14 @@ impl Output {
         self.progress.suspend(|| writeln!(io::stderr(), "logkeel: {}", harmless(&message))).ok();
     }
 
+    /// Tells the user if a write found a torn tail.
+    pub(crate) fn note_set_aside(&mut self, id: &SessionId, aside: Option<&SetAside>) {
+        if let Some(SetAside { bytes, path, .. }) = aside {
+            let bytes = counted(*bytes, "byte");
+            self.note(format_args!("session {id}: set aside a torn tail of {bytes} in {path}"));
+        }
+    }
+
     /// Tells the user of something that makes the command fail, though it may go on.
     pub(crate) fn problem(&mut self, message: impl Display) {
         self.had_problem = true;
@@ -130,6 +138,11 @@ pub(crate) fn record_line(cursor: Option<Cursor>, ts: Option<Timestamp>, event: 
     let columns =
         [cursor.map(|cursor| format!("{cursor:>width$}")), ts.map(local_time), Some(event.into())];
     columns.into_iter().flatten().collect::<Vec<_>>().join("  ")
+}
+
+/// What follows a session's ID, to say where it is.
+pub(crate) fn in_namespace(name: Option<&str>) -> String {
+    name.map_or_else(String::new, |name| format!(" in the namespace {name:?}"))
 }
 
 /// A count with its noun.

@@ -33,6 +33,7 @@ pub mod import;
 mod in_place;
 mod location;
 mod notifier;
+mod stripes;
 mod system;
 mod threads;
 mod waiting;
@@ -43,6 +44,8 @@ pub use files::Files;
 pub use in_place::JsonLinesFile;
 pub use location::backend_at;
 pub use logkeel_core::*;
+#[doc(hidden)]
+pub use threads::spawn;
 #[doc(hidden)]
 pub use waiting::report_waits;
 
@@ -58,11 +61,6 @@ pub use waiting::report_waits;
 /// `docs/backends.md` has the options of a URL, and what each database promises.
 pub fn open(location: impl AsRef<Path>) -> op::Open {
     backend_at(location).map_or_else(op::Open::failing, Store::open_shared)
-}
-
-/// The session, or other second-level folder, that `key` is or lies in. Its objects share a lock.
-fn owner(key: &str) -> &str {
-    key.match_indices('/').nth(1).map_or(key, |(end, _)| &key[..end])
 }
 
 #[cfg(doctest)]

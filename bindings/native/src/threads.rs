@@ -1,5 +1,6 @@
 //! Where awaited operations run.
 
+use std::cell::Cell;
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use logkeel_core::backend::BoxFuture;
@@ -10,14 +11,19 @@ const MOST_RUNNING: usize = 16;
 static RUNNING: Mutex<usize> = Mutex::new(0);
 static ONE_ENDED: Condvar = Condvar::new();
 
+thread_local! {
+    static HAS_PLACE: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Runs an operation that blocks on a thread of its own. It gives that thread up while it waits for
 /// another writer, so that any number can wait and reads still go on.
 pub(crate) fn drive(operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
-    Box::pin(start(operation))
+    // One that is part of another is on such a thread already.
+    if HAS_PLACE.get() { operation } else { Box::pin(start(operation)) }
 }
 
 /// The same, for one that nobody awaits.
-pub(crate) fn spawn(operation: BoxFuture<'static, ()>) {
+pub fn spawn(operation: BoxFuture<'static, ()>) {
     start(operation).detach();
 }
 
@@ -43,12 +49,14 @@ impl Place {
         let running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
         let running = ONE_ENDED.wait_while(running, |running| *running == MOST_RUNNING);
         *running.unwrap_or_else(PoisonError::into_inner) += 1;
+        HAS_PLACE.set(true);
         Self
     }
 }
 
 impl Drop for Place {
     fn drop(&mut self) {
+        HAS_PLACE.set(false);
         *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
         ONE_ENDED.notify_one();
     }

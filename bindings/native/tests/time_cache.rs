@@ -4,8 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::time::{Duration, SystemTime};
 
-use logkeel::backend::Backend;
-use logkeel::{DocumentChange, Durability, Files, Store, Timestamp};
+use logkeel::{DocumentChange, Durability, Store, Timestamp};
 
 const SESSIONS: u64 = 80;
 
@@ -23,6 +22,10 @@ fn the_cache_is_checked_against_the_files() {
     let (cache, log) = (root.path().join(".cache/times"), |n| {
         root.path().join(format!("sessions/s{n}/events.jsonl"))
     });
+    let ana = store.namespace("ana").unwrap();
+    for n in 1..SESSIONS {
+        ana.session(format!("s{n}")).unwrap().append(&n).ts(at(SESSIONS - n)).wait().unwrap();
+    }
     // Files that have only just changed are not cached.
     std::thread::sleep(Duration::from_millis(2100));
     assert_eq!(first(&logkeel::open(&root).read_only().wait().unwrap(), 1), ["s80"]);
@@ -31,16 +34,20 @@ fn the_cache_is_checked_against_the_files() {
     let written = fs::read(&cache).unwrap();
     assert_eq!(written.len() as u64, SESSIONS * 16 + 4);
 
+    // A namespace has a cache of its own, which goes with it.
+    let caches = || fs::read_dir(root.path().join(".cache")).unwrap().count();
+    assert_eq!((first(&ana, 1), first(&ana, 1), caches()), (vec!["s1".into()], vec!["s1".into()], 2));
+    store.remove_namespace("ana").wait().unwrap();
+    assert_eq!((caches(), &fs::read(&cache).unwrap()), (1, &written));
+
     // With its times forged, the cache leads a listing astray. So it is what a listing goes by.
-    let files = Files::new(&root);
-    let hashes = written.as_chunks::<16>().0.iter().map(|entry| entry.as_chunks::<8>().0);
-    files.note_times(
-        hashes
-            .map(|entry| {
-                (u64::from_le_bytes(entry[0]), 100_000 - u64::from_le_bytes(entry[1]) / 1000)
-            })
-            .collect(),
-    );
+    let forge = |entry: &[u8; 16]| {
+        let [hash, time] = entry.as_chunks::<8>().0 else { unreachable!() };
+        [*hash, (100_000 - u64::from_le_bytes(*time) / 1000).to_le_bytes()].concat()
+    };
+    let mut forged: Vec<_> = written.as_chunks().0.iter().flat_map(forge).collect();
+    forged.extend(crc32fast::hash(&forged).to_le_bytes());
+    fs::write(&cache, forged).unwrap();
     let after = format!("{}_s", at(90));
     assert!(store.list().limit(1).after(&after).wait().unwrap().items.is_empty());
     fs::write(&cache, &written[1..]).unwrap();

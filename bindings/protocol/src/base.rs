@@ -26,7 +26,7 @@ use crate::value::{Bytes, Ignored, Value};
 #[derive(Debug)]
 pub struct Host {
     /// Connects to the store `name` on the backend of this kind, such as `indexeddb`.
-    pub connect: fn(kind: &str, name: &str) -> Result<Connection>,
+    pub connect: fn(kind: &str, name: &str) -> Result<Arc<dyn Backend>>,
 }
 
 impl From<Host> for Handle {
@@ -35,22 +35,18 @@ impl From<Host> for Handle {
     }
 }
 
-/// A backend, and how to close it.
-#[expect(missing_debug_implementations, reason = "a backend need not be printable")]
-pub struct Connection {
-    /// The backend.
-    pub backend: Arc<dyn Backend>,
-    /// Releases what the backend holds. Further use must open that again.
-    pub close: Box<dyn Close>,
+impl Handle {
+    /// The store that it holds, if it holds one.
+    pub fn as_store(&self) -> Option<&OpenStore> {
+        self.try_get()
+    }
 }
 
-/// A function that can be kept in a handle.
-pub trait Close: Fn() + logkeel_core::backend::Shareable {}
-impl<F: Fn() + logkeel_core::backend::Shareable> Close for F {}
+/// A store or one of its namespaces, as a handle holds it, with the backend of the root.
+#[expect(missing_debug_implementations, reason = "a backend need not be printable")]
+pub struct OpenStore(pub Store, pub Arc<dyn Backend>);
 
-pub(crate) struct OpenStore(pub(crate) Store, Box<dyn Close>);
-
-struct OpenDraft(Draft, SessionId);
+pub(crate) struct OpenDraft(pub(crate) Draft, SessionId);
 
 kinds! {
     Host as "Host",
@@ -68,7 +64,6 @@ operations! {
     open(host: Host; name: String, backend: String, durability: String, readOnly: bool, timeout: Option<f64>)
         -> Later<Held<OpenStore>>
     {
-        let Connection { backend, close } = (host.connect)(&backend, &name)?;
         let durability = match &*durability {
             "strict" => Durability::Strict,
             "relaxed" => Durability::Relaxed,
@@ -76,13 +71,24 @@ operations! {
         };
         // The store shortens a long timeout, but a timestamp can't be infinite.
         let timeout = timeout.map(|seconds| Timestamp::from_secs_f64(seconds.clamp(0.0, 1e9))).transpose()?;
-        let open = Store::open_shared(backend).durability(durability).when(readOnly, Open::read_only);
-        open.with(timeout.map(Timestamp::since_epoch), Open::timeout).later_as(|store| Held(OpenStore(store, close)))
+        let connect = host.connect;
+        // Making a backend may read certificates from disk, so that is done later too.
+        Later(Box::pin(async move {
+            let backend = connect(&backend, &name)?;
+            let open = Store::open_shared(backend.clone()).durability(durability).when(readOnly, Open::read_only);
+            Ok(Held(OpenStore(open.with(timeout.map(Timestamp::since_epoch), Open::timeout).await?, backend)))
+        }))
     }
 
     sessionIdFromText(_: OpenStore; text: String) -> String { SessionId::from_text(&text).as_str().into() }
     checkName(_: OpenStore; name: String) -> () {}
-    close(store: OpenStore) -> () { store.1() }
+    close(store: OpenStore) -> Later<()> {
+        let backend = store.1.clone();
+        Later(Box::pin(async move {
+            backend.close();
+            Ok(())
+        }))
+    }
     supports(store: OpenStore; capability: String) -> bool {
         Capability::ALL.iter().any(|&known| known.name() == capability && store.0.supports(known))
     }
@@ -169,7 +175,7 @@ operations! {
     stop(feed: OpenFeed) -> () { feed.stop() }
 }
 
-fn unknown(name: &str, _: &Handle, _: Value, _: bool) -> Result<Reply> {
+fn unknown(name: &str, _: &Handle, _: Value<'_>, _: bool) -> Result<Reply> {
     Err(Error::unavailable(format_args!("this engine has no operation {name}")))
 }
 
@@ -186,6 +192,10 @@ objects! {
         tags: Vec<String>,
         createdAfter: Option<Timestamp>,
         createdBefore: Option<Timestamp>,
+        activeAfter: Option<Timestamp>,
+        activeBefore: Option<Timestamp>,
+        parent: Option<String>,
+        custom: Option<Json>,
     }
 
     /// What an update commits. The uploads come last, since reading them uses their handles up.
@@ -223,7 +233,11 @@ impl Filter {
         let list = store.list().tags(self.tags).with(self.agent, List::agent);
         let list = list.with(self.actor, List::actor).with(self.team, List::team);
         let list = list.with(self.createdAfter, List::created_after);
-        list.with(self.createdBefore, List::created_before)
+        let list = list.with(self.createdBefore, List::created_before);
+        let list = list
+            .with(self.activeAfter, List::active_after)
+            .with(self.activeBefore, List::active_before);
+        list.with(self.parent, List::parent).with(self.custom.as_ref(), List::custom_members)
     }
 }
 

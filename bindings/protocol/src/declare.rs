@@ -17,10 +17,10 @@ macro_rules! operations {
         pub fn call(
             name: &str,
             target: &$crate::Handle,
-            request: $crate::Value,
+            request: $crate::Value<'_>,
             is_raw: bool,
         ) -> logkeel_core::Result<$crate::Reply> {
-            type Run = fn(&$crate::Handle, &$crate::value::Members, bool) -> logkeel_core::Result<$crate::Reply>;
+            type Run = fn(&$crate::Handle, &$crate::value::Members<'_>, bool) -> logkeel_core::Result<$crate::Reply>;
             const ALL: &[(&str, &[&str], Run)] = &[$((
                 stringify!($name),
                 &[$($(stringify!($field)),+)?],
@@ -61,7 +61,7 @@ macro_rules! objects {
         impl $crate::value::Field for $name {
             const IS_OPTIONAL: bool = $(<$type as $crate::value::Field>::IS_OPTIONAL)&&*;
 
-            fn parse(value: $crate::Value, name: &str) -> logkeel_core::Result<Self> {
+            fn parse(value: $crate::Value<'_>, name: &str) -> logkeel_core::Result<Self> {
                 let members = $crate::value::Members::of(value, name, &[$(stringify!($field)),*])?;
                 Ok(Self { $($field: members.get(stringify!($field))?),* })
             }

@@ -5,7 +5,7 @@ use core::task::{Context, Poll};
 use core::{future::poll_fn, pin::Pin};
 
 use atomic_waker::AtomicWaker;
-use logkeel_core::backend::Shareable;
+use logkeel_core::backend::{Sendable, Shareable};
 use logkeel_core::{Feed, Result};
 use spin::Mutex;
 
@@ -23,12 +23,13 @@ impl<T> Items<T> {
 
 impl<T: Shareable + 'static, U: IntoReply> IntoReply for Items<T, U> {
     fn into_reply(self, is_raw: bool) -> Reply {
-        let (feed, convert) = (Mutex::new(self.0), self.1);
+        let Self(mut feed, convert) = self;
         let poll = move |context: &mut Context<'_>| {
-            let next = Pin::new(&mut feed.lock().try_next()).poll(context);
+            let next = Pin::new(&mut feed.try_next()).poll(context);
             next.map_ok(|item| Maybe(item.map(convert)).into_reply(is_raw))
         };
-        let state = State { poll: Mutex::new(Some(Box::new(poll))), waiting: AtomicWaker::new() };
+        let state =
+            State { slot: Mutex::new(Slot::Idle(Box::new(poll))), waiting: AtomicWaker::new() };
         Reply::Handle(Handle::new(OpenFeed(Arc::new(state))))
     }
 
@@ -37,31 +38,58 @@ impl<T: Shareable + 'static, U: IntoReply> IntoReply for Items<T, U> {
     }
 }
 
-trait PollNext: Fn(&mut Context<'_>) -> Poll<Result<Reply>> + Shareable {}
-impl<F: Fn(&mut Context<'_>) -> Poll<Result<Reply>> + Shareable> PollNext for F {}
+trait PollNext: FnMut(&mut Context<'_>) -> Poll<Result<Reply>> + Sendable {}
+impl<F: FnMut(&mut Context<'_>) -> Poll<Result<Reply>> + Sendable> PollNext for F {}
 
 pub(crate) struct OpenFeed(Arc<State>);
 
 kinds!(OpenFeed as "Feed");
 
 struct State {
-    /// `None` once the feed is stopped.
-    poll: Mutex<Option<Box<dyn PollNext>>>,
+    slot: Mutex<Slot>,
     waiting: AtomicWaker,
+}
+
+enum Slot {
+    Idle(Box<dyn PollNext>),
+    /// The feed is out of its slot while it works, so that stopping it never waits for another thread.
+    Working,
+    Stopped,
+}
+
+impl State {
+    fn poll(&self, context: &mut Context<'_>) -> Poll<Result<Reply>> {
+        self.waiting.register(context.waker());
+        let Slot::Idle(mut poll) = self.swap_unless_stopped(Slot::Working) else {
+            return Poll::Ready(Ok(Reply::Nothing));
+        };
+        let next = poll(context);
+        self.swap_unless_stopped(Slot::Idle(poll));
+        next
+    }
+
+    fn swap_unless_stopped(&self, new: Slot) -> Slot {
+        let mut slot = self.slot.lock();
+        if let Slot::Stopped = *slot { Slot::Stopped } else { core::mem::replace(&mut *slot, new) }
+    }
 }
 
 impl OpenFeed {
     /// The next item, or `undefined` once the feed has ended or is stopped.
     pub(crate) fn next(&self) -> Later<Reply> {
         let state = self.0.clone();
-        Later(Box::pin(poll_fn(move |context| {
-            state.waiting.register(context.waker());
-            state.poll.lock().as_ref().map_or(Poll::Ready(Ok(Reply::Nothing)), |poll| poll(context))
-        })))
+        Later(Box::pin(poll_fn(move |context| state.poll(context))))
     }
 
     pub(crate) fn stop(&self) {
-        *self.0.poll.lock() = None;
+        self.0.swap_unless_stopped(Slot::Stopped);
         self.0.waiting.wake();
+    }
+}
+
+/// A worker thread may end while its follower is waiting.
+impl Drop for OpenFeed {
+    fn drop(&mut self) {
+        self.stop();
     }
 }

@@ -48,8 +48,11 @@ impl Handle {
     }
 
     pub(crate) fn get<T: Kind>(&self) -> &T {
-        let held: &dyn Any = &*self.0;
-        held.downcast_ref().expect("the generated types admit only the right kind of handle")
+        self.try_get().expect("the generated types admit only the right kind of handle")
+    }
+
+    pub(crate) fn try_get<T: Kind>(&self) -> Option<&T> {
+        (&*self.0 as &dyn Any).downcast_ref()
     }
 
     pub(crate) fn into_inner<T: Kind>(self) -> Option<T> {

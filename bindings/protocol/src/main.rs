@@ -1,4 +1,4 @@
-//! Prints the protocol's TypeScript types. `scripts/build` runs this.
+//! Prints the protocol's TypeScript types. `scripts/build-web` runs this.
 
 fn main() {
     print!("{}", logkeel_protocol::typescript());

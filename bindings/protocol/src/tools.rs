@@ -10,7 +10,7 @@ use logkeel_core::{
 };
 use spin::Mutex;
 
-use crate::base::{self, Filter, Host, OpenStore};
+use crate::base::{self, Filter, Host, OpenDraft, OpenStore};
 use crate::declare::{Configure, objects, operations};
 use crate::feed::Items;
 use crate::handle::{Held, Once, kinds};
@@ -41,6 +41,13 @@ operations! {
         accept.into_iter().fold(session.repair().when(dryRun, Repair::dry_run), Repair::accept).later()
     }
     removeExpired(store: OpenStore) -> Later<u64> { store.0.remove_expired().later() }
+
+    // It ends once no chunk is being stored. A host whose process could exit before that waits for it.
+    settleDraft(draft: OpenDraft) -> Later<()> { draft.0.settled().later() }
+
+    namespace(store: OpenStore; name: String) -> Held<OpenStore> { Held(OpenStore(store.0.namespace(&name)?, store.1.clone())) }
+    namespaces(store: OpenStore) -> Later<Vec<String>> { store.0.namespaces().later() }
+    removeNamespace(store: OpenStore; name: String) -> Later<bool> { store.0.remove_namespace(&name).later() }
 
     attachments(session: Session) -> Later<Vec<StoredAttachment>> { session.attachments().later() }
     attachment(session: Session; hash: String) -> Later<Maybe<Held<StoredAttachment>>> {
@@ -86,6 +93,7 @@ operations! {
     setRelationship(store: OpenStore; of: ActorName, value: Json) -> Later<()> { of.within(store).set_relationship(&value).later() }
     deleteRelationship(store: OpenStore; of: ActorName) -> Later<bool> { of.within(store).delete_relationship().later() }
     erase(store: OpenStore; of: ActorName) -> Later<Erased> { of.within(store).erase().later() }
+    eraseActor(store: OpenStore; name: String) -> Later<Erased> { store.0.erase_actor(&name).later() }
 
     // The codec: the log's format, as pure functions over bytes.
     validateSessionId(_: Host; id: SessionId) -> () {}

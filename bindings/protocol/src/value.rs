@@ -7,9 +7,9 @@ use logkeel_core::{Batch, Cursor, Error, Json, Result, SessionId, Timestamp, wir
 
 use crate::handle::{Handle, Held, Kind};
 
-/// A value of the host's.
+/// A value of the host's, which may be valid only during the call `'a`.
 #[expect(missing_debug_implementations, reason = "a host's objects need not be printable")]
-pub enum Value {
+pub enum Value<'a> {
     /// `undefined` or `null`.
     Absent,
     /// A boolean.
@@ -25,27 +25,27 @@ pub enum Value {
     /// A view of an `ArrayBuffer`.
     Bytes(Vec<u8>),
     /// An array.
-    List(List),
+    List(List<'a>),
     /// A plain object, or a handle.
-    Object(Box<dyn Object>),
+    Object(Box<dyn Object<'a> + 'a>),
     /// Anything else.
     Other,
 }
 
 /// The elements of an array.
-pub type List = Box<dyn Iterator<Item = Value>>;
+pub type List<'a> = Box<dyn Iterator<Item = Value<'a>> + 'a>;
 
 /// An object of the host's.
-pub trait Object {
+pub trait Object<'a> {
     /// The names of its own members, except those that are `undefined`.
-    fn names(&self) -> List;
+    fn names(&self) -> List<'a>;
     /// One member.
-    fn get(&self, name: &str) -> Value;
+    fn get(&self, name: &str) -> Value<'a>;
     /// Takes the handle that it stands for, if it does. The host can no longer use that handle.
     fn take_handle(&self) -> Option<Handle>;
 }
 
-impl Value {
+impl Value<'_> {
     fn kind(&self) -> &'static str {
         match self {
             Self::Absent => "undefined",
@@ -77,7 +77,7 @@ pub(crate) trait Field: Sized {
     /// Whether a request may leave it out.
     const IS_OPTIONAL: bool = false;
 
-    fn parse(value: Value, name: &str) -> Result<Self>;
+    fn parse(value: Value<'_>, name: &str) -> Result<Self>;
     fn typescript() -> String;
 }
 
@@ -94,7 +94,7 @@ macro_rules! fields {
         impl<$($generics)*> Field for $type {
             $(const IS_OPTIONAL: bool = !stringify!($absent).is_empty();)?
 
-            fn parse(value: Value, $name: &str) -> Result<Self> {
+            fn parse(value: Value<'_>, $name: &str) -> Result<Self> {
                 $(if let Value::Absent = value { return Ok($absent); })?
                 let $value = value;
                 $parse
@@ -137,7 +137,7 @@ fields! {
     [] Batch as "readonly string[]", |value, name| {
         let Value::List(events) = value else { return Err(value.refused(name, "an array")) };
         let mut refusal = None;
-        let text = |event: Value| event.text("a raw event", Error::InvalidEvent).map_err(|error| refusal = Some(error)).ok();
+        let text = |event: Value<'_>| event.text("a raw event", Error::InvalidEvent).map_err(|error| refusal = Some(error)).ok();
         let batch = wire::batch(&mut events.map_while(text));
         refusal.map_or(batch, Err)
     };
@@ -171,11 +171,11 @@ fn whole(number: f64) -> Option<u64> {
 }
 
 /// The members of an object in a request. One that is left out has none.
-pub(crate) struct Members(Option<Box<dyn Object>>);
+pub(crate) struct Members<'a>(Option<Box<dyn Object<'a> + 'a>>);
 
-impl Members {
+impl<'a> Members<'a> {
     /// Refuses any member that is not `known`, so that a mistyped `expect` doesn't go unnoticed.
-    pub(crate) fn of(value: Value, name: &str, known: &[&str]) -> Result<Self> {
+    pub(crate) fn of(value: Value<'a>, name: &str, known: &[&str]) -> Result<Self> {
         let object = match value {
             Value::Object(object) => object,
             Value::Absent => return Ok(Self(None)),

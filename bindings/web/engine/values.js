@@ -1,4 +1,4 @@
-// How the wasm inspects the values in a request. `src/values.rs` imports this.
+// How an engine inspects the values in a request. `src/values.rs` imports this, and the Node addon is given it.
 
 const KINDS = {
   absent: 0,

@@ -62,8 +62,8 @@ export class Committer {
         const writing = run(stores, () => Promise.resolve(guess.head));
         await Promise.allSettled([finding, writing]);
         const found = await finding;
-        if (!isVersion(found, check) || found?.contended || found?.time !== guess.head.time)
-          throw WRONG_GUESS;
+        const hasSameTime = String(found?.time) === String(guess.head.time);
+        if (!isVersion(found, check) || found?.contended || !hasSameTime) throw WRONG_GUESS;
         return { head: await writing };
       });
     } catch (error) {

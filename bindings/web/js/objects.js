@@ -15,9 +15,10 @@ const NO_BYTES = new Uint8Array();
  * @property {number} generation
  * @property {number} length
  * @property {Uint8Array} tail The last bytes. Those before them fill the chunks in order.
- * @property {number | undefined} [time] Its place in the index, if it has one.
+ * @property {IndexKey | undefined} [time] Its place in the index, if it has one.
  * @property {boolean} [contended] A writer keeps losing races, so all must take the fairness lock.
  *
+ * @typedef {number | [namespace: string, time: number]} IndexKey Arrays sort after numbers, so one index keeps the root and each namespace apart.
  * @typedef {import("./transactions.js").Stores} Stores
  * @typedef {[id: number, first: number, last: number]} Chunks
  * @typedef {[key: string, start: number | undefined, end: number]} Read With no start, the last `end` bytes.
@@ -85,12 +86,13 @@ export class Objects {
 
   /**
    * The keys with the latest times up to `until`, each followed by its time.
-   * @param {number} until @param {number} count
+   * @param {string | undefined} namespace @param {number} until @param {number} count
    * @returns {Promise<unknown[]>}
    */
-  latest(until, count) {
+  latest(namespace, until, count) {
     return this.#transactions.read(async ({ heads, result }) => {
-      const [index, query] = [heads.index("time"), IDBKeyRange.upperBound(until)];
+      const index = heads.index("time");
+      const query = IDBKeyRange.bound(indexKey(namespace, 0), indexKey(namespace, until));
       if ("getAllRecords" in index) {
         const newer = /** @type {{ getAllRecords(options: object): IDBRequest<IDBCursor[]> }} */ (
           index
@@ -98,7 +100,7 @@ export class Objects {
         const records = await result(
           newer.getAllRecords({ query, count: Math.min(count, 2 ** 31), direction: "prev" }),
         );
-        return records.flatMap(({ primaryKey, key }) => [primaryKey, key]);
+        return records.flatMap(({ primaryKey, key }) => [primaryKey, timeIn(key)]);
       }
       // Browsers prefetch for a cursor over values, but not for one over keys.
       const request = index.openCursor(query, "prev");
@@ -106,7 +108,7 @@ export class Objects {
       while (found.length < 2 * count) {
         const at = await result(request);
         if (!at) break;
-        found.push(at.primaryKey, at.key);
+        found.push(at.primaryKey, timeIn(at.key));
         at.continue();
       }
       return found;
@@ -122,6 +124,13 @@ export class Commit {
   writes = [];
   /** @type {string | undefined} The key of the last write to a log. */
   logged;
+  /** @type {(time?: number) => IndexKey | undefined} */
+  #place;
+
+  /** @param {string} [namespace] The folder of the namespace that it writes in. */
+  constructor(namespace) {
+    this.#place = (time) => (time === undefined ? time : indexKey(namespace, time));
+  }
 
   /** @param {string} key @param {number} [generation] Left out if the object must be absent. @param {number} [length] */
   check(key, generation, length) {
@@ -133,7 +142,7 @@ export class Commit {
     this.logged = key;
     this.writes.push(async (stores, headOf) => {
       const head = (await headOf(key)) ?? newHead();
-      return write(stores, key, { ...head, time: time ?? head.time }, keep, bytes);
+      return write(stores, key, { ...head, time: this.#place(time) ?? head.time }, keep, bytes);
     });
   }
 
@@ -141,7 +150,7 @@ export class Commit {
   blob(key, bytes, time) {
     this.writes.push(async (stores, headOf) => {
       dropChunks(stores, await headOf(key), 0);
-      return write(stores, key, { ...newHead(), time }, 0, bytes);
+      return write(stores, key, { ...newHead(), time: this.#place(time) }, 0, bytes);
     });
   }
 
@@ -151,7 +160,7 @@ export class Commit {
       const moved = await headOf(from);
       if (!moved) throw new DOMException(`${from} is not there to rename`, "NotFoundError");
       dropChunks(stores, await headOf(to), 0);
-      const head = { ...moved, generation: unique(), time };
+      const head = { ...moved, generation: unique(), time: this.#place(time) };
       stores.heads.delete(from);
       stores.heads.put(head, to);
       return head;
@@ -244,6 +253,16 @@ function dropChunks(stores, head, from) {
 /** @returns {Head} */
 function newHead() {
   return { id: unique(), generation: unique(), length: 0, tail: NO_BYTES };
+}
+
+/** @param {string | undefined} namespace @param {number} time @returns {IndexKey} */
+function indexKey(namespace, time) {
+  return namespace ? [namespace, time] : time;
+}
+
+/** @param {IDBValidKey} key */
+function timeIn(key) {
+  return Array.isArray(key) ? key[1] : key;
 }
 
 /** @param {number} offset */

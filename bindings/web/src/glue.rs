@@ -42,11 +42,16 @@ extern "C" {
     pub(crate) fn list(this: &Objects, folder: &str) -> Promise;
     /// Resolves to an array of keys, each followed by its time.
     #[wasm_bindgen(method)]
-    pub(crate) fn latest(this: &Objects, until: f64, count: usize) -> Promise;
+    pub(crate) fn latest(
+        this: &Objects,
+        namespace: Option<&str>,
+        until: f64,
+        count: usize,
+    ) -> Promise;
 
     pub(crate) type Commit;
     #[wasm_bindgen(constructor)]
-    pub(crate) fn new() -> Commit;
+    pub(crate) fn new(namespace: Option<&str>) -> Commit;
     #[wasm_bindgen(method)]
     pub(crate) fn check(this: &Commit, key: &str, generation: Option<f64>, length: Option<f64>);
     #[wasm_bindgen(method)]

@@ -96,8 +96,9 @@ impl Backend for IndexedDb {
 
     fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
         Box::pin(async move {
+            let (namespace, until) = (wanted.folder.namespace(), number(wanted.until));
             let found: Array =
-                settle(self.0.objects.latest(number(wanted.until), wanted.count)).await?;
+                settle(self.0.objects.latest(namespace, until, wanted.count)).await?;
             let dated = |at| {
                 let key = Key::new(&found.get(at).as_string()?)?;
                 let time = found.get(at + 1).as_f64().map(integer);
@@ -105,6 +106,10 @@ impl Backend for IndexedDb {
             };
             Ok((0..found.length()).step_by(2).filter_map(dated).collect())
         })
+    }
+
+    fn latest_in_namespace<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        self.latest(wanted)
     }
 
     fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
@@ -144,6 +149,10 @@ impl Backend for IndexedDb {
 
     fn set_timeout(&self, timeout: Duration) {
         self.0.database.set_timeout_ms(millis(timeout));
+    }
+
+    fn close(&self) {
+        self.0.close();
     }
 
     fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {
@@ -191,14 +200,14 @@ pub fn now() -> Timestamp {
 }
 
 fn to_glue(commit: &Commit) -> glue::Commit {
-    let request = glue::Commit::new();
+    let request = glue::Commit::new(commit.namespace());
     for (key, version) in &commit.checks {
         let (generation, len) =
             version.map(|version| (number(version.generation), number(version.len))).unzip();
         request.check(key.as_str(), generation, len);
     }
     for write in &commit.writes {
-        let time = commit.time_of(write.key()).map(number);
+        let time = commit.time_in_any_index(write.key()).map(number);
         match write {
             // A transaction is atomic, so it lands whole.
             Write::Log { key, keep, bytes, .. } => {

@@ -2,16 +2,15 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use super::handles::Actor;
 use crate::Result;
-use crate::backend::{Key, Version};
-use crate::store::schema::{SessionFolder, layout};
-use crate::store::txn::{Attempt, Txn, is_damage};
+use crate::backend::{Capability, Key, Span, Version};
+use crate::store::schema::{ActorKeys, Info, SessionFolder, layout};
+use crate::store::txn::{Attempt, Interrupt, Store, Txn, is_damage};
 
 /// How many sessions' infos one call to the backend reads.
 const BATCH: usize = 64;
 
-/// The result of [`Actor::erase`].
+/// The result of [`Actor::erase`](crate::Actor::erase).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Erased {
@@ -24,17 +23,20 @@ pub struct Erased {
     pub copies: Vec<String>,
 }
 
-pub(crate) async fn erase(actor: Actor) -> Result<Erased> {
-    actor.agent.store.check_writable()?;
+/// Erases `actor` under `agent`, or with none under every agent.
+pub(crate) async fn erase(store: Store, agent: Option<String>, actor: String) -> Result<Erased> {
+    store.require_writable(Capability::Erasure)?;
     let erasure = Erasure {
-        actor: &actor,
-        joined: None,
+        store: &store,
+        agent,
+        actor,
+        memberships: Vec::new(),
         owned: Vec::new(),
         busy: Vec::new(),
         has_just_surveyed: false,
         result: Erased::default(),
     };
-    actor.agent.store.txn().run(erasure, |this, txn| Box::pin(this.attempt(txn))).await
+    store.txn().run(erasure, |this, txn| Box::pin(this.attempt(txn))).await
 }
 
 /// What the attempts at an erasure have learnt.
@@ -43,15 +45,25 @@ pub(crate) async fn erase(actor: Actor) -> Result<Erased> {
 /// Surveying a large store takes so long that a session in use is sure to change meanwhile. So the
 /// sessions that did are read once more, just before the commit.
 struct Erasure<'a> {
-    actor: &'a Actor,
-    /// The version of the actor's `joined` object before the last survey.
-    joined: Option<Version>,
+    store: &'a Store,
+    agent: Option<String>,
+    actor: String,
+    /// As they were before the last survey.
+    memberships: Vec<Membership>,
     /// In order of their folders' names.
     owned: Vec<Owned>,
     result: Erased,
     /// The actor's sessions that changed between the last two surveys.
     busy: Vec<SessionFolder>,
     has_just_surveyed: bool,
+}
+
+/// The actor's place under one agent, which may hold nothing yet.
+struct Membership {
+    agent: Key,
+    keys: ActorKeys,
+    /// The version of its `joined` object.
+    joined: Option<Version>,
 }
 
 struct Owned {
@@ -66,32 +78,61 @@ fn find(owned: &[Owned], folder: &str) -> Result<usize, usize> {
 
 impl Erasure<'_> {
     async fn attempt(&mut self, txn: &mut Txn) -> Attempt<Erased> {
-        let (store, keys) = (&self.actor.agent.store, &self.actor.keys);
+        let store = self.store;
         // Every other attempt skips the survey, to finish under the fairness lock of the last conflict.
         self.has_just_surveyed = self.busy.is_empty() || !self.has_just_surveyed;
         if self.has_just_surveyed {
             self.survey().await?;
+        }
+        if self.agent.is_none() && self.has_joined_a_new_agent().await? {
+            return Err(Interrupt::Changed);
         }
         if let Some(SessionFolder { keys, .. }) = self.busy.first() {
             // The fairness lock may be tied to the first check. The session's writers check its log first.
             txn.check(&keys.log, store.version(&keys.log).await?);
         }
         self.read_infos(&self.busy.clone()).await?;
-        txn.check(&keys.joined, self.joined);
+        for Membership { keys, joined, .. } in &self.memberships {
+            txn.check(&keys.joined, *joined);
+            if !store.backend.list(&keys.folder).await?.is_empty() {
+                txn.remove(&keys.folder);
+            }
+        }
         for Owned { folder, info_version, .. } in &self.owned {
             txn.check(&folder.keys.info, Some(*info_version)).remove(&folder.keys.folder);
         }
-        if !self.owned.is_empty() || !store.backend.list(&keys.folder).await?.is_empty() {
-            txn.remove(&keys.folder).commit().await?;
+        if !txn.pending.writes.is_empty() {
+            txn.commit().await?;
         }
         let sessions = self.owned.iter().map(|owned| owned.id.clone()).collect();
         Ok(Erased { sessions, ..self.result.clone() })
     }
 
+    async fn read_memberships(&self) -> Result<Vec<Membership>> {
+        let agents = match &self.agent {
+            Some(agent) => [layout::agent(agent)].into(),
+            None => self.store.keys_in(&layout::agents(), layout::is_storage_name).await?,
+        };
+        let keys: Vec<_> =
+            agents.iter().map(|agent| ActorKeys::under(agent, &self.actor)).collect();
+        let reads: Vec<_> = keys.iter().map(|keys| (&keys.joined, Span::Last(0))).collect();
+        let joined = self.store.read_all(&reads).await?;
+        let versions = joined.into_iter().map(|joined| joined.map(|joined| joined.version));
+        let all = agents.into_iter().zip(keys).zip(versions);
+        Ok(all.map(|((agent, keys), joined)| Membership { agent, keys, joined }).collect())
+    }
+
+    /// Whether a session has joined the actor under an agent that is newer than the survey. The commit has
+    /// no check that would notice that.
+    async fn has_joined_a_new_agent(&self) -> Result<bool> {
+        let is_new = |now: &Membership| self.memberships.iter().all(|old| old.agent != now.agent);
+        Ok(self.read_memberships().await?.iter().any(|now| now.joined.is_some() && is_new(now)))
+    }
+
     async fn survey(&mut self) -> Result<()> {
-        let store = &self.actor.agent.store;
-        // This is read first, so that a session which joins during the survey makes the commit fail.
-        self.joined = store.version(&self.actor.keys.joined).await?;
+        let store = self.store;
+        // These are read first, so that a session which joins during the survey makes the commit fail.
+        self.memberships = self.read_memberships().await?;
         let before = core::mem::take(&mut self.owned);
         self.result.unreadable.clear();
         self.read_infos(&store.session_folders().await?).await?;
@@ -106,14 +147,12 @@ impl Erasure<'_> {
 
     /// Notes which of `folders` are the actor's now.
     async fn read_infos(&mut self, folders: &[SessionFolder]) -> Result<()> {
-        let Actor { agent, name, .. } = self.actor;
-        let owner = Some((agent.name.clone(), name.clone()));
         for batch in folders.chunks(BATCH) {
-            for (folder, found) in batch.iter().zip(agent.store.read_infos(batch).await?) {
+            for (folder, found) in batch.iter().zip(self.store.read_infos(batch).await?) {
                 let at = find(&self.owned, &folder.name).inspect(|&at| drop(self.owned.remove(at)));
                 let (Ok(at) | Err(at)) = at;
                 match found {
-                    Ok(Some((info_version, info))) if info.owner() == owner => {
+                    Ok(Some((info_version, info))) if self.owns(&info) => {
                         let id = folder.id(Some(&info.id)).unwrap_or_else(|| folder.name.clone());
                         let owned = Owned { id, folder: folder.clone(), info_version };
                         self.owned.insert(at, owned);
@@ -129,15 +168,23 @@ impl Erasure<'_> {
         Ok(())
     }
 
+    fn owns(&self, info: &Info) -> bool {
+        info.owner().is_some_and(|(agent, actor)| {
+            actor == self.actor && self.agent.as_ref().is_none_or(|wanted| *wanted == agent)
+        })
+    }
+
     async fn find_copies(&self) -> Result<Vec<String>> {
-        let Actor { agent, name, .. } = self.actor;
-        let (sessions, actors) = (layout::sessions(), layout::agent(&agent.name));
-        let mut copies = agent.store.strays_in(&sessions, SessionFolder::is_name).await?;
+        let sessions = layout::sessions();
+        let mut copies = self.store.strays_in(&sessions, SessionFolder::is_name).await?;
         copies
             .retain(|path| is_named_after(path, &sessions, |name| find(&self.owned, name).is_ok()));
-        let own_name = crate::id::storage_name(name);
-        for path in agent.store.strays_in(&actors, layout::is_storage_name).await? {
-            copies.extend(is_named_after(&path, &actors, |name| name == own_name).then_some(path));
+        let own_name = crate::id::storage_name(&self.actor);
+        for Membership { agent, .. } in &self.memberships {
+            for path in self.store.strays_in(agent, layout::is_storage_name).await? {
+                copies
+                    .extend(is_named_after(&path, agent, |name| name == own_name).then_some(path));
+            }
         }
         Ok(copies)
     }

@@ -82,6 +82,8 @@ impl Actor {
     /// only list it among their other actors stay. So do those of another agent, and those that name
     /// none belong to the agent "".
     pub fn erase(&self) -> Task<Erased> {
-        self.task(Capability::Erasure, erase::erase)
+        self.agent
+            .store
+            .task(|store| erase::erase(store, Some(self.agent.name.clone()), self.name.clone()))
     }
 }

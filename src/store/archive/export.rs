@@ -6,6 +6,7 @@ use super::lines::{Entry, SessionHeader, Writer};
 use super::secrets;
 use crate::backend::{Capability, Key};
 use crate::log::Seek;
+use crate::store::namespace::{self, unless_removed};
 use crate::store::runtime::{Feed, FeedSender};
 use crate::store::schema::{Document, Info, layout};
 use crate::store::session::{LogCopier, Session, StoredAttachment, attachments};
@@ -18,14 +19,14 @@ const CHUNK_BYTES: usize = 256 << 10;
 const IN_MEMORY_BYTES: usize = 64 << 20;
 
 /// Makes one JSON Lines archive of sessions: each log byte for byte, with its info, documents and
-/// attachments. An archive of the whole store has its actors too. Drafts and torn bytes stay out.
+/// attachments. An archive of the whole store has its actors and namespaces too. Drafts and torn bytes stay out.
 ///
 /// The same sessions give the same archive on every backend. [`Store::import`] takes it in.
 #[derive(Debug)]
 #[must_use = "an export does nothing until it is streamed"]
 pub struct Export {
     store: Store,
-    chosen: Option<Vec<(String, Cursor)>>,
+    chosen: Option<Vec<Chosen>>,
     has_secrets: bool,
 }
 
@@ -75,7 +76,11 @@ impl Export {
     }
 }
 
+/// A session's ID, and the cursor after which it is exported.
+type Chosen = (String, Cursor);
+
 struct Exporter {
+    /// The root, or the namespace that is being exported.
     store: Store,
     has_secrets: bool,
     out: FeedSender<Vec<u8>>,
@@ -87,32 +92,62 @@ struct Exporter {
 }
 
 impl Exporter {
-    async fn run(mut self, chosen: Option<Vec<(String, Cursor)>>) -> Result<()> {
+    async fn run(mut self, chosen: Option<Vec<Chosen>>) -> Result<()> {
         self.store.require(Capability::Events)?;
-        let is_whole_store = chosen.is_none();
-        let sessions =
-            if let Some(chosen) = chosen { chosen } else { self.every_session().await? };
-        self.writer.write(&Entry::Start { sessions: sessions.len() as u64 });
-        for (id, after) in sessions {
-            let session = Session::new(&self.store, &id)?;
-            let (mut txn, state) = (self.store.txn(), (&mut self, &session, after, false));
-            let exporting = txn.run(state, |(this, session, after, is_retry), _| {
-                Box::pin(this.try_session(session, *after, core::mem::replace(is_retry, true)))
-            });
-            match exporting.await.map_err(|error| error.in_session(session.id())) {
-                Err(Error::NotFound { .. } | Error::Deleted { .. }) if is_whole_store => {}
-                result => drop(self.unless_damaged(result)?),
-            }
-        }
-        if is_whole_store {
-            self.actors().await?;
+        if let Some(sessions) = chosen {
+            self.writer.write(&Entry::Start { sessions: sessions.len() as u64, namespaces: 0 });
+            self.sessions(sessions, false).await?;
+        } else {
+            self.whole_store().await?;
         }
         self.writer.write(&Entry::End);
         self.hand_over(0).await;
         self.first_damage.map_or(Ok(()), Err)
     }
 
-    async fn every_session(&mut self) -> Result<Vec<(String, Cursor)>> {
+    async fn whole_store(&mut self) -> Result<()> {
+        let root = self.store.clone();
+        let mut parts = Vec::from([(None, root.clone(), self.every_session().await?)]);
+        for stored in namespace::all(&root).await? {
+            if let Some(name) = self.unless_damaged(stored.known_name())? {
+                self.store = stored.open(&root);
+                let sessions = unless_removed(self.every_session().await)?;
+                parts.push((Some(name), self.store.clone(), sessions));
+            }
+        }
+        let sessions = parts.iter().map(|(_, _, sessions)| sessions.len() as u64).sum();
+        self.writer.write(&Entry::Start { sessions, namespaces: parts.len() as u64 - 1 });
+        for (name, store, sessions) in parts {
+            self.store = store;
+            let is_in_archive_root = name.is_none();
+            if let Some(name) = name {
+                self.writer.write(&Entry::Namespace(name));
+                self.writer.write(&Entry::Close);
+            }
+            self.sessions(sessions, true).await?;
+            let actors = self.actors().await;
+            if is_in_archive_root { actors } else { unless_removed(actors) }?;
+        }
+        Ok(())
+    }
+
+    /// With `may_be_gone`, a session that was deleted after it was listed is passed over.
+    async fn sessions(&mut self, sessions: Vec<Chosen>, may_be_gone: bool) -> Result<()> {
+        for (id, after) in sessions {
+            let session = Session::new(&self.store, &id)?;
+            let (mut txn, state) = (self.store.txn(), (&mut *self, &session, after, false));
+            let exporting = txn.run(state, |(this, session, after, is_retry), _| {
+                Box::pin(this.try_session(session, *after, core::mem::replace(is_retry, true)))
+            });
+            match exporting.await.map_err(|error| error.in_session(session.id())) {
+                Err(Error::NotFound { .. } | Error::Deleted { .. }) if may_be_gone => {}
+                result => drop(self.unless_damaged(result)?),
+            }
+        }
+        Ok(())
+    }
+
+    async fn every_session(&mut self) -> Result<Vec<Chosen>> {
         self.store.require(Capability::Listing)?;
         let mut sessions = Vec::new();
         for folder in self.store.session_folders().await? {

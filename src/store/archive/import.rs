@@ -4,15 +4,16 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use super::actor::IncomingActor;
 use super::lines::{Entry, Reader, altered};
-use super::outcome::ImportedArchive;
+use super::outcome::{ImportedArchive, ImportedSession};
 use super::session::IncomingSession;
 use crate::backend::Capability;
 use crate::limits::LINE_BYTES;
+use crate::store::namespace;
 use crate::store::runtime::Task;
 use crate::store::schema::{self, Document};
 use crate::store::session::Session;
 use crate::store::txn::Store;
-use crate::{Error, Result, SessionId};
+use crate::{Error, Result, SessionId, json};
 
 /// How many diverged sessions an error names.
 const MOST_NAMED: usize = 10;
@@ -46,6 +47,8 @@ pub struct ArchiveImport(Box<State>);
 #[derive(Debug)]
 struct State {
     store: Store,
+    /// The name and the store of the namespace that the archive has come to.
+    namespace: Option<(String, Store)>,
     replaces: bool,
     id: Option<SessionId>,
     reader: Reader,
@@ -53,19 +56,21 @@ struct State {
     /// The name and the bytes so far of the document that is coming.
     document: Option<(String, Vec<u8>)>,
     imported: ImportedArchive,
-    diverged: Vec<SessionId>,
+    diverged: Vec<(SessionId, Option<String>)>,
 }
 
 #[derive(Debug)]
 enum Incoming {
     Session(Box<IncomingSession>),
     Actor(Box<IncomingActor>),
+    Namespace(String),
 }
 
 impl ArchiveImport {
     pub(crate) fn new(store: Store) -> Self {
         Self(Box::new(State {
             store,
+            namespace: None,
             replaces: false,
             id: None,
             reader: Reader::new(),
@@ -122,11 +127,15 @@ impl ArchiveImport {
     }
 }
 
-fn divergence(sessions: &[SessionId]) -> Option<Error> {
-    let (first, others) = sessions.split_first()?;
-    let mut what = String::from("the archive doesn't continue its log");
-    for id in others.iter().take(MOST_NAMED - 1) {
-        what.extend([", nor that of ", id.as_str()]);
+fn divergence(sessions: &[(SessionId, Option<String>)]) -> Option<Error> {
+    let place = |namespace: &Option<String>| match namespace {
+        Some(name) => format!(" in the namespace {}", json::quote(name)),
+        None => String::new(),
+    };
+    let ((first, namespace), others) = sessions.split_first()?;
+    let mut what = format!("the archive doesn't continue its log{}", place(namespace));
+    for (id, namespace) in others.iter().take(MOST_NAMED - 1) {
+        what.extend([", nor that of ", id.as_str(), &place(namespace)]);
     }
     if sessions.len() > MOST_NAMED {
         what = format!("{what}, nor those of {} more", sessions.len() - MOST_NAMED);
@@ -173,18 +182,34 @@ impl State {
             match &mut self.open {
                 Some(Incoming::Session(open)) => open.add_document(document),
                 Some(Incoming::Actor(open)) => open.add_document(&name, document)?,
-                None => return Err(altered()),
+                Some(Incoming::Namespace(_)) | None => return Err(altered()),
             }
         }
+        let (namespace, store) = match &self.namespace {
+            Some((name, store)) => (Some(name), store),
+            None => (None, &self.store),
+        };
         match (entry, &mut self.open) {
-            (Entry::Start { sessions: 2.. }, _) if self.id.is_some() => {
+            (Entry::Start { sessions: 2.., .. }, _) if self.id.is_some() => {
                 let cause = "an ID can be given only to an archive of one session";
                 return Err(Error::invalid_argument(cause));
             }
+            (Entry::Start { namespaces: 1.., .. }, _) if self.store.is_namespace => {
+                let cause = "the archive holds namespaces, so it can't be imported into one";
+                return Err(Error::invalid_argument(cause));
+            }
             (Entry::Start { .. } | Entry::End, None) => {}
+            (Entry::Namespace(name), None) => self.open = Some(Incoming::Namespace(name)),
+            (Entry::Close, Some(Incoming::Namespace(name))) => {
+                let store = namespace::open(&self.store, name)?;
+                // An empty namespace is restored too.
+                namespace::create(&self.store, name).await?;
+                self.namespace = Some((core::mem::take(name), store));
+                self.open = None;
+            }
             (Entry::Session(header), None) => {
                 let id = self.id.as_ref().unwrap_or(&header.id).clone();
-                let session = Session::new(&self.store, id.as_str())?;
+                let session = Session::new(store, id.as_str())?;
                 let open = IncomingSession::begin(session, header, self.replaces).await;
                 self.open = Some(Incoming::Session(open.map_err(|e| e.in_session(&id))?.into()));
             }
@@ -199,14 +224,15 @@ impl State {
             (Entry::DropAttachment, Some(Incoming::Session(open))) => open.drop_attachment().await,
             (Entry::DropSession, Some(Incoming::Session(_))) => self.drop_open().await,
             (Entry::Close, Some(Incoming::Session(open))) => {
+                let namespace = namespace.cloned();
                 match open.store().await? {
-                    Some(imported) => self.imported.sessions.push(imported),
-                    None => self.diverged.push(open.id().clone()),
+                    Some(one) => self.imported.sessions.push(ImportedSession { namespace, ..one }),
+                    None => self.diverged.push((open.id().clone(), namespace)),
                 }
                 self.open = None;
             }
             (Entry::Close, Some(Incoming::Actor(open))) => {
-                open.store(&self.store, self.replaces).await?;
+                open.store(store, self.replaces).await?;
                 (self.imported.actors, self.open) = (self.imported.actors + 1, None);
             }
             _ => return Err(altered()),

@@ -10,7 +10,7 @@ use crate::hash::Hasher;
 use crate::jsonl::clean::Encoding;
 use crate::log::{Line, Lines};
 use crate::store::schema::AttachmentMeta;
-use crate::store::schema::format::{ARCHIVE_OPENING, VERSION};
+use crate::store::schema::format::{ARCHIVE_OPENING, LATEST};
 use crate::{Cursor, Details, Error, Result, SessionId, hash, json};
 
 fn invalid(cause: &'static str) -> Error {
@@ -27,7 +27,10 @@ pub(crate) fn altered() -> Error {
 pub(crate) enum Entry {
     Start {
         sessions: u64,
+        namespaces: u64,
     },
+    /// Opens a namespace, by its name. The sessions and actors after its `Close` are that namespace's.
+    Namespace(String),
     /// Opens a session. Its log's bytes follow.
     Session(SessionHeader),
     /// Opens an actor, by its folder.
@@ -41,7 +44,7 @@ pub(crate) enum Entry {
     DropAttachment,
     /// Withdraws the open session, which changed under the export.
     DropSession,
-    /// Ends a session or an actor, with the hash of every line so far.
+    /// Ends a session, an actor or the name of a namespace, with the hash of every line so far.
     Close,
     /// Ends the archive, with the hash of every line.
     End,
@@ -72,9 +75,14 @@ impl Writer {
             self.write(&Entry::Bytes(rest));
         }
         let line = match entry {
-            Entry::Start { sessions } => {
-                format!("{ARCHIVE_OPENING}\"format\":{VERSION},\"sessions\":{sessions}}}")
+            // An archive is in format 1 whenever it can be, so that version 1.0 can import it.
+            Entry::Start { sessions, namespaces: 0 } => {
+                format!("{ARCHIVE_OPENING}\"format\":1,\"sessions\":{sessions}}}")
             }
+            Entry::Start { sessions, namespaces } => format!(
+                "{ARCHIVE_OPENING}\"format\":2,\"sessions\":{sessions},\"namespaces\":{namespaces}}}"
+            ),
+            Entry::Namespace(name) => single("namespace", name),
             Entry::Session(SessionHeader { id, after, through, info }) => format!(
                 "{{\"session\":\"{id}\",\"after\":\"{after}\",\"through\":\"{through}\",\"info\":{info}}}"
             ),
@@ -214,6 +222,7 @@ impl Seen {
                 let (after, through) = (cursor("after")?, cursor("through")?);
                 Entry::Session(SessionHeader { id, after, through, info })
             }
+            "namespace" => Entry::Namespace(text),
             "actor" => Entry::Actor(text),
             "document" => Entry::Document(text),
             "attachment" if hash::is_hash(&text) => Entry::Attachment(AttachmentMeta {
@@ -235,8 +244,10 @@ impl Seen {
 
 fn read_start(line: &str) -> Result<Entry> {
     match (count(line, "format"), count(line, "sessions")) {
-        (Some(VERSION), Some(sessions)) => Ok(Entry::Start { sessions }),
-        (Some(format), _) if format > VERSION => Err(Error::newer_format("the archive")),
+        (Some(1..=LATEST), Some(sessions)) => {
+            Ok(Entry::Start { sessions, namespaces: count(line, "namespaces").unwrap_or(0) })
+        }
+        (Some(format), _) if format > LATEST => Err(Error::newer_format("the archive")),
         _ => Err(altered()),
     }
 }

@@ -1,6 +1,6 @@
 //! What the import of an archive reports.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 
 use crate::{Cursor, SessionId};
 
@@ -36,6 +36,8 @@ impl ImportOutcome {
 pub struct ImportedSession {
     /// Its ID.
     pub id: SessionId,
+    /// The namespace that the archive had it in, if any.
+    pub namespace: Option<String>,
     /// What happened to it.
     pub outcome: ImportOutcome,
     /// How many records it gained.

@@ -266,7 +266,7 @@ impl IncomingSession {
         if outcome != ImportOutcome::Unchanged {
             self.commit(&view, joined, txn).await?;
         }
-        Ok(ImportedSession { id: self.id().clone(), outcome, added, cursor })
+        Ok(ImportedSession { id: self.id().clone(), namespace: None, outcome, added, cursor })
     }
 
     /// The info as it should be after the import, or `None` if it is that already.

@@ -4,10 +4,10 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 
 use crate::backend::{Slice, Span};
 use crate::log::FIRST_READ;
-use crate::store::schema::{Info, SessionFolder, info};
+use crate::store::schema::{SessionFolder, info};
 use crate::store::session::SessionInfo;
 use crate::store::txn::{Interrupt, Store, View, WHOLE_VALUE, is_damage};
-use crate::{Error, Result, Timestamp};
+use crate::{Error, Result, Timestamp, json};
 
 /// How many sessions share one call to the backend.
 const BATCH: usize = 64;
@@ -23,10 +23,19 @@ pub(super) enum Filter {
     Tag(String),
     CreatedAfter(Timestamp),
     CreatedBefore(Timestamp),
+    ActiveAfter(Timestamp),
+    ActiveBefore(Timestamp),
+    Parent(String),
+    /// A member of `custom`, by its name, and its value as JSON text.
+    Custom(String, String),
 }
 
 impl Filter {
-    fn passes(&self, info: &Info) -> bool {
+    fn passes(&self, view: &View) -> bool {
+        let Some(info) = &view.info else {
+            // A log with no info still has a time of last activity.
+            return !view.has_damaged_info() && self.passes_by_time(view.last_active());
+        };
         match self {
             Self::Agent(wanted) => info.get(info::AGENT).unwrap_or_default() == *wanted,
             Self::Actor(wanted) => info.get(info::ACTOR).as_ref() == Some(wanted),
@@ -34,6 +43,21 @@ impl Filter {
             Self::Tag(wanted) => info.get(info::TAGS).is_some_and(|tags| tags.contains(wanted)),
             Self::CreatedAfter(time) => info.get(info::CREATED).is_some_and(|at| at >= *time),
             Self::CreatedBefore(time) => info.get(info::CREATED).is_some_and(|at| at <= *time),
+            Self::ActiveAfter(_) | Self::ActiveBefore(_) => self.passes_by_time(view.last_active()),
+            Self::Parent(id) => info.get(info::PARENT).is_some_and(|parent| parent.id == *id),
+            Self::Custom(name, wanted) => {
+                let custom = info.get(info::CUSTOM);
+                let value = custom.as_ref().and_then(|custom| json::get(custom.raw(), name));
+                json::is_same(value.unwrap_or("null"), wanted)
+            }
+        }
+    }
+
+    fn passes_by_time(&self, last_active: Timestamp) -> bool {
+        match *self {
+            Self::ActiveAfter(time) => last_active >= time,
+            Self::ActiveBefore(time) => last_active <= time,
+            _ => false,
         }
     }
 }
@@ -43,6 +67,8 @@ impl Filter {
 pub(crate) struct Criteria {
     pub(crate) filters: Vec<Filter>,
     pub(crate) document: Option<String>,
+    /// Why a filter's value was refused.
+    pub(crate) refusal: Option<Error>,
 }
 
 /// A folder, as it was read.
@@ -55,6 +81,15 @@ pub(crate) struct Described {
 }
 
 impl Criteria {
+    /// The earliest and the latest time of last activity that can pass, in the index's milliseconds.
+    pub(crate) fn activity_bounds(&self) -> (u64, u64) {
+        self.filters.iter().fold((0, u64::MAX), |(since, until), filter| match filter {
+            Filter::ActiveAfter(time) => (time.as_millis().max(since), until),
+            Filter::ActiveBefore(time) => (since, time.as_millis().min(until)),
+            _ => (since, until),
+        })
+    }
+
     /// Describes each folder, in order.
     pub(crate) async fn describe(
         &self,
@@ -118,8 +153,7 @@ impl Criteria {
                 Ok(view) => view,
             };
             let has_document = self.document.is_none() || next().is_some();
-            let passes =
-                |filter: &Filter| view.info.as_ref().is_some_and(|info| filter.passes(info));
+            let passes = |filter: &Filter| filter.passes(&view);
             *time = Some(view.last_active());
             if view.exists() && has_document && self.filters.iter().all(passes) {
                 let id = folder.id(view.info.as_ref().map(|info| &info.id));

@@ -5,12 +5,25 @@ use alloc::boxed::Box;
 use crate::Result;
 use crate::backend::Capability;
 use crate::log::FIRST_READ;
+use crate::store::namespace;
 use crate::store::schema::{SessionKeys, info};
 use crate::store::session::draft;
 use crate::store::txn::{Attempt, StagingArea, Store, Txn, View, is_damage};
 
 pub(crate) async fn remove_expired(store: Store) -> Result<u64> {
     store.require_writable(Capability::Expiry)?;
+    let mut count = remove_expired_sessions(&store).await?;
+    for stored in namespace::all(&store).await? {
+        match namespace::unless_removed(remove_expired_sessions(&stored.open(&store)).await) {
+            // A check reports a namespace that can't be opened.
+            Err(error) if is_damage(&error) => {}
+            removed => count += removed?,
+        }
+    }
+    Ok(count)
+}
+
+async fn remove_expired_sessions(store: &Store) -> Result<u64> {
     let mut count = 0;
     for folder in store.session_folders().await? {
         let removed =

@@ -1,6 +1,6 @@
 //! Listing sessions.
 
-use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeSet, format, string::String, vec::Vec};
 use core::cmp::Reverse;
 
 use super::describe::{Criteria, Described, Filter, Found};
@@ -10,7 +10,7 @@ use crate::store::runtime::runnable;
 use crate::store::schema::{SessionFolder, SessionKeys, layout};
 use crate::store::session::SessionInfo;
 use crate::store::txn::{Store, is_damage};
-use crate::{Error, Result, Timestamp};
+use crate::{Error, Json, Result, Timestamp, ToJson, json};
 
 /// The fewest sessions to read in one call to the backend. Without it, a filter that few sessions pass
 /// would cost a call for each.
@@ -39,7 +39,11 @@ fn rank(item: &SessionInfo) -> Rank<'_> {
 /// log can't be read at all, though pages may pass over that one.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
-pub struct List {
+pub struct List(pub(super) Box<Query>);
+
+/// A list's options. They are boxed since each chained call moves them, which adds up in the wasm.
+#[derive(Debug)]
+pub(super) struct Query {
     pub(crate) store: Store,
     limit: usize,
     pub(crate) after: Option<String>,
@@ -48,17 +52,19 @@ pub struct List {
 
 impl List {
     pub(crate) fn new(store: Store) -> Self {
-        Self { store, limit: usize::MAX, after: None, criteria: Criteria::default() }
+        Self(Box::new(Query { store, limit: usize::MAX, after: None, criteria: Criteria::default() }))
     }
 
     /// Lists at most this many.
-    pub fn limit(self, sessions: usize) -> Self {
-        Self { limit: sessions, ..self }
+    pub fn limit(mut self, sessions: usize) -> Self {
+        self.0.limit = sessions;
+        self
     }
 
     /// Goes on from an earlier page's [`Listing::next`].
-    pub fn after(self, next: impl Into<String>) -> Self {
-        Self { after: Some(next.into()), ..self }
+    pub fn after(mut self, next: impl Into<String>) -> Self {
+        self.0.after = Some(next.into());
+        self
     }
 
     /// Only this agent's. Those that name none belong to "".
@@ -91,17 +97,59 @@ impl List {
         self.filter(Filter::CreatedBefore(time))
     }
 
+    /// Only those that were [last active](SessionInfo::last_active) at or after this time.
+    pub fn active_after(self, time: Timestamp) -> Self {
+        self.filter(Filter::ActiveAfter(time))
+    }
+
+    /// Only those that were last active at or before this time.
+    pub fn active_before(self, time: Timestamp) -> Self {
+        self.filter(Filter::ActiveBefore(time))
+    }
+
+    /// Only the forks of the session with this ID.
+    pub fn parent(self, id: impl Into<String>) -> Self {
+        self.filter(Filter::Parent(id.into()))
+    }
+
+    /// Only those whose [`custom`](SessionInfo::custom) has this value under this name. The order of an
+    /// object's members doesn't matter. JSON's `null` takes those that have no such member.
+    pub fn custom(self, name: impl Into<String>, value: &(impl ToJson + ?Sized)) -> Self {
+        match value.to_json() {
+            Ok(value) => self.filter(Filter::Custom(name.into(), value.text)),
+            Err(error) => self.refuse(error),
+        }
+    }
+
+    /// [`custom`](Self::custom), for each member of an object.
+    pub fn custom_members(self, object: &Json) -> Self {
+        if !object.raw().starts_with('{') {
+            return self.refuse(Error::invalid_argument("a filter by custom must be an object"));
+        }
+        json::members(object.raw()).fold(self, |list, member| {
+            let name = json::string(member.name).unwrap_or_default();
+            list.filter(Filter::Custom(name, member.value.into()))
+        })
+    }
+
     /// Only those that have this document, which comes along in [`SessionInfo::document`].
     pub fn with_document(mut self, name: impl Into<String>) -> Self {
-        self.criteria.document = Some(name.into());
+        self.0.criteria.document = Some(name.into());
+        self
+    }
+
+    fn refuse(mut self, error: Error) -> Self {
+        self.0.criteria.refusal = Some(error);
         self
     }
 
     fn filter(mut self, filter: Filter) -> Self {
-        self.criteria.filters.push(filter);
+        self.0.criteria.filters.push(filter);
         self
     }
+}
 
+impl Query {
     pub(crate) async fn run(&self) -> Result<Listing> {
         self.page(&self.survey().await?).await
     }
@@ -110,14 +158,16 @@ impl List {
     /// those that meet the criteria: the page, the one after it, and perhaps more.
     pub(crate) async fn survey(&self) -> Result<Vec<Found>> {
         self.store.require(Capability::Listing)?;
-        if self.limit == usize::MAX {
+        self.criteria.refusal.clone().map_or(Ok(()), Err)?;
+        let (since, until) = self.criteria.activity_bounds();
+        if self.limit == usize::MAX && (since, until) == (0, u64::MAX) {
             return self.describe(self.store.session_folders().await?).await;
         }
         let after = self.after.as_deref().map(parse_page_token).transpose()?;
         let mut wanted = Latest {
             folder: layout::sessions(),
             objects: SessionKeys::DATED,
-            until: after.map_or(u64::MAX, |(Reverse(time), _)| time.as_millis()),
+            until: after.map_or(until, |(Reverse(time), _)| time.as_millis().min(until)),
             count: self.limit.saturating_add(2).saturating_mul(2),
         };
         let (mut found, mut seen) = (Vec::new(), Seen::new());
@@ -127,6 +177,7 @@ impl List {
             let (undated, dated) = entries.split_at(entries.partition_point(|e| e.time.is_none()));
             found.extend(self.describe_undated(undated, &mut seen).await?);
 
+            let dated = &dated[..dated.partition_point(|entry| entry.time >= Some(since))];
             let mut unread = dated;
             let is_all = dated.len() < wanted.count;
             loop {
@@ -144,7 +195,8 @@ impl List {
                 if unread.is_empty() {
                     break;
                 }
-                let (size, mut folders) = ((missing + 1).max(SMALLEST_BATCH), Vec::new());
+                let (size, mut folders) =
+                    (missing.saturating_add(1).max(SMALLEST_BATCH), Vec::new());
                 while let Some(entry) =
                     (folders.len() < size).then(|| unread.split_off_first()).flatten()
                 {
@@ -202,7 +254,7 @@ impl List {
     }
 }
 
-runnable!(List => Listing, |list| list.store.clone().task(|_| async move { list.run().await }));
+runnable!(List => Listing, |list| list.0.store.clone().task(|_| async move { list.0.run().await }));
 
 /// The names of the folders that a survey has read.
 type Seen = BTreeSet<String>;

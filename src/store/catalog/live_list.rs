@@ -3,7 +3,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::describe::Found;
-use super::list::{List, Listing};
+use super::list::{List, Listing, Query};
 use crate::Result;
 use crate::backend::Key;
 use crate::store::runtime::Feed;
@@ -16,11 +16,12 @@ impl List {
     /// Gives the list, and again whenever it differs, whichever process or tab changed it. A consumer
     /// that is slow gets only the latest.
     pub fn follow(self) -> Feed<Listing> {
-        self.store.clone().feed(|store, out| async move {
+        let query = self.0;
+        query.store.clone().feed(|store, out| async move {
             let watch = store.watch(&layout::sessions()).await?;
-            let (mut found, mut last_sent, mut ticks) = (self.survey().await?, None, 0);
+            let (mut found, mut last_sent, mut ticks) = (query.survey().await?, None, 0);
             loop {
-                let listing = self.page(&found).await?;
+                let listing = query.page(&found).await?;
                 if last_sent.as_ref() != Some(&listing) {
                     last_sent = Some(listing.clone());
                     out.send(listing).await;
@@ -33,14 +34,16 @@ impl List {
                     }
                 };
                 if hint.is_unsure || ticks >= TICKS_BETWEEN_SURVEYS {
-                    (found, ticks) = (self.survey().await?, 0);
-                } else if self.refresh(&mut found, &hint.keys).await? {
-                    found = self.survey().await?;
+                    (found, ticks) = (query.survey().await?, 0);
+                } else if query.refresh(&mut found, &hint.keys).await? {
+                    found = query.survey().await?;
                 }
             }
         })
     }
+}
 
+impl Query {
     /// Reads the sessions that hold the `changed` objects again. It tells whether one may have left the page,
     /// which makes room for a session that was never read.
     async fn refresh(&self, found: &mut Vec<Found>, changed: &[Key]) -> Result<bool> {

@@ -30,9 +30,9 @@ impl List {
     /// past it, and ends with the first damage as its error.
     pub fn search(self, text: &str) -> Feed<Hit> {
         let phrase = Phrase::new(text);
-        self.store.clone().feed(|store, out| async move {
+        self.0.store.clone().feed(|store, out| async move {
             let mut search = Search { phrase: phrase?, out, first_error: None };
-            for item in self.run().await?.items {
+            for item in self.0.run().await?.items {
                 search.first_error = search.first_error.or(item.error);
                 search.session(&store, &item.id, item.title).await?;
             }

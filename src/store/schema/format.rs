@@ -6,27 +6,50 @@ use super::layout;
 use crate::jsonl::clean::Encoding;
 use crate::{Cursor, Error, Result, json};
 
-pub(crate) const VERSION: u64 = 1;
+/// The latest format that this version reads.
+pub(crate) const LATEST: u64 = 2;
 /// How every archive starts.
 pub(crate) const ARCHIVE_OPENING: &str = "{\"archive\":\"logkeel\",";
 
-/// The content of `format.json`.
-pub(crate) fn marker() -> Vec<u8> {
-    format!("{{\"logkeel\":{VERSION}}}\n").into()
+/// What `format.json` states. A store only ever moves forward through these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Format {
+    /// Version 1.0 can use the store.
+    First,
+    /// Format 2, though a running 1.0 may still be able to write to some sessions.
+    MigratingToSecond,
+    Second,
 }
 
-/// Fails unless `marker` states the format that this version reads.
-pub(crate) fn check_marker(marker: &[u8]) -> Result<()> {
-    let stated = || {
-        let object = json::compact(simdutf8::basic::from_utf8(marker).ok()?).ok()?;
-        json::integer(json::get(&object.text, "logkeel")?.as_bytes())
-    };
-    match stated() {
-        Some(VERSION) => Ok(()),
-        Some(version) if version > VERSION => Err(Error::newer_format(format!(
-            "the store (format {version}; this version reads {VERSION})"
-        ))),
-        _ => Err(Error::unreadable(layout::format_marker())),
+impl Format {
+    /// Fails unless `marker` states a format that this version reads.
+    pub(crate) fn parse(marker: &[u8]) -> Result<Self> {
+        let text = simdutf8::basic::from_utf8(marker).ok();
+        let object = text.and_then(|text| json::compact(text).ok());
+        let member = |name| json::get(&object.as_ref()?.text, name);
+        match member("logkeel").and_then(|number| json::integer(number.as_bytes())) {
+            Some(1) => Ok(Self::First),
+            Some(2) if member("migrating") == Some("true") => Ok(Self::MigratingToSecond),
+            Some(2) => Ok(Self::Second),
+            Some(number) if number > LATEST => Err(Error::newer_format(format!(
+                "the store (format {number}; this version reads up to {LATEST})"
+            ))),
+            _ => Err(Error::unreadable(layout::format_marker())),
+        }
+    }
+
+    /// The content of `format.json`.
+    pub(crate) fn marker(self) -> Vec<u8> {
+        match self {
+            Self::First => "{\"logkeel\":1}\n",
+            Self::MigratingToSecond => "{\"logkeel\":2,\"migrating\":true}\n",
+            Self::Second => "{\"logkeel\":2}\n",
+        }
+        .into()
+    }
+
+    pub(crate) fn number(self) -> u64 {
+        if self == Self::First { 1 } else { 2 }
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::string::{String, ToString};
 use alloc::{format, vec::Vec};
 use core::fmt::Display;
 
-use super::format::VERSION;
+use super::format::LATEST;
 use crate::{Cursor, Error, Json, Result, SessionId, Timestamp, json, limits};
 
 /// A member of the info that holds a `T`: its name, and how to read its JSON text.
@@ -33,7 +33,9 @@ pub(crate) const BASE: Field<u64> = Field("base", count);
 /// The version of the document that was written last. All documents share this counter, so that one
 /// which is removed and written again doesn't repeat a version.
 pub(crate) const REVISION: Field<u64> = Field("revision", count);
-const FORMAT: Field<u64> = Field("format", count);
+/// The store's format, from 2 on. It keeps an earlier version that already has the store open from using
+/// the session.
+pub(crate) const FORMAT: Field<u64> = Field("format", count);
 
 #[expect(clippy::unnecessary_wraps, reason = "a field's reader may fail")]
 fn strings(array: &str) -> Option<Vec<String>> {
@@ -98,14 +100,15 @@ impl Info {
         Self { id: id.clone(), instance: 0, text }
     }
 
-    /// The text for an archive. In another store, the session will be another instance.
+    /// The text for an archive. In another store, the session will be another instance, in that store's format.
     pub(crate) fn into_portable(mut self, id: &SessionId) -> String {
         self.set_text("id", Some(&json::quote(id.as_str())));
         self.set_text("instance", None);
+        self.set_text(FORMAT.0, None);
         self.text
     }
 
-    /// Whether the two have the same members, in any order, apart from their IDs and instances.
+    /// Whether the two have the same members, in any order, apart from their IDs, instances and formats.
     pub(crate) fn says_the_same_as(&self, other: &Self) -> bool {
         let [own, other] = [self, other].map(|info| info.clone().into_portable(&self.id));
         own.len() == other.len()
@@ -144,10 +147,12 @@ impl Info {
         self.text = json::with(&self.text, name, value);
     }
 
-    /// Takes every member of `other`, except the ID and the instance.
+    /// Takes every member of `other`, except the ID, the instance and the format.
     pub(crate) fn adopt(&mut self, other: &Self) {
+        let format = self.get(FORMAT);
         self.text = json::with(&other.text, "id", Some(&json::quote(self.id.as_str())));
         self.set_text("instance", Some(&format!("\"{:016x}\"", self.instance)));
+        self.set_or_clear(FORMAT, format.unwrap_or(0));
     }
 
     /// The info that a fork of the session `parent` at `cursor` starts with.
@@ -160,7 +165,7 @@ impl Info {
 
     /// Fails if a later format has marked the session as its own.
     pub(crate) fn check_format(&self) -> Result<()> {
-        if self.get(FORMAT) > Some(VERSION) {
+        if self.get(FORMAT) > Some(LATEST) {
             Err(Error::newer_format("the session"))
         } else {
             Ok(())

@@ -2,13 +2,15 @@
 
 use alloc::{format, string::String};
 
-use crate::backend::Key;
+use crate::backend::{Key, NAMESPACES};
 use crate::id::storage_name;
 use crate::{SessionId, hash};
 
+const FORMAT_MARKER: &str = "format.json";
 const LOG: &str = "events.jsonl";
 const INFO: &str = "info.json";
 const SESSIONS: &str = "sessions";
+const AGENTS: &str = "agents";
 const DRAFT: &str = "draft.jsonl";
 const DOCUMENTS: &str = "documents";
 const ATTACHMENTS: &str = "attachments";
@@ -22,7 +24,15 @@ fn key(path: &str) -> Key {
 }
 
 pub(crate) fn format_marker() -> Key {
-    key("format.json")
+    key(FORMAT_MARKER)
+}
+
+pub(crate) fn is_format_marker(key: &Key) -> bool {
+    key.as_str() == FORMAT_MARKER
+}
+
+pub(crate) fn namespaces() -> Key {
+    key(NAMESPACES)
 }
 
 pub(crate) fn sessions() -> Key {
@@ -62,11 +72,40 @@ pub(crate) fn is_folder_metadata(name: &str) -> bool {
 }
 
 pub(crate) fn agents() -> Key {
-    key("agents")
+    key(AGENTS)
 }
 
 pub(crate) fn is_draft(key: &Key) -> bool {
     split(key).is_some_and(|(_, object)| object == DRAFT)
+}
+
+/// A namespace's folder, which is laid out as the root is, and the marker that has its name.
+#[derive(Clone, Debug)]
+pub(crate) struct NamespaceKeys {
+    pub(crate) folder: Key,
+    pub(crate) marker: Key,
+}
+
+impl NamespaceKeys {
+    pub(crate) const MARKER: &str = "namespace.json";
+
+    pub(crate) fn new(name: &str) -> Self {
+        Self::in_folder(key(&format!("{NAMESPACES}/{}", storage_name(name))))
+    }
+
+    pub(crate) fn in_folder(folder: Key) -> Self {
+        Self { marker: folder.join(&key(Self::MARKER)), folder }
+    }
+
+    /// The namespace's name, unless its folder has only a hash of that.
+    pub(crate) fn plain_name(&self) -> Option<&str> {
+        self.folder.inside(&namespaces()).filter(|name| !name.contains('~'))
+    }
+
+    /// Whether `name` is one that the store gives to something in a namespace's folder.
+    pub(crate) fn is_member(name: &str) -> bool {
+        [Self::MARKER, SESSIONS, AGENTS].contains(&name)
+    }
 }
 
 /// The objects of one actor.
@@ -81,7 +120,12 @@ pub(crate) struct ActorKeys {
 
 impl ActorKeys {
     pub(crate) fn new(agent_name: &str, actor: &str) -> Self {
-        Self::in_folder(key(&format!("{}/{}", agent(agent_name), storage_name(actor))))
+        Self::under(&agent(agent_name), actor)
+    }
+
+    /// The keys of `actor` in an agent's folder.
+    pub(crate) fn under(agent: &Key, actor: &str) -> Self {
+        Self::in_folder(key(&format!("{agent}/{}", storage_name(actor))))
     }
 
     pub(crate) fn in_folder(folder: Key) -> Self {

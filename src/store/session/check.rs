@@ -18,6 +18,8 @@ use crate::{Damage, Error, Result};
 pub struct Checkup {
     /// The session's ID. `None` for any other folder, and for a session whose damaged info alone had its ID.
     pub session: Option<String>,
+    /// The namespace that it is in, if the check was of the root and found it in one.
+    pub namespace: Option<String>,
     /// Where it is kept, from the store's root.
     pub folder: String,
     /// How many good records it has.

@@ -6,7 +6,7 @@ use super::handle::Session;
 use super::upload::PendingAttachment;
 use crate::backend::Capability;
 use crate::store::schema::{
-    ActorKeys, Document, DocumentChange, Info, InfoChange, TakenAt, check_hash, info,
+    ActorKeys, Document, DocumentChange, Format, Info, InfoChange, TakenAt, check_hash, info,
 };
 use crate::store::txn::{Txn, View};
 use crate::{Cursor, Error, Result, Timestamp};
@@ -93,8 +93,12 @@ impl SideChanges {
                 return Err(Error::unreadable(info_key));
             }
             None => {
-                txn.mark_format().await?;
-                Info::new(session.id(), store.backend.unique(), now)
+                let mut info = Info::new(session.id(), store.backend.unique(), now);
+                let format = txn.mark_format().await?;
+                if format > Format::First {
+                    info.set(info::FORMAT, format.number());
+                }
+                info
             }
         };
         let (owner, mut revision) = (info.owner(), info.revision());

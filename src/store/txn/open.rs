@@ -26,6 +26,7 @@ impl Open {
             durability: Durability::Strict,
             read_only: false,
             timeout: limits::TIMEOUT,
+            is_namespace: false,
         };
         Self { store: Ok(store), must_exist: false }
     }
@@ -76,8 +77,8 @@ runnable!(Open => Store, |open| match open.store {
 });
 
 async fn verify(store: Store, must_exist: bool) -> Result<Store> {
-    if !store.has_format_marker().await? && must_exist && store.session_folders().await?.is_empty()
-    {
+    let is_marked = store.stated_format().await?.is_some();
+    if !is_marked && must_exist && store.session_folders().await?.is_empty() {
         return Err(Error::not_found("the store"));
     }
     Ok(store)

@@ -7,7 +7,7 @@ use core::time::Duration;
 use crate::backend::{Backend, Capability, Durability, Key, Slice, Span, Version};
 use crate::sort::sorted;
 use crate::store::runtime::{Feed, FeedSender, Task, Watch, Work};
-use crate::store::schema::{ActorKeys, Document, Info, SessionFolder, SessionKeys, format, layout};
+use crate::store::schema::{ActorKeys, Document, Format, Info, SessionFolder, SessionKeys, layout};
 use crate::{Details, Error, Result, Timestamp, limits};
 
 /// Covers any info or document that is within the limits. A longer one reads as damaged.
@@ -20,6 +20,8 @@ pub struct Store {
     pub(crate) durability: Durability,
     pub(crate) read_only: bool,
     pub(crate) timeout: Duration,
+    /// Whether `backend` is the view of one namespace of another store.
+    pub(crate) is_namespace: bool,
 }
 
 /// A session's info and its object's version. It is `Unreadable` if the info is damaged.
@@ -79,10 +81,10 @@ impl Store {
         Ok(found.map(|found| found.version))
     }
 
-    /// Whether the store states its format. It fails if this version can't read that format.
-    pub(crate) async fn has_format_marker(&self) -> Result<bool> {
+    /// The format that the store states, if it does. It fails if this version can't read that format.
+    pub(crate) async fn stated_format(&self) -> Result<Option<Format>> {
         let [marker] = self.read([(&layout::format_marker(), WHOLE_VALUE)]).await?;
-        marker.map_or(Ok(false), |marker| format::check_marker(&marker.bytes).map(|()| true))
+        marker.map(|marker| Format::parse(&marker.bytes)).transpose()
     }
 
     pub(crate) async fn read_document(&self, key: &Key) -> Result<Option<(Version, Document)>> {

@@ -9,7 +9,7 @@ use super::attempt::{Attempt, Interrupt};
 use super::store::Store;
 use super::{index_times, lost_commit};
 use crate::backend::{BoxFuture, Commit, FairnessLock, Key, Landing, Outcome, Version, Write};
-use crate::store::schema::{format, layout};
+use crate::store::schema::{Format, layout};
 use crate::{Error, Result, Timestamp};
 
 /// A transaction gets this many attempts whatever the clock says, since its own process may have been
@@ -163,13 +163,18 @@ impl Txn {
         self.write(Write::Remove(key.clone()))
     }
 
-    /// Writes `format.json`, if the store has none yet.
-    pub(crate) async fn mark_format(&mut self) -> Result<()> {
-        if !self.store.has_format_marker().await? {
-            let key = layout::format_marker();
-            self.check(&key, None).put(&key, format::marker());
+    /// Gives the store's format, and writes `format.json` if the store has none yet.
+    pub(crate) async fn mark_format(&mut self) -> Result<Format> {
+        let stated = self.store.stated_format().await?;
+        if self.store.is_namespace {
+            // Creating the namespace raises the root's format, if that is still to do.
+            return Ok(Format::Second);
         }
-        Ok(())
+        if stated.is_none() {
+            let key = layout::format_marker();
+            self.check(&key, None).put(&key, Format::First.marker());
+        }
+        Ok(stated.unwrap_or(Format::First))
     }
 
     /// Applies the writes if every check still holds, and gives the version of the object written last.

@@ -1,16 +1,19 @@
 //! `append`.
 
-use logkeel::{Batch, Json, Session, Timestamp, jsonl};
+use logkeel::{Batch, Cursor, Json, Session, Timestamp, jsonl, op};
 
 use crate::args::Append;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::location::Location;
-use crate::output::{Output, counted};
+use crate::output::Output;
 
 pub(crate) fn append(store: &Location, args: &Append, output: &mut Output) -> Result {
-    let session = store.open().wait()?.session(&args.id)?;
+    let session = store.open()?.session(&args.id)?;
     let ts = args.ts.map(Timestamp::from_secs_f64).transpose()?;
+    if args.batch || args.expect.is_some() || args.key.is_some() {
+        return append_batch(&session, args, ts, output);
+    }
     // The lines before a bad one are appends of their own, so they are stored first.
     let mut starts_turn = args.turn;
     let mut store_then = |events: Vec<Json>, parsed: logkeel::Result<()>| {
@@ -33,6 +36,28 @@ pub(crate) fn append(store: &Location, args: &Append, output: &mut Output) -> Re
     store_then(events, parsed)
 }
 
+fn append_batch(
+    session: &Session,
+    args: &Append,
+    ts: Option<Timestamp>,
+    output: &mut Output,
+) -> Result {
+    let expect = args.expect.as_deref().map(str::parse::<Cursor>).transpose()?;
+    let events = Input::stdin().all_events(session.id())?;
+    let count = events.len() as u64;
+    let mut append =
+        if args.turn { session.append_all(events).turn() } else { session.append_all(events) };
+    append = ts.into_iter().fold(append, op::Append::ts);
+    append = expect.into_iter().fold(append, op::Append::expect);
+    let receipt = args.key.as_deref().into_iter().fold(append, op::Append::key).wait()?;
+    output.note_set_aside(session.id(), receipt.set_aside.as_ref());
+    if args.batch {
+        return output.item(&receipt, || receipt.cursor.to_string());
+    }
+    (receipt.seq + 1 - count..=receipt.seq)
+        .try_for_each(|seq| output.item(&seq, || seq.to_string()))
+}
+
 /// Lines that arrived together share a commit, so a fast writer doesn't pay a sync for each.
 fn store_and_acknowledge(session: &Session, batches: Vec<Batch>, output: &mut Output) -> Result {
     if batches.is_empty() {
@@ -41,10 +66,8 @@ fn store_and_acknowledge(session: &Session, batches: Vec<Batch>, output: &mut Ou
     let receipts: Vec<_> =
         session.append_each(batches).wait()?.into_iter().collect::<logkeel::Result<_>>()?;
 
-    for aside in receipts.iter().filter_map(|receipt| receipt.set_aside.as_ref()) {
-        let (id, bytes) = (session.id(), counted(aside.bytes, "byte"));
-        output
-            .note(format_args!("session {id}: set aside a torn tail of {bytes} in {}", aside.path));
+    for receipt in &receipts {
+        output.note_set_aside(session.id(), receipt.set_aside.as_ref());
     }
     let printed = receipts
         .iter()

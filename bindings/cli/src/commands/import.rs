@@ -14,7 +14,7 @@ use crate::progress::Measure;
 
 pub(crate) fn import(store: &Location, args: &Import, output: &mut Output) -> Result {
     let id = args.id.as_deref().map(SessionId::new).transpose()?;
-    let (store, path) = (store.open().wait()?, &args.path);
+    let (store, path) = (store.open()?, &args.path);
     output.start_work("Looking", &Measure::Time);
     if path == "-" || !path.is_dir() {
         let mut input = Input::open(path)?;

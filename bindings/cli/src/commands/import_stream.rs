@@ -7,7 +7,7 @@ use logkeel::{ArchiveImport, Import, SessionId, Store};
 use crate::args;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
-use crate::output::{Output, counted};
+use crate::output::{Output, counted, in_namespace};
 use crate::progress::Measure;
 
 pub(super) fn import_archive(
@@ -23,7 +23,9 @@ pub(super) fn import_archive(
     let imported = import.finish().wait().map_err(Failure::in_import(input.name()))?;
     for session in &imported.sessions {
         let (outcome, added) = (session.outcome.name(), counted(session.added, "new record"));
-        output.item(session, || format!("{outcome:9}  {}  (export, {added})", session.id))?;
+        let place = in_namespace(session.namespace.as_deref());
+        output
+            .item(session, || format!("{outcome:9}  {}{place}  (export, {added})", session.id))?;
     }
     if output.is_terminal() && (imported.actors > 0 || imported.sessions.is_empty()) {
         let sessions = counted(imported.sessions.len() as u64, "session");

@@ -2,19 +2,25 @@
 
 mod append;
 mod export;
+mod history;
 mod import;
 mod import_stream;
+mod namespace;
 mod read;
 mod remove;
 mod repair;
 mod search;
 mod sessions;
+mod state;
 
 pub(crate) use append::append;
 pub(crate) use export::export;
+pub(crate) use history::{fork, rewind, trim};
 pub(crate) use import::import;
+pub(crate) use namespace::namespace;
 pub(crate) use read::{read, tail};
 pub(crate) use remove::{erase, gc, rm};
 pub(crate) use repair::{check, repair};
 pub(crate) use search::search;
 pub(crate) use sessions::{ls, show};
+pub(crate) use state::{doc, set};

@@ -24,7 +24,7 @@ impl<'a> Origin<'a> {
             return Ok(Self::File(path));
         }
         let id = source.id.as_deref().unwrap_or_default();
-        let session = store.open().read_only().wait()?.session(id).map_err(|error| {
+        let session = store.open_read_only()?.session(id).map_err(|error| {
             let hint = if Path::new(id).is_file() { "; to read a file, pass --file" } else { "" };
             Failure::Refused(format!("{}{hint}", Failure::from(error)))
         });

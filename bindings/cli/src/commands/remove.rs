@@ -1,22 +1,21 @@
 //! `rm`, `gc` and `erase`.
 
-use std::io::{self, IsTerminal};
-
 use logkeel::wire::Object;
 
 use crate::args::{Erase, Rm};
-use crate::failure::{Failure, Result};
+use crate::confirm;
+use crate::failure::Result;
 use crate::location::Location;
 use crate::output::{Output, counted};
 use crate::progress::Measure;
 
 pub(crate) fn rm(store: &Location, args: &Rm, output: &mut Output) -> Result {
-    let session = store.open().wait()?.session(&args.id)?;
+    let session = store.open()?.session(&args.id)?;
     if !args.yes
-        && io::stdin().is_terminal()
+        && confirm::is_possible()
         && session.info().wait().map_or(true, |info| info.is_some())
     {
-        confirm(&format!("Delete the session {}?", args.id), output)?;
+        confirm::ask(&format!("Delete the session {}?", args.id), output)?;
     }
     if !session.delete().wait()? {
         output.note(format_args!("session {}: not found in {store}", args.id));
@@ -26,24 +25,28 @@ pub(crate) fn rm(store: &Location, args: &Rm, output: &mut Output) -> Result {
 
 pub(crate) fn gc(store: &Location, output: &mut Output) -> Result {
     output.start_work("Removing", &Measure::Time);
-    let removed = store.open().wait()?.remove_expired().wait()?;
+    let removed = store.open()?.remove_expired().wait()?;
     output.item(&Object(&[("removed", &removed)]), || {
         format!("Removed {}.", counted(removed, "expired session"))
     })
 }
 
 pub(crate) fn erase(store: &Location, args: &Erase, output: &mut Output) -> Result {
-    let Erase { agent, actor, yes } = args;
+    let Erase { agent, actor, yes, .. } = args;
     if !yes {
-        confirm(
-            &format!(
-                "Erase the facts, relationship and sessions of {actor:?} with the agent {agent:?}?"
-            ),
+        let agents =
+            agent.as_ref().map_or("every agent".into(), |agent| format!("the agent {agent:?}"));
+        confirm::ask(
+            &format!("Erase the facts, relationship and sessions of {actor:?} with {agents}?"),
             output,
         )?;
     }
     output.start_work("Erasing", &Measure::Time);
-    let erased = store.open().wait()?.agent(agent).actor(actor).erase().wait()?;
+    let store = store.open()?;
+    let erased = match agent {
+        Some(agent) => store.agent(agent).actor(actor).erase().wait()?,
+        None => store.erase_actor(actor).wait()?,
+    };
     for folder in &erased.unreadable {
         output.problem(format_args!(
             "session {folder}: its info is damaged, so its owner is unknown and it stays"
@@ -57,15 +60,4 @@ pub(crate) fn erase(store: &Location, args: &Erase, output: &mut Output) -> Resu
     output.item(&erased, || {
         format!("Erased {actor:?} and {}.", counted(erased.sessions.len() as u64, "session"))
     })
-}
-
-fn confirm(question: &str, output: &mut Output) -> Result {
-    if !io::stdin().is_terminal() {
-        return Err(Failure::Refused("erasing can't be undone; pass --yes to go on".into()));
-    }
-    output.note(format_args!("{question} It can't be undone. [y/N]"));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).map_err(Failure::input("standard input".as_ref()))?;
-    let agrees = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
-    if agrees { Ok(()) } else { Err(Failure::Refused("nothing was erased".into())) }
 }

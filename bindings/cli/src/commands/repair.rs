@@ -9,7 +9,7 @@ use logkeel::{Checkup, Repaired, Store, op};
 use crate::args::{Check, Repair};
 use crate::failure::{Failure, Result};
 use crate::location::Location;
-use crate::output::{Output, counted};
+use crate::output::{Output, counted, in_namespace};
 use crate::progress::Measure;
 
 /// Visits the named sessions, or else the whole store.
@@ -26,7 +26,7 @@ fn each_checkup(store: &Store, ids: &[String], mut visit: impl FnMut(Checkup) ->
 
 fn name(checkup: &Checkup) -> String {
     match &checkup.session {
-        Some(id) => format!("session {id}"),
+        Some(id) => format!("session {id}{}", in_namespace(checkup.namespace.as_deref())),
         None if checkup.folder.is_empty() => "the store".into(),
         None => checkup.folder.clone(),
     }
@@ -90,12 +90,21 @@ pub(crate) fn repair(store: &Location, args: &Repair, output: &mut Output) -> Re
             return Ok(());
         }
         count += 1;
-        if checkup.folder.is_empty() {
+        let store =
+            checkup.namespace.as_ref().map_or(Ok(store.clone()), |name| store.namespace(name))?;
+        let is_marker = checkup
+            .unreadable
+            .iter()
+            .any(|path| *path == format!("{}/namespace.json", checkup.folder));
+        if checkup.folder.is_empty() || (is_marker && checkup.namespace.is_some()) {
             return repair_backend(&store, &checkup, args.dry_run, output);
         }
         let Some(id) = &checkup.session else {
-            let advice =
-                "repair a session by its ID; restore an actor with import --replace, or erase it";
+            let advice = if is_marker {
+                "repair it with --namespace and its name"
+            } else {
+                "repair a session by its ID; restore an actor with import --replace, or erase it"
+            };
             flaws(&checkup).for_each(|flaw| output.problem(format_args!("{flaw}; {advice}")));
             return Ok(());
         };
@@ -128,10 +137,12 @@ fn repair_backend(store: &Store, found: &Checkup, is_dry_run: bool, output: &mut
     if !output.is_terminal() {
         return output.item(&Object(&[("found", found), ("originals", &originals)]), String::new);
     }
-    let outcome =
-        "  each log stays as it was copied, and the rest of the change is made".to_owned();
+    let outcomes = found.unreadable.iter().map(|path| match &**path {
+        ".intent" => "  each log stays as it was copied, and the rest of the change is made".into(),
+        _ => format!("  {path} is written anew"),
+    });
     let kept = originals.iter().map(|path| format!("  records that fit no log kept as: {path}"));
-    flaws(found).chain([outcome]).chain(kept).try_for_each(|line| output.text(&line))
+    flaws(found).chain(outcomes).chain(kept).try_for_each(|line| output.text(&line))
 }
 
 fn describe(repaired: &Repaired) -> Vec<String> {

@@ -7,7 +7,7 @@ use crate::output::Output;
 use crate::progress::Measure;
 
 pub(crate) fn search(store: &Location, args: &Search, output: &mut Output) -> Result {
-    let store = store.open().read_only().wait()?;
+    let store = store.open_read_only()?;
     let mut hits = match &args.id {
         Some(id) => store.session(id)?.search(&args.text),
         None => args.filters.apply(store.list()).search(&args.text),

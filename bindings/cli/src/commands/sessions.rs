@@ -12,7 +12,7 @@ use crate::progress::Measure;
 
 pub(crate) fn ls(store: &Location, args: &Ls, output: &mut Output) -> Result {
     // Not read-only, so that a large folder can keep its cache of times.
-    let list = store.open().wait()?.list();
+    let list = store.open()?.list();
     output.start_work("Listing", &Measure::Time);
     let items = args.filters.apply(list).limit(args.limit.unwrap_or(usize::MAX)).wait()?.items;
     output.end_work();
@@ -39,9 +39,8 @@ pub(crate) fn ls(store: &Location, args: &Ls, output: &mut Output) -> Result {
 }
 
 pub(crate) fn show(store: &Location, args: &Show, output: &mut Output) -> Result {
-    let session = store.open().read_only().wait()?.session(&args.id)?;
-    let missing = || Failure::Refused(format!("session {}: not found in {store}", args.id));
-    let info = session.info().wait()?.ok_or_else(missing)?;
+    let session = store.open_read_only()?.session(&args.id)?;
+    let info = session.info().wait()?.ok_or_else(|| Failure::no_session(&args.id, store))?;
     let mut documents = session.documents().wait()?;
     if !args.secrets {
         documents = documents.into_iter().map(masked).collect::<logkeel::Result<_>>()?;
@@ -87,7 +86,7 @@ fn describe(info: &SessionInfo, documents: &[Document]) -> Vec<String> {
 }
 
 /// Puts `***` for each value in the `env` of a spawn config.
-fn masked(mut document: Document) -> logkeel::Result<Document> {
+pub(super) fn masked(mut document: Document) -> logkeel::Result<Document> {
     let config = document.value.raw();
     if let Some(env) = wire::get(config, "env").filter(|_| document.name == SpawnConfig::DOCUMENT) {
         let names: Vec<_> =

@@ -73,9 +73,9 @@ fn bad_input_is_named_and_changes_nothing() {
     rig.run("tail chat --bytes 0").says(1, "[InvalidArgument]");
     rig.run("read chat --file x").says(2, "cannot be used with");
 
-    rig.write("store/format.json", "{\"logkeel\":2}");
+    rig.write("store/format.json", "{\"logkeel\":3}");
     for args in ["append chat", "read chat", "ls", "rm chat"] {
-        rig.feed(args, "1\n").says(1, "format 2");
+        rig.feed(args, "1\n").says(1, "format 3");
     }
     assert_eq!(fs::read(rig.log("chat")).unwrap(), log);
 }

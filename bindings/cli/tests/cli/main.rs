@@ -12,6 +12,7 @@ mod formats;
 mod info;
 #[cfg(target_os = "linux")]
 mod limits;
+mod namespaces;
 mod processes;
 mod repair;
 mod rig;
@@ -19,3 +20,4 @@ mod rig;
 mod scale;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod writes;

@@ -58,6 +58,21 @@ impl Change {
         self.commit
     }
 
+    #[cfg(any(feature = "redis", feature = "postgres"))]
+    pub(super) fn commit(&self) -> &Commit {
+        &self.commit
+    }
+
+    /// If all that it does is to add some bytes to a log that exists, this gives those, and the log's version.
+    pub(super) fn as_append(&self) -> Option<(Version, &[u8])> {
+        let ([(checked, Some(before))], [Write::Log { key, keep, bytes, .. }]) =
+            (&self.commit.checks[..], &self.commit.writes[..])
+        else {
+            return None;
+        };
+        (checked == key && *keep == before.len && !bytes.is_empty()).then_some((*before, bytes))
+    }
+
     pub(super) fn is_strict(&self) -> bool {
         self.commit.durability == Durability::Strict
     }
@@ -73,7 +88,7 @@ impl Change {
     pub(super) fn steps(&self) -> impl Iterator<Item = Step<'_>> {
         self.commit.writes.iter().map(|write| Step {
             key: write.key(),
-            time: self.commit.time_of(write.key()).map(signed),
+            time: self.commit.time_in_any_index(write.key()).map(signed),
             action: match write {
                 Write::Log { keep, bytes, .. } => Action::Extend { keep: signed(*keep), bytes },
                 Write::Blob { bytes, .. } => Action::Replace { bytes },

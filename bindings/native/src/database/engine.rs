@@ -18,6 +18,9 @@ pub(super) trait Engine: Send + Sync + 'static {
     /// runtime.
     const BLOCKS: bool = false;
 
+    /// Whether its connections can [apply appends together](Connection::append_together).
+    const GROUPS_APPENDS: bool = false;
+
     fn connect(&self) -> impl Future<Output = Answer<Self::Connection>> + Send;
 
     /// Forwards every commit's announcement to `listeners`, until listening fails. It also tells them once
@@ -49,17 +52,28 @@ pub(super) trait Connection: Send + 'static {
         count: usize,
     ) -> impl Future<Output = Answer<Vec<String>>> + Send;
 
-    /// The keys with the latest times up to `until`, and those times.
+    /// The keys with the latest times, and those times.
     fn latest(
         &mut self,
-        until: i64,
-        count: i64,
+        wanted: &Newest,
     ) -> impl Future<Output = Answer<Vec<(String, i64)>>> + Send;
+
+    /// Replaces the one index by time with an index for each namespace, unless that was done.
+    fn index_namespaces(&mut self) -> impl Future<Output = Answer<()>> + Send;
 
     /// Does all of this in one transaction. If another writer holds the change's fairness lock, fails as
     /// busy. If a check fails, acquires that lock. Otherwise applies the change, announces it and releases
     /// the lock.
     fn commit(&mut self, change: &Change) -> impl Future<Output = Answer<Verdict>> + Send;
+
+    /// Applies [appends](Change::as_append) in one transaction, and tells which it did. It waits for no lock. It
+    /// leaves out any append that it can't apply at once, which is then [committed](Self::commit) alone.
+    fn append_together(
+        &mut self,
+        appends: &[Change],
+    ) -> impl Future<Output = Answer<Vec<bool>>> + Send {
+        std::future::ready(Ok(vec![false; appends.len()]))
+    }
 
     /// Takes or extends a lease, unless another holder has it, and tells whether it did.
     fn hold(&mut self, lease: Lease) -> impl Future<Output = Answer<bool>> + Send;
@@ -68,6 +82,19 @@ pub(super) trait Connection: Send + 'static {
     fn release(&mut self, lease: Lease) -> impl Future<Output = Answer<()>> + Send;
 
     fn is_held(&mut self, id: i64) -> impl Future<Output = Answer<bool>> + Send;
+}
+
+/// Which entries of the index by time are wanted.
+pub(super) struct Newest {
+    /// The name of the namespace's folder, or "" for the root.
+    pub(super) namespace: String,
+    pub(super) until: i64,
+    pub(super) count: i64,
+}
+
+/// The name of a namespace's folder, from its path. For the root it is "".
+pub(super) fn folder_name(namespace: Option<&str>) -> &str {
+    namespace.and_then(|path| path.split_once('/')).map_or("", |(_, name)| name)
 }
 
 /// The keys between two, in byte order, without either.

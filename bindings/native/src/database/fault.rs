@@ -8,7 +8,7 @@ use logkeel_core::Error;
 pub(super) type Answer<T> = Result<T, Fault>;
 
 /// Why a request failed, which decides whether it is repeated.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Fault {
     /// Nothing was done, and it may well succeed in a moment.
     Busy(Cause),
@@ -21,7 +21,7 @@ pub(super) enum Fault {
 }
 
 /// What went wrong, and the driver's own error if there was one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Cause {
     text: String,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,

@@ -80,12 +80,13 @@ pub(super) async fn is_held<E: Engine>(pool: &Pool<E>, id: i64) -> Result<bool> 
 }
 
 async fn hold<E: Engine>(pool: &Pool<E>, lease: Lease) -> Result<bool> {
-    pool.ask(Purpose::Lease, lease, |connection, &lease| Box::pin(connection.hold(lease))).await
+    pool.ask(Purpose::Idempotent, lease, |connection, &lease| Box::pin(connection.hold(lease)))
+        .await
 }
 
 async fn release<E: Engine>(pool: Pool<E>, lease: Lease) {
-    let releasing =
-        pool.ask(Purpose::Lease, lease, |connection, &lease| Box::pin(connection.release(lease)));
+    let releasing = pool
+        .ask(Purpose::Idempotent, lease, |connection, &lease| Box::pin(connection.release(lease)));
     // If the release fails, the lease expires by itself.
     Pool::<E>::in_background(releasing).await.ok();
 }

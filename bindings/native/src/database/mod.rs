@@ -7,6 +7,7 @@ mod audience;
 mod change;
 mod engine;
 mod fault;
+mod groups;
 mod lease;
 mod listeners;
 mod options;
@@ -34,8 +35,9 @@ use logkeel_core::{Error, Result, Timestamp};
 
 use self::audience::Audience;
 use self::change::{Change, Verdict, in_epoch, signed};
-use self::engine::{Connection, Engine};
+use self::engine::{Connection, Engine, Newest};
 use self::fault::Fault;
+use self::groups::Groups;
 use self::lease::HeldFairnessLock;
 use self::options::Options;
 use self::pool::{Pool, Purpose};
@@ -47,11 +49,49 @@ const KEYS_AT_ONCE: usize = 5000;
 struct Database<E: Engine> {
     pool: Pool<E>,
     audience: Audience,
+    groups: Groups,
 }
 
 impl<E: Engine> Database<E> {
     fn shared(engine: E, name: String, options: &Options) -> Arc<dyn Backend> {
-        Arc::new(Self { pool: Pool::new(engine, name, options), audience: Audience::default() })
+        let pool = Pool::new(engine, name, options);
+        Arc::new(Self { pool, audience: Audience::default(), groups: Groups::default() })
+    }
+
+    async fn commit_alone(
+        &self,
+        change: Change,
+        mut fairness: HeldFairnessLock<E>,
+    ) -> Result<Outcome> {
+        let purpose = Purpose::Commit { has_fairness_lock: fairness.is_held() };
+        let committing = self.pool.call(purpose, change, |connection, change| {
+            Box::pin(async { Ok(Some((connection.commit(change).await?, connection.epoch()))) })
+        });
+        let (change, answer) = committing.await?;
+        match answer.map(|verdict| verdict.expect("a commit creates the schema")) {
+            Ok((Verdict::Applied(stored), epoch)) => {
+                fairness.set_held(false);
+                Ok(Outcome::Applied(stored.map(|stored| in_epoch(stored, epoch))))
+            }
+            Ok((Verdict::Conflict, _)) => {
+                fairness.set_held(true);
+                Ok(Outcome::Conflict(Some(FairnessLock::new(fairness))))
+            }
+            Err(fault) => self.failed(change, fairness, fault),
+        }
+    }
+
+    fn failed(
+        &self,
+        change: Change,
+        fairness: HeldFairnessLock<E>,
+        fault: Fault,
+    ) -> Result<Outcome> {
+        let Fault::Dropped(_) = fault else { return Err(self.pool.error(fault)) };
+        // The lost commit may have acquired the fairness lock. Pass it on, so that the retry doesn't wait for it.
+        let mut lost = change.into_commit();
+        lost.turn = Some(FairnessLock::new(fairness));
+        Ok(Outcome::Lost(lost, self.pool.error(fault)))
     }
 }
 
@@ -98,9 +138,13 @@ impl<E: Engine> Backend for Database<E> {
 
     fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
         Box::pin(async move {
-            let bounds = (signed(wanted.until), signed(wanted.count));
-            let asking = self.pool.ask(Purpose::Read, bounds, |connection, &(until, count)| {
-                Box::pin(connection.latest(until, count))
+            let newest = Newest {
+                namespace: engine::folder_name(wanted.folder.namespace()).into(),
+                until: signed(wanted.until),
+                count: signed(wanted.count),
+            };
+            let asking = self.pool.ask(Purpose::Read, newest, |connection, newest| {
+                Box::pin(connection.latest(newest))
             });
             let dated = |(key, time): (String, i64)| {
                 Dated::new(
@@ -112,34 +156,33 @@ impl<E: Engine> Backend for Database<E> {
         })
     }
 
+    fn latest_in_namespace<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        self.latest(wanted)
+    }
+
+    fn prepare_for_namespaces(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(
+            self.pool.ask(Purpose::Idempotent, (), |connection, ()| {
+                Box::pin(connection.index_namespaces())
+            }),
+        )
+    }
+
     fn commit(&self, mut commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
         Box::pin(async move {
             let last_lock =
                 commit.turn.take().and_then(FairnessLock::into_inner::<HeldFairnessLock<E>>);
-            let mut fairness = HeldFairnessLock::for_commit(&self.pool, &commit, last_lock);
+            let is_first_attempt = last_lock.is_none();
+            let fairness = HeldFairnessLock::for_commit(&self.pool, &commit, last_lock);
             let change = Change::new(commit, fairness.lease());
-            let purpose = Purpose::Commit { has_fairness_lock: fairness.is_held() };
-            let committing = self.pool.call(purpose, change, |connection, change| {
-                Box::pin(async { Ok(Some((connection.commit(change).await?, connection.epoch()))) })
-            });
-            let (change, answer) = committing.await?;
-            match answer.map(|verdict| verdict.expect("a commit creates the schema")) {
-                Ok((Verdict::Applied(stored), epoch)) => {
-                    fairness.set_held(false);
-                    Ok(Outcome::Applied(stored.map(|stored| in_epoch(stored, epoch))))
-                }
-                Ok((Verdict::Conflict, _)) => {
-                    fairness.set_held(true);
-                    Ok(Outcome::Conflict(Some(FairnessLock::new(fairness))))
-                }
-                Err(fault @ Fault::Dropped(_)) => {
-                    // The lost commit may have acquired the fairness lock. Pass it on, so that the retry
-                    // doesn't wait for it.
-                    let mut lost = change.into_commit();
-                    lost.turn = Some(FairnessLock::new(fairness));
-                    Ok(Outcome::Lost(lost, self.pool.error(fault)))
-                }
-                Err(fault) => Err(self.pool.error(fault)),
+            let may_join = E::GROUPS_APPENDS && is_first_attempt;
+            let Some(grown) = groups::version_after(&change).filter(|_| may_join) else {
+                return self.commit_alone(change, fairness).await;
+            };
+            match self.groups.join(&self.pool, change).await? {
+                (_, Ok(true)) => Ok(Outcome::Applied(Some(grown))),
+                (change, Ok(false)) => self.commit_alone(change, fairness).await,
+                (change, Err(fault)) => self.failed(change, fairness, fault),
             }
         })
     }
@@ -156,6 +199,10 @@ impl<E: Engine> Backend for Database<E> {
 
     fn set_timeout(&self, timeout: Duration) {
         self.pool.set_timeout(timeout);
+    }
+
+    fn close(&self) {
+        self.pool.close_idle();
     }
 
     fn lock(&self, id: u64) -> BoxFuture<'_, Result<Option<Guard>>> {

@@ -28,7 +28,7 @@ pub(super) enum Purpose {
     /// If the database has no schema, a read returns the default value and doesn't create one.
     Read,
     /// A write that is safe to repeat.
-    Lease,
+    Idempotent,
     /// The pool never sends a commit twice. The store decides whether to repeat one.
     Commit { has_fairness_lock: bool },
 }
@@ -109,6 +109,10 @@ impl<E: Engine> Pool<E> {
         self.0.manager().timeout.set(timeout);
     }
 
+    pub(super) fn close_idle(&self) {
+        self.0.retain(|_, _| false);
+    }
+
     pub(super) fn error(&self, fault: Fault) -> Error {
         let name = &self.0.manager().name;
         match fault {
@@ -156,7 +160,8 @@ impl<E: Engine> Pool<E> {
         }
     }
 
-    async fn send<A: Sync, T: Default>(
+    /// Makes a request on the caller's own task, which for a server must be one of the runtime's.
+    pub(super) async fn send<A: Sync, T: Default>(
         &self,
         purpose: Purpose,
         argument: &A,
@@ -245,7 +250,7 @@ impl<E: Engine> Pool<E> {
         if let Err(Fault::Dropped(_) | Fault::Unreached(_)) = answer {
             drop(Object::take(pooled));
             // Whatever ended this connection has most likely ended the idle ones.
-            self.0.retain(|_, _| false);
+            self.close_idle();
         }
         if is_sent { answer } else { answer.map_err(unsent) }
     }

@@ -9,6 +9,7 @@ use super::commit::unknown;
 use super::fs::{Access, File, FileSystem, IoResult};
 use super::intent::{self, Intent, Step};
 use super::{Volume, generations, parent};
+use crate::stripes;
 
 impl<F: FileSystem> Volume<F> {
     /// Applies the writes. The caller holds their locks. Even a relaxed change is synced, since it may
@@ -121,11 +122,12 @@ impl<F: FileSystem> Volume<F> {
 
     /// Removes the sessions' folders that `commit` has left empty.
     fn prune(&self, commit: &Commit) -> Result<()> {
-        for folder in commit.writes.iter().map(|write| parent(write.key().as_str())) {
-            // Never remove a top-level folder: it is shared with sessions whose locks this writer doesn't
-            // hold.
+        // A folder above a session is shared with sessions whose locks this writer doesn't hold, so it stays.
+        for key in commit.writes.iter().map(Write::key).filter(|key| stripes::owner(key).is_some())
+        {
+            let folder = parent(key.as_str());
             let names = || self.fs.list(folder).if_present().context("list", folder);
-            if folder.contains('/') && names()?.is_some_and(|names| names.is_empty()) {
+            if names()?.is_some_and(|names| names.is_empty()) {
                 self.fs.remove(folder).context("remove", folder)?;
             }
         }

@@ -11,6 +11,7 @@ use super::intent::Intent;
 use super::locks::{Held, LockId};
 use super::read::Opened;
 use super::{Volume, generations};
+use crate::stripes::keys_of;
 
 impl<F: FileSystem> Volume<F> {
     /// Applies `commit` under the locks in `fairness`, and any others that it needs. With `keeps_lock`, a
@@ -94,9 +95,7 @@ impl<F: FileSystem> Volume<F> {
         needs_intent: bool,
         held: &mut Held<F::File>,
     ) -> Result<()> {
-        let mut ids: Vec<_> = keys_of(commit).map(LockId::guarding).collect();
-        ids.sort_unstable();
-        ids.dedup();
+        let mut ids = LockId::guarding_all(commit);
         // The sessions' locks come first. Waiting for one of those with the intent's lock held would
         // keep every other session from being created or changed.
         if !ids.iter().all(|&id| held.has(id)) {
@@ -172,10 +171,6 @@ impl<F: FileSystem> Volume<F> {
         }
         Ok(())
     }
-}
-
-fn keys_of(commit: &Commit) -> impl Iterator<Item = &Key> {
-    commit.checks.iter().map(|(key, _)| key).chain(commit.writes.iter().map(Write::key))
 }
 
 /// A commit that only adds to an existing log.

@@ -65,6 +65,7 @@ pub(super) fn cut<F: FileSystem>(fs: &F, key: &str, file: &F::File, len: u64) ->
     renew(fs, key)
 }
 
+/// Where the token of `key` is. It must be the same in every process and version.
 fn offset(key: &str) -> u64 {
-    u64::from(super::slot(key, SLOTS)) * TOKEN_BYTES
+    u64::from(crc32fast::hash(key.as_bytes()) % SLOTS) * TOKEN_BYTES
 }

@@ -7,11 +7,12 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use logkeel_core::backend::Key;
+use logkeel_core::backend::{Commit, Key};
 use logkeel_core::{Error, Result, limits};
 
 use super::fs::{Access, File, FileSystem, IoResult};
 use super::poll;
+use crate::stripes;
 use crate::waiting::{Notice, Timeout};
 
 pub(super) const FOLDER: &str = ".locks";
@@ -35,7 +36,12 @@ pub(super) enum LockId {
 
 impl LockId {
     pub(super) fn guarding(key: &Key) -> Self {
-        Self::Stripe(super::slot(crate::owner(key.as_str()), STRIPES))
+        Self::Stripe(stripes::of_key(key, STRIPES))
+    }
+
+    /// The sessions' locks that `commit` needs, in order.
+    pub(super) fn guarding_all(commit: &Commit) -> Vec<Self> {
+        stripes::of_commit(commit, STRIPES).into_iter().map(Self::Stripe).collect()
     }
 
     fn path(self) -> String {
@@ -107,6 +113,10 @@ impl<T: File> Locks<T> {
 
     pub(super) fn timeout(&self) -> &Timeout {
         &self.0.timeout
+    }
+
+    pub(super) fn close_idle(&self) {
+        self.0.idle.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 
     pub(super) fn hold_none(&self) -> Held<T> {

@@ -31,7 +31,7 @@ use std::time::Duration;
 
 use logkeel_core::backend::{
     Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest, Outcome, Slice,
-    Span,
+    Span, Write,
 };
 use logkeel_core::{Result, Timestamp};
 
@@ -183,11 +183,20 @@ impl Backend for Files {
         })
     }
 
+    fn latest_in_namespace<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
+        self.latest(wanted)
+    }
+
     fn note_times(&self, times: Vec<(u64, u64)>) {
         self.times.note(&self.volume.fs, times);
     }
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Outcome>> {
+        if let [Write::Remove(key)] = &commit.writes[..]
+            && key.namespace() == Some(key.as_str())
+        {
+            time_cache::remove(&self.volume.fs, key);
+        }
         self.volume.commit(commit)
     }
 
@@ -201,6 +210,10 @@ impl Backend for Files {
 
     fn set_timeout(&self, timeout: Duration) {
         self.volume.set_timeout(timeout);
+    }
+
+    fn close(&self) {
+        self.volume.locks.close_idle();
     }
 
     fn check(&self) -> BoxFuture<'_, Result<Vec<String>>> {
@@ -244,11 +257,6 @@ impl fmt::Debug for Files {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Files").field(&self.volume.fs.root()).finish()
     }
-}
-
-/// Spreads names over `count` places, the same way in every process and version.
-fn slot(name: &str, count: u32) -> u32 {
-    crc32fast::hash(name.as_bytes()) % count
 }
 
 /// The folder that holds `path`, which is `""` for the root.

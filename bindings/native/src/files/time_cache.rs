@@ -1,23 +1,25 @@
-//! The index of the session list, as a cache.
+//! The index of the session list, as a cache. The root and each namespace have one of their own.
 //!
 //! Other programs may add to a log, and a copy resets file times. So a session's time is kept under
 //! a hash of its name and of all that `stat` says of its files, and holds only while those are
 //! unchanged. Losing the cache costs one slow listing.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use logkeel_core::Result;
-use logkeel_core::backend::{Dated, Latest};
+use logkeel_core::backend::{Dated, Key, Latest};
 
 use super::disk::Disk;
 use super::fs::{Access, File, FileSystem, IoResult};
 
 const FOLDER: &str = ".cache";
-const PATH: &str = ".cache/times";
+/// How many listings may be waiting to note their times. An older one only misses its chance to.
+const MOST_LISTINGS: usize = 16;
 /// Reading fewer sessions than this is quicker than writing the cache. A small store never has one.
 const FEWEST_NEW: usize = 64;
 /// File times may be this coarse, so a file that changed more recently could change again unnoticed.
@@ -27,21 +29,33 @@ const SETTLING: Duration = Duration::from_secs(2);
 type Entry = (u64, u64);
 
 #[derive(Debug, Default)]
-pub(super) struct TimeCache {
-    /// The entries that were still valid at the last listing. The next write of the cache keeps them.
-    holding: Mutex<Vec<Entry>>,
+pub(super) struct TimeCache(Mutex<VecDeque<Listing>>);
+
+/// A listing that found enough unknown times for its cache to be worth writing again.
+#[derive(Debug)]
+struct Listing {
+    path: String,
+    /// The hashes whose times it asked for.
+    unknown: Vec<u64>,
+    /// The entries that were still valid.
+    holding: Vec<Entry>,
 }
 
 impl TimeCache {
+    fn listings(&self) -> MutexGuard<'_, VecDeque<Listing>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(super) fn latest(&self, disk: &Disk, wanted: &Latest) -> Result<Vec<Dated>> {
-        let cached = load(disk).unwrap_or_default();
+        let path = path_for(&wanted.folder);
+        let cached = load(disk, &path).unwrap_or_default();
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let (mut dated, mut undated, mut holding) = (Vec::new(), Vec::new(), Vec::new());
         let folder = wanted.folder.as_str();
         let surveyed = disk.stat_each(folder, wanted.objects, |name, stats| {
             let token = stats.and_then(|stats| {
                 let mut hasher = DefaultHasher::new();
-                (&name, stats).hash(&mut hasher);
+                (folder, &name, stats).hash(&mut hasher);
                 let is_settled = stats.iter().flatten().all(|stat| stat.changed + SETTLING < now);
                 is_settled.then(|| hasher.finish())
             });
@@ -55,7 +69,13 @@ impl TimeCache {
             }
         });
         surveyed.if_present().context("list", folder)?;
-        *self.holding.lock().unwrap_or_else(PoisonError::into_inner) = holding;
+        let unknown: Vec<_> = undated.iter().filter_map(|entry| entry.token).collect();
+        if unknown.len() >= FEWEST_NEW {
+            let mut listings = self.listings();
+            listings.retain(|earlier| earlier.path != path);
+            listings.push_front(Listing { path, unknown, holding });
+            listings.truncate(MOST_LISTINGS);
+        }
         if dated.len() > wanted.count {
             dated.select_nth_unstable_by_key(wanted.count, |entry| Reverse(entry.time));
             dated.truncate(wanted.count);
@@ -65,17 +85,36 @@ impl TimeCache {
     }
 
     pub(super) fn note(&self, disk: &Disk, mut entries: Vec<Entry>) {
-        if entries.len() >= FEWEST_NEW {
-            entries.extend(&*self.holding.lock().unwrap_or_else(PoisonError::into_inner));
+        let Some(&(hash, _)) = entries.first() else { return };
+        let mut listings = self.listings();
+        let asker = listings.iter().position(|listing| listing.unknown.contains(&hash));
+        let asker = asker.and_then(|at| listings.remove(at));
+        drop(listings);
+        if let Some(Listing { path, holding, .. }) = asker {
+            entries.extend(holding);
             entries.sort_unstable();
             // A full or read-only disk must not fail a listing.
-            save(disk, &entries).ok();
+            save(disk, &path, &entries).ok();
         }
     }
 }
 
-fn load(disk: &Disk) -> Option<Vec<Entry>> {
-    let file = disk.open(PATH, Access::Read).ok()?;
+/// Removes the cache of a namespace. One that stays behind holds no name, and matches no session.
+pub(super) fn remove(disk: &Disk, namespace: &Key) {
+    disk.remove(&path_for(namespace)).ok();
+}
+
+/// The cache is not in its namespace's folder, where a listing, which takes no lock, could write it while
+/// that folder is being removed.
+fn path_for(folder: &Key) -> String {
+    match folder.namespace() {
+        Some(namespace) => format!("{FOLDER}/times-{:08x}", crc32fast::hash(namespace.as_bytes())),
+        None => format!("{FOLDER}/times"),
+    }
+}
+
+fn load(disk: &Disk, path: &str) -> Option<Vec<Entry>> {
+    let file = disk.open(path, Access::Read).ok()?;
     let bytes = file.read_at(0, file.stat().ok()?.len).ok()?;
     let (entries, checksum) = bytes.split_last_chunk()?;
     let numbers = entries.as_chunks().0.as_chunks().0.iter();
@@ -86,12 +125,12 @@ fn load(disk: &Disk) -> Option<Vec<Entry>> {
 
 /// Writes the cache in place, with no lock or sync. That is safe, since a mix of two writes fails the
 /// checksum.
-fn save(disk: &Disk, entries: &[Entry]) -> io::Result<()> {
+fn save(disk: &Disk, path: &str, entries: &[Entry]) -> io::Result<()> {
     let numbers = entries.iter().flat_map(|&(hash, time)| [hash, time]);
     let mut bytes: Vec<_> = numbers.flat_map(u64::to_le_bytes).collect();
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     disk.create_folder(FOLDER)?;
-    let file = disk.open(PATH, Access::Create)?;
+    let file = disk.open(path, Access::Create)?;
     file.write_at(0, &bytes)?;
     file.set_len(bytes.len() as u64)
 }

@@ -9,9 +9,10 @@ extern crate alloc;
 
 mod values;
 
-use alloc::{boxed::Box, sync::Arc};
+use alloc::sync::Arc;
 
-use logkeel_protocol::{Connection, Host};
+use logkeel_protocol::Host;
+use logkeel_web::backend::{Backend, Discard, Memory, Refuse};
 use logkeel_web::{Error, IndexedDb, Result};
 use wasm_bindgen::prelude::*;
 
@@ -46,17 +47,9 @@ pub fn call(
     values::to_js(call(name, &target.0, values::from_js(request), is_raw))
 }
 
-fn connect(kind: &str, name: &str) -> Result<Connection> {
-    use logkeel_web::backend::{Backend, Discard, Memory, Refuse};
-
-    let backend: Arc<dyn Backend> = match kind {
-        "indexeddb" => {
-            let database = IndexedDb::new(name);
-            return Ok(Connection {
-                backend: Arc::new(database.clone()),
-                close: Box::new(move || database.close()),
-            });
-        }
+fn connect(kind: &str, name: &str) -> Result<Arc<dyn Backend>> {
+    Ok(match kind {
+        "indexeddb" => Arc::new(IndexedDb::new(name)),
         "memory" if cfg!(feature = "tools") => Arc::new(Memory::with_clock(logkeel_web::now)),
         "discard" if cfg!(feature = "tools") => Arc::new(Discard),
         "refuse" if cfg!(feature = "tools") => Arc::new(Refuse),
@@ -65,6 +58,5 @@ fn connect(kind: &str, name: &str) -> Result<Connection> {
                 r#"backend must be "indexeddb", "memory", "discard" or "refuse""#,
             ));
         }
-    };
-    Ok(Connection { backend, close: Box::new(|| ()) })
+    })
 }

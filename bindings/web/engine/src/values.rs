@@ -29,7 +29,7 @@ extern "C" {
 #[expect(missing_debug_implementations, reason = "what it holds need not be printable")]
 pub struct Handle(pub(crate) logkeel_protocol::Handle);
 
-pub(crate) fn from_js(value: JsValue) -> Value {
+pub(crate) fn from_js(value: JsValue) -> Value<'static> {
     match kind_of(&value, limits::EVENT_BYTES) {
         0 => Value::Absent,
         1 => Value::Flag(value.is_truthy()),
@@ -44,18 +44,18 @@ pub(crate) fn from_js(value: JsValue) -> Value {
     }
 }
 
-fn list(array: Array) -> List {
+fn list(array: Array) -> List<'static> {
     Box::new((0..array.length()).map(move |index| from_js(array.get(index))))
 }
 
 struct JsObject(JsValue);
 
-impl Object for JsObject {
-    fn names(&self) -> List {
+impl Object<'static> for JsObject {
+    fn names(&self) -> List<'static> {
         list(names_of(&self.0))
     }
 
-    fn get(&self, name: &str) -> Value {
+    fn get(&self, name: &str) -> Value<'static> {
         from_js(member_of(&self.0, name))
     }
 

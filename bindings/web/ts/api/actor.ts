@@ -4,8 +4,8 @@ import type { Actor, Agent, FactOptions } from "../types/actor.js";
 import { copyOf, eventTexts, stringify } from "../values/checks.js";
 import { type Connection, deferred } from "./connection.js";
 
-export function agentOf({ store, queue, tools }: Connection, agent: string): Agent {
-  store.call("checkName", { name: agent });
+export function agentOf({ root, queue, tools }: Connection, agent: string): Agent {
+  root.call("checkName", { name: agent });
   // The agent's lane in the write queue can't be a session's, since no session ID holds a colon.
   const lane = `agent:${agent}`;
   const read = deferred((work) => queue.settled(lane).then(work), tools);
@@ -16,7 +16,7 @@ export function agentOf({ store, queue, tools }: Connection, agent: string): Age
     read("facts", { agent, actor, options: copyOf(options) });
 
   function actor(name: string): Actor {
-    store.call("checkName", { name });
+    root.call("checkName", { name });
     const of = { agent, actor: name };
     return {
       facts: (options) => facts(name, options),

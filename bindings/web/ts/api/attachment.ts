@@ -6,6 +6,7 @@ import { arrayOf, copyOf, refusal } from "../values/checks.js";
 import { asBlob, chunksOf } from "../values/chunks.js";
 import type { SessionContext } from "./connection.js";
 import { fill } from "./intake.js";
+import { giveWay } from "./pace.js";
 
 /** The bytes of each attachment. They are not a member of it, so that an event can hold the attachment as it is. */
 const blobs = new WeakMap<Attachment, Blob>();
@@ -16,8 +17,11 @@ export async function prepare(
   given?: AttachmentOptions,
 ): Promise<Attachment> {
   const [blob, options] = [asBlob(data, id), copyOf(given)];
-  const hasher = core.call("hasher", { size: blob.size, options });
-  for await (const bytes of chunksOf(blob, id)) hasher.call("hash", { bytes });
+  const hasher = (await core()).call("hasher", { size: blob.size, options });
+  for await (const bytes of chunksOf(blob, id)) {
+    hasher.call("hash", { bytes });
+    await giveWay();
+  }
   const mediaType = (options.mediaType ?? blob.type) || null;
   const attachment = { hash: hasher.call("digest"), size: blob.size, mediaType } as Attachment;
   blobs.set(attachment, blob);
@@ -41,7 +45,7 @@ export function uploader({ id, core }: SessionContext, attachments: readonly Att
     const uploads: Uploaded[] = [];
     try {
       for (const { blob, mediaType } of files)
-        uploads.push({ upload: await fill("Upload", core.call("upload"), blob, id), mediaType });
+        uploads.push({ upload: await fill("Upload", (await core()).call("upload"), blob, id), mediaType });
       return await commit(uploads);
     } catch (error) {
       // Aborting fails for an upload that the commit has taken over. The engine has removed that one itself.

@@ -11,7 +11,7 @@ type WireDraft<C> = DraftState<C> & { skipped: number };
 export function draftOf<E, C>(core: Ref<"Draft">, context: SessionContext): Draft<E, C> {
   const { id, connection } = context;
   const end = async (operation: "discardDraft" | "releaseDraft") => {
-    connection.queue.drafts.delete(draft);
+    forget();
     await connection.queue.enqueue(id, () => core.call(operation));
   };
   // What `write` returns. It flushes only if it is awaited, so ignoring it can't cause an unhandled rejection.
@@ -24,15 +24,15 @@ export function draftOf<E, C>(core: Ref<"Draft">, context: SessionContext): Draf
     },
     flush: () => core.call("flushDraft").then(() => undefined),
     async commit(events, update) {
-      const send: Send = (change) => core.call("commitDraft", { change });
+      const send: Send = (_, change) => core.call("commitDraft", { change });
       const updated = await commit(context, send, update, { events });
-      connection.queue.drafts.delete(draft);
+      forget();
       return updated;
     },
     discard: () => end("discardDraft"),
     release: () => end("releaseDraft"),
   };
-  connection.queue.drafts.add(draft);
+  const forget = connection.closers.add(() => draft.release());
   return draft;
 }
 

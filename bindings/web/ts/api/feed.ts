@@ -2,6 +2,7 @@
 
 import type { Base, Ref } from "../engine/engine.js";
 import { refusal } from "../values/checks.js";
+import type { Closers } from "./closers.js";
 import { giveWay } from "./pace.js";
 
 export type OpenFeed<T> = () => Ref<"Feed", Base, T> | Promise<Ref<"Feed", Base, T>>;
@@ -41,6 +42,22 @@ export async function* itemsOf<T>(
   } finally {
     for (const signal of signals) signal?.removeEventListener("abort", close);
     close();
+  }
+}
+
+/** The items of a follower. That has no end of its own, so it also ends when its store is closed. */
+export async function* followed<T>(
+  closers: Closers,
+  ...feed: Parameters<typeof itemsOf<T>>
+): AsyncGenerator<T, void> {
+  const closing = new AbortController();
+  const forget = closers.add(() => {
+    closing.abort();
+  });
+  try {
+    yield* itemsOf(...feed, closing.signal);
+  } finally {
+    forget();
   }
 }
 

@@ -7,9 +7,14 @@ import type { AppendOptions, Receipt } from "../types/log.js";
 /** The most text that joins one commit, so that a flood of appends is stored as it goes. */
 const GROUP_CHARS = 4 << 20;
 
+/** The lane that every other lane of a store waits for. No session has this ID. */
+const BARRIER = "";
+
+type Session = () => Ref<"Session"> | Promise<Ref<"Session">>;
+
 /** Appends that will share a commit. */
 interface Group {
-  readonly session: Ref<"Session">;
+  readonly session: Session;
   readonly events: string[][];
   readonly options: (AppendOptions | undefined)[];
   readonly results: Promise<(Receipt | { error: WireError })[]>;
@@ -24,66 +29,75 @@ interface Lane {
   open?: Group | undefined;
 }
 
-export class WriteQueue {
-  readonly #lanes = new Map<string, Lane>();
-  /** The last write that every lane waits for. */
-  #barrier: Promise<void> | undefined;
-  #open = new AbortController();
-  /** The drafts being written, which closing releases. */
-  readonly drafts = new Set<{ release(): Promise<void> }>();
+/** The lanes of each namespace that has a write under way. The root's are under `undefined`. */
+type Busy = Map<string | undefined, Map<string, Lane>>;
 
-  /** Aborts when the store is next closed, which ends its followers. */
-  get closing(): AbortSignal {
-    return this.#open.signal;
+const lastWrites = (lanes?: Map<string, Lane>) => Array.from(lanes?.values() ?? [], (lane) => lane.last);
+
+/** The writes of the root or of one namespace. An idle queue takes no memory, and waits for no other. */
+export class WriteQueue {
+  readonly #busy: Busy;
+  readonly #namespace: string | undefined;
+
+  constructor(busy: Busy = new Map(), namespace?: string) {
+    this.#busy = busy;
+    this.#namespace = namespace;
   }
 
-  async close(): Promise<void> {
-    await this.allSettled();
-    this.#open.abort();
-    this.#open = new AbortController();
-    await Promise.all(Array.from(this.drafts, (draft) => draft.release()));
+  /** All queues for the same name are one. */
+  ofNamespace(name: string): WriteQueue {
+    return new WriteQueue(this.#busy, name);
+  }
+
+  get #lanes(): Map<string, Lane> | undefined {
+    return this.#busy.get(this.#namespace);
   }
 
   /** Resolves once the writes made so far to this session have ended. */
   async settled(id: string): Promise<void> {
-    await (this.#lanes.get(id)?.last ?? this.#barrier);
+    await (this.#lanes?.get(id) ?? this.#lanes?.get(BARRIER))?.last;
   }
 
   async allSettled(): Promise<void> {
-    await Promise.all([
-      Promise.resolve(this.#barrier),
-      ...Array.from(this.#lanes.values(), (lane) => lane.last),
-    ]);
+    await Promise.all(lastWrites(this.#lanes));
+  }
+
+  /** On the root, this also waits for the writes to its namespaces. */
+  async settledEverywhere(): Promise<void> {
+    const all = this.#namespace === undefined ? [...this.#busy.values()] : [this.#lanes];
+    await Promise.all(all.flatMap(lastWrites));
   }
 
   /** Runs `write` after every write so far, and holds back every later one until it has ended. */
   enqueueForAll<T>(write: () => Promise<T>): Promise<T> {
     const result = this.allSettled().then(write);
-    const ignore = () => undefined;
-    this.#lanes.clear();
-    this.#barrier = result.then(ignore, ignore);
-    return result;
+    this.#lanes?.clear();
+    return this.#occupy(BARRIER, result);
   }
 
   /** Runs `write` after the writes before it. */
   enqueue<T>(id: string, write: () => Promise<T>): Promise<T> {
-    const result = this.settled(id).then(write);
+    return this.#occupy(id, this.settled(id).then(write));
+  }
+
+  #occupy<T>(id: string, result: Promise<T>): Promise<T> {
+    const lanes = this.#lanes ?? new Map<string, Lane>();
     const leave = () => {
-      if (this.#lanes.get(id) === lane) this.#lanes.delete(id);
+      if (lanes.get(id) === lane && lanes.delete(id) && lanes.size === 0) this.#busy.delete(this.#namespace);
     };
     const lane: Lane = { last: result.then(leave, leave) };
-    this.#lanes.set(id, lane);
+    this.#busy.set(this.#namespace, lanes.set(id, lane));
     return result;
   }
 
   /** Queues one append, with no timer: it joins the next commit, or else starts one. */
   async append(
     id: string,
-    session: Ref<"Session">,
+    session: Session,
     events: string[],
     options?: AppendOptions,
   ): Promise<Receipt> {
-    const open = this.#lanes.get(id)?.open;
+    const open = this.#lanes?.get(id)?.open;
     const group =
       open?.session === session && open.chars < GROUP_CHARS ? open : this.#openGroup(id, session);
     const index = group.events.push(events) - 1;
@@ -97,17 +111,18 @@ export class WriteQueue {
     return result;
   }
 
-  #openGroup(id: string, session: Ref<"Session">): Group {
-    const results = this.enqueue(id, () => {
-      const lane = this.#lanes.get(id);
+  #openGroup(id: string, session: Session): Group {
+    const results = this.enqueue(id, async () => {
+      const core = await session();
+      const lane = this.#lanes?.get(id);
       if (lane?.open === group) lane.open = undefined;
-      return session.call("append", {
+      return core.call("append", {
         events: group.events,
         options: group.options as AppendOptions[],
       });
     });
     const group: Group = { session, events: [], options: [], results, chars: 0 };
-    const lane = this.#lanes.get(id);
+    const lane = this.#lanes?.get(id);
     if (lane) lane.open = group;
     return group;
   }

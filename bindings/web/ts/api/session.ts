@@ -5,12 +5,25 @@ import type { AppendOptions, LogRecord, Page } from "../types/log.js";
 import type { Session } from "../types/session.js";
 import { copyOf, eventTexts } from "../values/checks.js";
 import { prepare } from "./attachment.js";
-import { deferred, type Schedule, type SessionContext } from "./connection.js";
+import { type Connection, deferred, once, type Schedule, type SessionContext } from "./connection.js";
 import { accumulated, draftOf, draftState } from "./draft.js";
-import { itemsOf, type OpenFeed, type Signal, stoppable } from "./feed.js";
+import { followed, itemsOf, type OpenFeed, type Signal, stoppable } from "./feed.js";
 import { infoOf } from "./info.js";
 import { fill } from "./intake.js";
 import { commit, infoText } from "./update.js";
+
+/** A new handle on the session `id`. It throws if that is no ID. */
+export function contextOf(connection: Connection, id: string): SessionContext {
+  const { root, store, isNamespace } = connection;
+  // In a namespace, this call only checks the ID, since the namespace's engine may not be loaded yet.
+  const inRoot = root.call("session", { id });
+  const core = isNamespace ? once(async () => (await store()).call("session", { id })) : () => inRoot;
+  return { id, core, isRaw: false, connection };
+}
+
+function rawOf(context: SessionContext): SessionContext {
+  return { ...context, isRaw: true, core: async () => (await context.core()).withRaw(true) };
+}
 
 export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
   const { id, core, connection } = context;
@@ -19,27 +32,27 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
   const asRead: Schedule = (work) => settled().then(work);
   const asWrite: Schedule = (work) => queue.enqueue(id, work);
   const tools = () => inTools(context);
-  const [read, readWithTools] = [deferred(asRead, () => core), deferred(asRead, tools)];
-  const [write, writeWithTools] = [deferred(asWrite, () => core), deferred(asWrite, tools)];
-  // A follower has no end of its own, so it also ends when the store is closed.
+  const [read, readWithTools] = [deferred(asRead, core), deferred(asRead, tools)];
+  const [write, writeWithTools] = [deferred(asWrite, core), deferred(asWrite, tools)];
+  const atOnce = deferred((work) => work(), core);
   const follow = <T>(open: OpenFeed<T>, ...signals: Signal[]) =>
-    itemsOf(open, settled, ...signals, queue.closing);
+    followed(connection.closers, open, settled, ...signals);
 
   const session: Session<E, C> = {
     id,
     get raw() {
-      return sessionOf<string, string>({ ...context, core: core.withRaw(true) });
+      return sessionOf<string, string>(rawOf(context));
     },
     append: (event, options) => append(context, [event], options),
     appendAll: (events, options) => append(context, events, options),
     read: async (options) => joined(session.stream(options)),
     stream(given) {
       const options = copyOf(given);
-      return itemsOf(() => core.call("stream", options), settled);
+      return itemsOf(() => atOnce("stream", options), settled);
     },
     follow(given) {
       const options = copyOf(given);
-      const open = () => core.call("follow", options);
+      const open = () => atOnce("follow", options);
       return stoppable((stop) => recordsOf<E>(follow(open, options.signal, stop), options.signal));
     },
     tail: (options) => read("tail", options),
@@ -47,15 +60,15 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
       const options = copyOf(given);
       return itemsOf(() => readWithTools("search", { text, options }), settled, options.signal);
     },
-    update: (update) => commit(context, (change) => core.call("update", { change }), update),
+    update: (update) => commit(context, (core, change) => core.call("update", { change }), update),
     replace: (events, update) =>
-      commit(context, (change) => core.call("replace", { change }), update, { events }),
+      commit(context, (core, change) => core.call("replace", { change }), update, { events }),
     rewind: (to, update) =>
-      commit(context, (change) => core.call("rewind", { to, change }), update),
+      commit(context, (core, change) => core.call("rewind", { to, change }), update),
     async fork(forkId, given) {
       const { info, ...rest } = copyOf(given);
       const options = { ...rest, info: infoText(info, forkId) };
-      const fork = connection.store.call("session", { id: forkId }).withRaw(core.isRaw);
+      const fork = contextOf(connection, forkId);
       // A fork reads one session and writes another, so it comes after the writes to both.
       const before = queue.settled(forkId);
       const forking = asWrite(async () => {
@@ -64,7 +77,7 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
         await meet(fork);
       });
       await queue.enqueue(forkId, () => forking);
-      return sessionOf({ id: forkId, core: fork, connection });
+      return sessionOf(context.isRaw ? rawOf(fork) : fork);
     },
     trim: (options) => write("trim", options),
     startDraft: async () => draftOf(await write("startDraft"), context),
@@ -73,7 +86,7 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
     draft: () => read("draft").then((draft) => draft && draftState<C>(draft)),
     followDraft(given) {
       const options = copyOf(given);
-      const open = () => core.call("followDraft", options);
+      const open = () => atOnce("followDraft", options);
       return stoppable((stop) => accumulated<C>(follow(open, options.signal, stop)));
     },
     prepareAttachment: (data, options) => prepare(context, data, options),
@@ -95,7 +108,7 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
       return asWrite(async () => {
         const filled = await fill("Import", (await tools()).call("import", options), file, id);
         const imported = await filled.call("finishImport");
-        await meet(core);
+        await meet(context);
         return imported;
       });
     },
@@ -109,18 +122,16 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
 
 /** Nothing is awaited before the append is queued, so the caller may change the events afterwards. */
 async function append(context: SessionContext, events: readonly unknown[], given?: AppendOptions) {
-  const { id, core, connection } = context;
+  const { id, core, isRaw, connection } = context;
   if (given === undefined)
-    return connection.queue.append(id, core, eventTexts(events, core.isRaw, id));
+    return connection.queue.append(id, core, eventTexts(events, isRaw, id));
   const { attachments, ...options } = copyOf(given);
   const { expect, ts, turn, key, ...unknown } = options;
   // Attachments need an update. An unknown option still goes to the append, which refuses it.
   if ((attachments ?? null) === null || Object.values(unknown).some((value) => value !== undefined))
-    return connection.queue.append(id, core, eventTexts(events, core.isRaw, id), options);
+    return connection.queue.append(id, core, eventTexts(events, isRaw, id), options);
   const update = { expect, ts, turn, key, attachments };
-  const made = await commit(context, (change) => core.call("update", { change }), update, {
-    events,
-  });
+  const made = await commit(context, (core, change) => core.call("update", { change }), update, { events });
   return {
     seq: parseInt(made.cursor, 10),
     ts: made.ts,
@@ -132,20 +143,20 @@ async function append(context: SessionContext, events: readonly unknown[], given
 const NO_RECORDS = { limit: 0, salvage: true };
 
 /** The session, in an engine that has the tools. */
-async function inTools({ id, core, connection }: SessionContext): Promise<Ref<"Session", All>> {
-  const store = await connection.tools();
+async function inTools(context: SessionContext): Promise<Ref<"Session", All>> {
+  const [store, core] = [await context.connection.tools(), await context.core()];
   if (store.engine === core.engine) return new Ref(store.engine, core.handle);
   // A handle in the other engine has seen nothing, so this one must be the one to fail with `Deleted`.
   await core.call("tail", NO_RECORDS);
-  return store.call("session", { id });
+  return store.call("session", { id: context.id });
 }
 
 /**
  * Shows a handle the session that the tools have just stored, so that it notices a later deletion. That write
  * has succeeded, so a failure here is not reported: the handle's next operation meets it.
  */
-async function meet(session: Ref<"Session">): Promise<void> {
-  await session.call("tail", NO_RECORDS).catch(() => undefined);
+async function meet({ core }: SessionContext): Promise<void> {
+  await (await core()).call("tail", NO_RECORDS).catch(() => undefined);
 }
 
 async function joined<E>(pages: AsyncIterable<Page<E>>): Promise<Page<E>> {

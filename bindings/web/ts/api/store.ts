@@ -1,48 +1,66 @@
 // The handle on a store. Its operations wait for the writes made before them, to any session.
 
 import type { ExportOptions } from "../types/archive.js";
+import type { SessionFilter } from "../types/info.js";
 import type { Store } from "../types/store.js";
-import { arrayOf, copyOf } from "../values/checks.js";
+import { arrayOf, copyOf, refusal, stringify } from "../values/checks.js";
 import { agentOf } from "./actor.js";
-import { type Connection, deferred, type Schedule } from "./connection.js";
-import { itemsOf, stoppable, streamOf } from "./feed.js";
+import { type Connection, connectToNamespace, deferred, type Schedule } from "./connection.js";
+import { followed, itemsOf, stoppable, streamOf } from "./feed.js";
 import { listingOf } from "./info.js";
 import { fill } from "./intake.js";
-import { sessionOf } from "./session.js";
+import { contextOf, sessionOf } from "./session.js";
 
-/** `host` has the methods that only the host can answer. */
-export function storeOf<E, C>(
-  connection: Connection,
-  host: Pick<Store, "storage" | "persist">,
-): Store<E, C> {
-  const { store, queue, tools } = connection;
+/** Gives the methods that only the host can answer, for the root or one of its namespaces. */
+export type HostMethods = (connection: Connection) => Pick<Store, "storage" | "persist">;
+
+export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<E, C> {
+  const { root, store, queue, tools } = connection;
   const settled = () => queue.allSettled();
+  const settledEverywhere = () => queue.settledEverywhere();
   const asRead: Schedule = (work) => settled().then(work);
-  const [read, readWithTools] = [deferred(asRead, () => store), deferred(asRead, tools)];
-  const session = (id: string) =>
-    sessionOf<E, C>({ id, core: store.call("session", { id }), connection });
+  const read = deferred(asRead, store);
+  const coverNamespaces = deferred((work) => settledEverywhere().then(work), tools);
+  const session = (id: string) => sessionOf<E, C>(contextOf(connection, id));
+  const checkNamespace = (name: string) => {
+    root.call("checkName", { name });
+    if (connection.isNamespace)
+      throw refusal("InvalidArgument", "a namespace can't hold namespaces; use the store that it is in");
+  };
 
   return {
-    ...host,
+    ...host(connection),
     session,
-    sessionFromText: (text) => session(store.call("sessionIdFromText", { text })),
+    sessionFromText: (text) => session(root.call("sessionIdFromText", { text })),
     agent: (name) => agentOf(connection, name),
+    // An erasure may remove any session, so it keeps its place among the writes to all of them.
+    eraseActor: (name) => deferred((work) => queue.enqueueForAll(work), tools)("eraseActor", { name }),
+    namespace(name) {
+      checkNamespace(name);
+      return storeOf(connectToNamespace(connection, name), host);
+    },
+    namespaces: () => coverNamespaces("namespaces"),
+    async removeNamespace(name) {
+      checkNamespace(name);
+      return deferred((work) => queue.ofNamespace(name).enqueueForAll(work), tools)("removeNamespace", { name });
+    },
     async list(options) {
       const { limit, after, withDocument, ...filter } = copyOf(options);
-      return listingOf(await read("list", { filter, limit, after, withDocument }));
+      return listingOf(await read("list", { filter: filterOf(filter), limit, after, withDocument }));
     },
     followList(options) {
       const { limit, after, withDocument, signal, ...filter } = copyOf(options);
-      const open = () => store.call("followList", { filter, limit, after, withDocument });
+      const request = { filter: filterOf(filter), limit, after, withDocument };
+      const open = async () => (await store()).call("followList", request);
       return stoppable(async function* (stop) {
-        for await (const listing of itemsOf(open, settled, signal, stop, queue.closing))
+        for await (const listing of followed(connection.closers, open, settled, signal, stop))
           yield listingOf(listing);
       });
     },
     search(text, options) {
       const { signal, ...filter } = copyOf(options);
-      const open = async () => (await tools()).call("searchAll", { text, filter });
-      return itemsOf(open, settled, signal);
+      const request = { text, filter: filterOf(filter) };
+      return itemsOf(async () => (await tools()).call("searchAll", request), settled, signal);
     },
     export(given) {
       const { sessions, ...options } = copyOf(given);
@@ -51,23 +69,27 @@ export function storeOf<E, C>(
         return (await tools()).call("export", request);
       };
       // The export waits only for the writes made so far, since a later one may be waiting for this stream.
-      const ready = settled();
+      const ready = settledEverywhere();
       return streamOf(itemsOf(open, () => ready));
     },
     // An import doesn't hold back later writes: its stream may be waiting for one, or be this store's export.
     async import(archive, options) {
-      const start = await readWithTools("importArchive", options);
+      const start = await coverNamespaces("importArchive", options);
       return (await fill("ArchiveImport", start, archive)).call("finishArchiveImport");
     },
-    removeExpired: () => readWithTools("removeExpired"),
+    removeExpired: () => coverNamespaces("removeExpired"),
     check(given) {
       const options = copyOf(given);
       const open = async () => (await tools()).call("checkAll", options);
-      return itemsOf(open, settled, options.signal);
+      return itemsOf(open, settledEverywhere, options.signal);
     },
-    supports: (capability) => store.call("supports", { capability }),
+    supports: (capability) => root.call("supports", { capability }),
     close: connection.close,
   };
+}
+
+function filterOf({ custom, ...others }: SessionFilter) {
+  return { ...others, custom: stringify(copyOf(custom, "custom")) };
 }
 
 /** The sessions to export, each in the one form that the request takes. */

@@ -1,13 +1,13 @@
 // Turning a caller's description of an update into a request.
 
-import type { Request } from "../engine/engine.js";
+import type { Ref, Request } from "../engine/engine.js";
 import type { InfoChange } from "../types/info.js";
 import type { DocumentChange, Update, Updated } from "../types/update.js";
 import { copyOf, eventTexts, refusal, stringify } from "../values/checks.js";
 import { uploader } from "./attachment.js";
 import type { SessionContext } from "./connection.js";
 
-export type Send = (change: NonNullable<Request<"update">["change"]>) => Promise<Updated>;
+export type Send = (core: Ref<"Session">, change: NonNullable<Request<"update">["change"]>) => Promise<Updated>;
 
 /**
  * Queues an update, which `send` makes. `update` is read before this returns. If `required` is given, it has
@@ -19,10 +19,10 @@ export async function commit(
   update: Update | undefined,
   required?: { events: readonly unknown[] },
 ): Promise<Updated> {
-  const { id, core, connection } = context;
+  const { id, core, isRaw, connection } = context;
   const { events = [], info, documents, attachments = [], detach, ...options } = copyOf(update);
   const upload = uploader(context, attachments);
-  const texts = eventTexts(required ? required.events : events, core.isRaw, id);
+  const texts = eventTexts(required ? required.events : events, isRaw, id);
   const change = {
     ...options,
     events: texts.length > 0 ? texts : undefined,
@@ -34,7 +34,7 @@ export async function commit(
     detach: Array.isArray(detach) ? Array.from<string>(detach) : detach,
   };
   return connection.queue.enqueue(id, () =>
-    upload((attachments) => send({ ...change, attachments })),
+    upload(async (attachments) => send(await core(), { ...change, attachments })),
   );
 }
 
@@ -57,13 +57,13 @@ type UncheckedChange = Partial<{
   at: string | number | undefined;
 }>;
 
-function valueChange({ id, core }: SessionContext, change: DocumentChange) {
+function valueChange({ id, isRaw }: SessionContext, change: DocumentChange) {
   const { value, remove, at, ...options }: UncheckedChange = { ...change };
   if (value === undefined ? remove !== true : (remove ?? false) !== false)
     throw refusal("InvalidArgument", "a document's change is { value } or { remove: true }", id);
-  const [text] = value === undefined ? [] : eventTexts([value], core.isRaw, id);
+  const [text] = value === undefined ? [] : eventTexts([value], isRaw, id);
   // In a request, a null value means a removal.
-  if (value === null && core.isRaw)
+  if (value === null && isRaw)
     throw refusal("InvalidEvent", "a raw document must be a string", id);
   return { ...options, value: text, ...(at === "end" ? { atEnd: true } : { at }) };
 }

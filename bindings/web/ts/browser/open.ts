@@ -31,7 +31,7 @@ async function open<E, C>(name: string, given: StoreOptions): Promise<Store<E, C
   if (backend === "indexeddb" && !("indexedDB" in globalThis))
     throw refusal(
       "Unavailable",
-      'there is no IndexedDB here; in a test, use { backend: "memory" }',
+      'there is no IndexedDB here; on a server, use logkeel-node, and in a test, { backend: "memory" }',
     );
   configure(loading);
   const request = { name, backend, durability, readOnly, timeout };
@@ -43,7 +43,7 @@ async function open<E, C>(name: string, given: StoreOptions): Promise<Store<E, C
     if (tools.engine === store.engine) return new Ref<"Store", All>(store.engine, store.handle);
     return tools.call("open", request);
   };
-  return storeOf(connect(store, openTools), { storage, persist });
+  return storeOf(connect(store, openTools), () => ({ storage, persist }));
 }
 
 /** Loads the codec. It needs no IndexedDB. */
@@ -53,8 +53,8 @@ export async function loadCodec(options: LoadOptions = {}): Promise<Codec> {
 }
 
 /**
- * Fetches the wasm for every operation now. Otherwise reading attachments, forks, search, archives, repair and
- * actors fetch a second file on first use. Call this if the page must go on working offline, or after its files
+ * Fetches the wasm for every operation now. Otherwise reading attachments, forks, search, archives, repair,
+ * actors and namespaces fetch a second file on first use. Call this if the page must go on working offline, or after its files
  * are replaced. If it ends before `openStore` is called, the page fetches only that one file.
  */
 export async function preload(options: LoadOptions = {}): Promise<void> {

@@ -3,11 +3,11 @@
 import { type ErrorCode, LogkeelError } from "../types/error.js";
 import type { BaseOperations, Held, ToolOperations, WireError } from "./protocol.js";
 
-/** A wasm module is one. Nothing above this folder knows what kind it has. */
+/** A wasm module is one, and so is the Node addon. Nothing above this folder knows what kind it has. */
 export interface Engine {
   /**
-   * Gives JSON text, bytes, an opaque handle or `undefined`, or a promise of one of those. It throws, or
-   * rejects with, the JSON text of an error.
+   * Gives JSON text, bytes, an opaque handle or `undefined`, or a promise of one of those. In place of JSON
+   * text, it may give an array of the one value. It throws, or rejects with, the JSON text of an error.
    */
   call(name: string, target: never, request: unknown, isRaw: boolean): unknown;
 }
@@ -70,6 +70,7 @@ export class Ref<Kind, Names extends All = Base, Item = never> implements Held<K
   #decode = (reply: unknown): unknown => {
     if (reply instanceof Promise) return reply.then(this.#decode, rethrow);
     if (typeof reply === "string") return JSON.parse(reply);
+    if (Array.isArray(reply)) return reply[0];
     if (reply === undefined || ArrayBuffer.isView(reply)) return reply;
     return new Ref(this.engine, reply, this.isRaw);
   };
@@ -79,6 +80,6 @@ export function errorOf({ code, message, session, ...details }: WireError): Logk
   return new LogkeelError(code as ErrorCode, message, { session: session ?? undefined, details });
 }
 
-function rethrow(thrown: unknown): never {
+export function rethrow(thrown: unknown): never {
   throw typeof thrown === "string" ? errorOf(JSON.parse(thrown) as WireError) : thrown;
 }

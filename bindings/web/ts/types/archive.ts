@@ -3,7 +3,7 @@ import type { Cursor } from "./log.js";
 /** What to export. */
 export interface ExportOptions {
   /**
-   * Only these sessions, instead of the whole store with its actors. With `after`, which is where a
+   * Only these sessions, instead of the whole store with its actors and namespaces. With `after`, which is where a
    * copy of the session ends, only what it has gained since.
    */
   sessions?:
@@ -44,6 +44,8 @@ export type ImportOutcome = "created" | "updated" | "replaced" | "unchanged" | `
 export interface ImportedSession {
   /** Its ID. */
   id: string;
+  /** The namespace that the archive had it in, if any. */
+  namespace?: string;
   /** What happened to it. */
   outcome: ImportOutcome;
   /** How many records it gained. */

@@ -54,6 +54,8 @@ export interface ErrorDetails {
   line?: number;
 }
 
+const BRAND = Symbol.for("logkeel.error");
+
 /**
  * Every failure of logkeel. Unless it is `OutcomeUnknown`, no record was stored or removed, except
  * that the import of an archive keeps the sessions that it has finished.
@@ -78,5 +80,11 @@ export class LogkeelError extends Error {
     this.code = code;
     this.session = options?.session;
     this.details = options?.details ?? {};
+    Object.defineProperty(this, BRAND, { value: true });
+  }
+
+  /** Makes `instanceof` know an error from another copy of this class, such as that of `logkeel-node`. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return this === LogkeelError ? BRAND in Object(value) : super[Symbol.hasInstance](value);
   }
 }

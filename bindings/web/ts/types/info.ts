@@ -101,6 +101,14 @@ export interface SessionFilter {
   createdAfter?: number | undefined;
   /** Only those created at or before this time. */
   createdBefore?: number | undefined;
+  /** Only those last active at or after this time. */
+  activeAfter?: number | undefined;
+  /** Only those last active at or before this time. */
+  activeBefore?: number | undefined;
+  /** Only the forks of the session with this ID. */
+  parent?: string | undefined;
+  /** Only those whose `custom` has each of these members, with an equal value. `null` takes those that lack it. */
+  custom?: Readonly<Record<string, unknown>> | undefined;
 }
 
 /** Options of a list. */

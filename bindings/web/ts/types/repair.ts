@@ -4,6 +4,8 @@ import type { Cursor, Damage } from "./log.js";
 export interface Checkup {
   /** The session's ID. `null` for an actor, and for a session whose damaged info alone had its ID. */
   session: string | null;
+  /** The namespace that it is in, if the check was of the root and found it in one. */
+  namespace?: string;
   /** Its name in storage. */
   folder: string;
   /** Whether nothing is damaged. */

@@ -1,4 +1,4 @@
-import type { Agent } from "./actor.js";
+import type { Agent, Erased } from "./actor.js";
 import type { ExportOptions, ImportedArchive, ArchiveImportOptions } from "./archive.js";
 import type { Capability } from "./capability.js";
 import type { Hit, Listing, ListOptions, SessionFilter } from "./info.js";
@@ -52,6 +52,21 @@ export interface Store<E = unknown, C = unknown> {
    * give different sessions, and so a text that is an ID doesn't give the session of that ID.
    */
   sessionFromText(text: string): Session<E, C>;
+  /**
+   * A whole store inside this one, such as one user's. Its name may be any text. Nothing in it sees anything
+   * outside it, and its operations cost only what it holds. It shares this store's connections and options.
+   *
+   * Its first write creates it. The first namespace raises the store to format 2, which version 1.0 refuses.
+   * A namespace has no namespaces, so on one this throws `InvalidArgument`.
+   */
+  namespace(name: string): Store<E, C>;
+  /** Lists the names of the namespaces, in order. */
+  namespaces(): Promise<string[]>;
+  /**
+   * Removes a namespace and all that is in it, in one step, and tells whether there was one. Handles that
+   * have seen it then fail with `Deleted`. A new handle starts it anew.
+   */
+  removeNamespace(name: string): Promise<boolean>;
   /** Lists the sessions, most recently active first. */
   list<T = unknown>(options?: ListOptions): Promise<Listing<T>>;
   /** Gives the list, and again whenever it differs. A consumer that is slow gets only the latest. */
@@ -64,7 +79,7 @@ export interface Store<E = unknown, C = unknown> {
   search(text: string, options?: SessionFilter & Abortable): AsyncIterableIterator<Hit>;
   /**
    * Makes one JSON Lines archive, which `import` and `logkeel import` take in: logs byte for byte,
-   * info, documents and attachments. `await new Response(stream).blob()` gives it as a file. If
+   * info, documents, attachments and namespaces. `await new Response(stream).blob()` gives it as a file. If
    * anything but a log is damaged, the archive is finished without that, and then the stream fails.
    */
   export(options?: ExportOptions): ReadableStream<Uint8Array<ArrayBuffer>>;
@@ -77,29 +92,34 @@ export interface Store<E = unknown, C = unknown> {
   import(archive: ByteSource, options?: ArchiveImportOptions): Promise<ImportedArchive>;
   /** What an agent knows of its actors. A session with an actor and no agent belongs to `""`. */
   agent(name: string): Agent;
+  /** Erases the actor of this name under every agent, in one step. It doesn't reach into namespaces. */
+  eraseActor(name: string): Promise<Erased>;
   /**
-   * Removes the sessions that have been idle for longer than their TTL, and counts them. One that is
-   * written meanwhile stays. Nothing expires unless this is called. It also removes what
+   * Removes the sessions that have been idle for longer than their TTL, here and in every namespace, and
+   * counts them. One that is written meanwhile stays. Nothing expires unless this is called. It also removes what
    * imports had staged when their tab was closed.
    */
   removeExpired(): Promise<number>;
   /**
    * Verifies every checksum, document and attachment, and gives what it found in each session and then
-   * in each actor. It changes nothing.
+   * in each actor, and the same for each namespace. It changes nothing.
    */
   check(options?: Abortable): AsyncIterableIterator<Checkup>;
-  /** How much the browser stores for this origin, all its stores together, and whether it may evict that. */
+  /**
+   * How much the browser stores for this origin, all its stores together, and whether it may evict that. In
+   * Node, it is the size of this store's logs, with a quota of `Infinity`.
+   */
   storage(): Promise<StorageUse>;
   /**
    * Asks the browser not to evict this origin's storage, and tells whether it agrees. Firefox asks the
-   * user. A worker can't ask, and only learns what a page was granted.
+   * user. A worker can't ask, and only learns what a page was granted. In Node, nothing is evicted.
    */
   persist(): Promise<boolean>;
   /** Whether the backend offers a group of operations. The others fail with `Unsupported`. */
   supports(capability: Capability): boolean;
   /**
    * Waits for the writes so far, releases drafts, ends followers and closes the connection. Further
-   * use opens it again.
+   * use opens it again. On a namespace, it ends only what was opened through this handle.
    */
   close(): Promise<void>;
 }

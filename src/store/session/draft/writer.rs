@@ -160,12 +160,22 @@ impl Draft {
 
     /// Waits until the background task has ended, and reports its failure.
     pub(crate) async fn idle(&self) -> Result<()> {
+        self.when_idle(|queue| queue.failure.take().map_or(Ok(()), Err)).await
+    }
+
+    /// Waits until the background task has ended, and leaves its failure for the next `write` or `flush`.
+    #[doc(hidden)]
+    pub fn settled(&self) -> Task<()> {
+        self.waiting_task(|draft| async move { draft.when_idle(|_| Ok(())).await })
+    }
+
+    async fn when_idle(&self, then: fn(&mut Queue) -> Result<()>) -> Result<()> {
         loop {
             let (signal, ended) = oneshot::channel();
             {
                 let mut queue = self.0.queue.lock();
                 if queue.stored.is_some() {
-                    return queue.failure.take().map_or(Ok(()), Err);
+                    return then(&mut queue);
                 }
                 queue.idle_signals.push(signal);
             }

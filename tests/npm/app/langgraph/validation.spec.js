@@ -1,5 +1,5 @@
 import { deltaChannelHistoryTests, validate } from "@langchain/langgraph-checkpoint-validation";
-import { openStore } from "logkeel";
+import { openStore } from "./store.js";
 import { LogkeelSaver } from "logkeel/langgraph";
 
 const stores = new Map();

@@ -11,13 +11,17 @@ use tokio_postgres::types::Type;
 use super::config::Settings;
 use super::wire::{Params, Wire};
 use crate::database::change::{Change, Lease, Verdict, fairness_lock_is_taken, signed, version};
-use crate::database::engine::{Between, Connection};
+use crate::database::engine::{Between, Connection, Newest};
 use crate::database::fault::{Answer, Fault};
 use crate::database::server::{bounds, not_durable};
-use crate::owner;
+use crate::stripes;
 
 /// How many locks all sessions are spread over. PostgreSQL limits how many one transaction can hold.
 const STRIPES: u32 = 256;
+/// The name of the folder of an object's namespace, or "" in the root. The index by time starts with it.
+const NAMESPACE: &str =
+    "(CASE WHEN starts_with(key, 'namespaces/') THEN split_part(key, '/', 2) ELSE '' END)";
+const LOCK_SCHEMA: &str = "SELECT pg_advisory_xact_lock(hashtext('logkeel_schema'))";
 
 pub(super) struct Link {
     wire: Wire,
@@ -33,7 +37,7 @@ impl Link {
     /// Finds the schema's version, within a transaction, and with `creates` makes a schema if there is none.
     async fn find_schema(&self, creates: bool) -> Answer<Option<i64>> {
         if creates {
-            self.wire.execute("SELECT pg_advisory_xact_lock(hashtext('logkeel_schema'))").await?;
+            self.wire.execute(LOCK_SCHEMA).await?;
         }
         // Unlike `to_regclass`, this is never answered from a cache that predates a wait for a lock.
         let table = "SELECT FROM pg_tables WHERE tablename = 'logkeel_schema' AND schemaname = ANY (current_schemas(false))
@@ -54,17 +58,48 @@ impl Link {
         Ok(rows.first().map(|row| row.try_get(0)).transpose()?)
     }
 
-    async fn transact_on_schema(&self, creates: bool) -> Answer<Option<i64>> {
-        let found = async {
-            self.wire.begin().await?;
-            self.find_schema(creates).await
-        };
-        // After an error, this rolls the transaction back.
-        let (found, ended) = (found.await, self.wire.execute("COMMIT").await);
-        found.and_then(|version| ended.map(|()| version))
+    /// Swaps the index by time, within a transaction.
+    async fn swap_time_index(&self) -> Answer<()> {
+        self.wire.execute(LOCK_SCHEMA).await?;
+        let done = "SELECT FROM pg_index JOIN pg_class ON oid = indexrelid
+            WHERE indrelid = 'logkeel_objects'::regclass AND relname = 'logkeel_times_by_folder'";
+        if self.wire.query(done, &[]).await?.is_empty() {
+            // Dropping comes first, since it takes the stronger lock.
+            let swap = format!(
+                "DROP INDEX IF EXISTS logkeel_times;
+                 CREATE INDEX logkeel_times_by_folder ON logkeel_objects ({NAMESPACE}, time) WHERE time IS NOT NULL"
+            );
+            self.wire.execute(&swap).await?;
+        }
+        Ok(())
     }
 
-    async fn check_durability(&mut self) -> Answer<()> {
+    /// Runs the statements of `work` in one transaction.
+    async fn in_transaction<T>(&self, work: impl Future<Output = Answer<T>>) -> Answer<T> {
+        let result = async {
+            self.wire.begin().await?;
+            work.await
+        };
+        // After an error, this rolls the transaction back.
+        let (result, ended) = (result.await, self.wire.execute("COMMIT").await);
+        result.and_then(|value| ended.map(|()| value))
+    }
+
+    /// Runs the statement that applies `changes`, and announces them.
+    async fn apply(&self, sql: &str, params: Params<'_>, changes: &[Change]) -> Answer<Vec<Row>> {
+        // PostgreSQL commits transactions that notify one at a time, including their sync. So the hints are
+        // sent right after the commit, in a separate transaction. If that fails, the commit still counts.
+        let announcements: Vec<_> = changes.iter().map(Change::announcement).collect();
+        let notify = "SELECT pg_notify('logkeel_changes', keys) FROM unnest($1) AS keys";
+        let announcements: Params<'_> = &[(&announcements, Type::TEXT_ARRAY)];
+        join(self.wire.transact(sql, params), self.wire.query(notify, announcements)).await.0
+    }
+
+    /// The `synchronous_commit` of a change. It fails if the server can't make a strict one durable.
+    async fn sync_for(&mut self, change: &Change) -> Answer<String> {
+        if !change.is_strict() {
+            return Ok("off".into());
+        }
         if !self.syncs {
             self.syncs = !self
                 .wire
@@ -73,7 +108,7 @@ impl Link {
                 .is_empty();
         }
         let lack = "\"fsync = on\", but the server has it off (if its commits are durable anyway, add ?durable=true to the URL)";
-        if self.syncs { Ok(()) } else { Err(not_durable(lack)) }
+        if self.syncs { Ok(self.wire.strict_sync.clone()) } else { Err(not_durable(lack)) }
     }
 }
 
@@ -87,8 +122,8 @@ impl Connection for Link {
     }
 
     async fn schema(&mut self, creates: bool) -> Answer<Option<i64>> {
-        match self.transact_on_schema(false).await? {
-            None if creates => self.transact_on_schema(true).await,
+        match self.in_transaction(self.find_schema(false)).await? {
+            None if creates => self.in_transaction(self.find_schema(true)).await,
             found => Ok(found),
         }
     }
@@ -119,17 +154,59 @@ impl Connection for Link {
         rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
     }
 
-    async fn latest(&mut self, until: i64, count: i64) -> Answer<Vec<(String, i64)>> {
-        let sql =
-            "SELECT key, time FROM logkeel_objects WHERE time <= $1 ORDER BY time DESC LIMIT $2";
-        let rows = self.wire.transact(sql, &[(&until, Type::INT8), (&count, Type::INT8)]).await?;
+    async fn latest(&mut self, wanted: &Newest) -> Answer<Vec<(String, i64)>> {
+        let sql = format!(
+            "SELECT key, time FROM logkeel_objects WHERE {NAMESPACE} = $1 AND time <= $2 ORDER BY time DESC LIMIT $3"
+        );
+        let params: Params<'_> = &[
+            (&wanted.namespace, Type::TEXT),
+            (&wanted.until, Type::INT8),
+            (&wanted.count, Type::INT8),
+        ];
+        let rows = self.wire.transact(&sql, params).await?;
         rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
     }
 
+    async fn index_namespaces(&mut self) -> Answer<()> {
+        self.in_transaction(self.swap_time_index()).await
+    }
+
+    async fn append_together(&mut self, appends: &[Change]) -> Answer<Vec<bool>> {
+        let Some(first) = appends.first() else { return Ok(Vec::new()) };
+        let (sync, epoch) = (self.sync_for(first).await?, self.epoch());
+        let checks = appends.iter().flat_map(|append| append.checks(epoch));
+        let (keys, generations, lens): (Vec<_>, Vec<_>, Vec<_>) =
+            checks.map(|(key, expected)| (key, expected.unzip().0, expected.unzip().1)).collect();
+        let (times, additions, locks): (Vec<_>, Vec<_>, Vec<_>) = appends
+            .iter()
+            .flat_map(Change::steps)
+            .map(|step| {
+                (
+                    step.time,
+                    step.action.columns().3,
+                    stripes::of_key(step.key, STRIPES).cast_signed(),
+                )
+            })
+            .collect();
+        let fairness: Vec<_> = appends.iter().map(|append| append.fairness.id).collect();
+        let params: Params<'_> = &[
+            (&keys, Type::TEXT_ARRAY),
+            (&generations, Type::INT8_ARRAY),
+            (&lens, Type::INT8_ARRAY),
+            (&times, Type::INT8_ARRAY),
+            (&additions, Type::BYTEA_ARRAY),
+            (&locks, Type::INT4_ARRAY),
+            (&fairness, Type::INT8_ARRAY),
+            (&sync, Type::TEXT),
+        ];
+        let rows = self.apply(include_str!("append.sql"), params, appends).await?;
+        let applied =
+            rows.iter().map(|row| row.try_get(0)).collect::<Result<BTreeSet<i64>, _>>()?;
+        Ok((1..).take(appends.len()).map(|place| applied.contains(&place)).collect())
+    }
+
     async fn commit(&mut self, change: &Change) -> Answer<Verdict> {
-        if change.is_strict() {
-            self.check_durability().await?;
-        }
+        let (sync, fairness) = (self.sync_for(change).await?, change.fairness);
         let (checked, generations, lens): (Vec<_>, Vec<_>, Vec<_>) = change
             .checks(self.epoch())
             .map(|(key, expected)| (key, expected.unzip().0, expected.unzip().1))
@@ -142,16 +219,12 @@ impl Connection for Link {
             .steps()
             .map(|step| (step.key.as_str(), step.time, step.action.columns()))
             .collect();
-        // The locks are sorted, so that two commits can't deadlock.
-        let stripe = |key: &&str| (crc32fast::hash(owner(key).as_bytes()) % STRIPES).cast_signed();
-        let stripes =
-            Vec::from_iter(checked.iter().chain(&keys).map(stripe).collect::<BTreeSet<_>>());
+        let locks = stripes::of_commit(change.commit(), STRIPES).into_iter();
+        let locks: Vec<_> = locks.map(u32::cast_signed).collect();
 
         let call = "SELECT * FROM logkeel_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
-        let (sync, fairness) =
-            (if change.is_strict() { &*self.wire.strict_sync } else { "off" }, change.fairness);
         let params: Params<'_> = &[
-            (&stripes, Type::INT4_ARRAY),
+            (&locks, Type::INT4_ARRAY),
             (&sync, Type::TEXT),
             (&change.generation, Type::INT8),
             (&fairness.id, Type::INT8),
@@ -167,12 +240,8 @@ impl Connection for Link {
             (&keeps, Type::INT8_ARRAY),
             (&additions, Type::BYTEA_ARRAY),
         ];
-        // PostgreSQL commits transactions that notify one at a time, including their sync. So the hint is
-        // sent right after the commit, in a separate transaction. If the hint fails, the commit still counts.
-        let announcement: Params<'_> = &[(&change.announcement(), Type::TEXT)];
-        let announcing = self.wire.query("SELECT pg_notify('logkeel_changes', $1)", announcement);
-        let (rows, _) = join(self.wire.transact(call, params), announcing).await;
-        let row = rows?.pop().ok_or_else(|| Fault::Dropped("the commit got no verdict".into()))?;
+        let mut rows = self.apply(call, params, std::slice::from_ref(change)).await?;
+        let row = rows.pop().ok_or_else(|| Fault::Dropped("the commit got no verdict".into()))?;
         match row.try_get(0)? {
             "applied" => {
                 let last = Option::zip(row.try_get(1)?, row.try_get(2)?);

@@ -1,4 +1,4 @@
-//! PostgreSQL: each commit is one call of a function, and each read one statement.
+//! PostgreSQL: each commit is one call of a function, and each read or group of appends one statement.
 
 mod config;
 mod link;
@@ -30,6 +30,8 @@ struct Postgres(Arc<Settings>);
 
 impl Engine for Postgres {
     type Connection = Link;
+
+    const GROUPS_APPENDS: bool = true;
 
     async fn connect(&self) -> Answer<Link> {
         Link::open(self.0.clone()).await

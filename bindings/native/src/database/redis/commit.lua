@@ -1,7 +1,7 @@
 -- Redis can't undo a script. It refuses one that is out of memory or read-only at its first write
 -- alone, so whatever can fail comes no later than that.
 
-local keys, times, schema, fairness = KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local keys, schema, times, fairness = KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local channel = take()
 local announcement = take()
 local fresh = take()

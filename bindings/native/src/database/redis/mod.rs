@@ -21,7 +21,7 @@ use self::settings::Settings;
 use self::transport::Transport;
 use super::Database;
 use super::change::{Action, Change, Lease, Verdict, fairness_lock_is_taken, version};
-use super::engine::{Between, Connection, Engine, SCHEMA_VERSION};
+use super::engine::{Between, Connection, Engine, Newest, SCHEMA_VERSION, folder_name};
 use super::fault::{Answer, Cause, Fault};
 use super::listeners::Listeners;
 use super::options::valid;
@@ -85,6 +85,15 @@ struct Names {
 impl Names {
     fn key(&self, name: &str) -> String {
         format!("{}:{name}", self.prefix)
+    }
+
+    /// The index by time of a namespace's folder, or with "" of the root.
+    fn times(&self, namespace: &str) -> String {
+        if namespace.is_empty() {
+            self.key("times")
+        } else {
+            self.key(&format!("times:{namespace}"))
+        }
     }
 
     fn lease(&self, id: i64) -> String {
@@ -186,10 +195,16 @@ impl Connection for Link {
         Ok(command.query_async(&mut self.server).await?)
     }
 
-    async fn latest(&mut self, until: i64, count: i64) -> Answer<Vec<(String, i64)>> {
+    async fn latest(&mut self, wanted: &Newest) -> Answer<Vec<(String, i64)>> {
         let mut command = cmd("ZREVRANGEBYSCORE");
-        command.arg(self.names.key("times")).arg((until, "-inf", "WITHSCORES", "LIMIT", 0, count));
+        command.arg(self.names.times(&wanted.namespace));
+        command.arg((wanted.until, "-inf", "WITHSCORES", "LIMIT", 0, wanted.count));
         Ok(command.query_async(&mut self.server).await?)
+    }
+
+    /// Each namespace's index is a key of its own, which its first commit creates.
+    async fn index_namespaces(&mut self) -> Answer<()> {
+        Ok(())
     }
 
     async fn commit(&mut self, change: &Change) -> Answer<Verdict> {
@@ -198,7 +213,8 @@ impl Connection for Link {
         let adds = change.steps().any(|step| !matches!(step.action, Action::Remove));
         let mut script = COMMIT.arg(&names.chunks.prefix);
         script
-            .key(&["objects", "keys", "times", "schema"].map(|name| names.key(name)))
+            .key(&["objects", "keys", "schema"].map(|name| names.key(name)))
+            .key(names.times(folder_name(change.commit().namespace())))
             .key(names.lease(fairness.id));
         script.arg((&names.channel, change.announcement(), change.generation, adds));
         script.arg((fairness.holder, fairness.millis(), change.checks(0).count()));

@@ -18,7 +18,7 @@ use self::frozen::Frozen;
 use self::tables::Tables;
 use super::Database;
 use super::change::{Change, Lease, Verdict, fairness_lock_is_taken};
-use super::engine::{Between, Connection, Engine};
+use super::engine::{Between, Connection, Engine, Newest};
 use super::fault::{Answer, Cause, Fault};
 use super::listeners::Listeners;
 use super::options::{Options, valid};
@@ -211,8 +211,12 @@ impl Connection for Handle {
         self.look(|tables| tables.keys(range, count))
     }
 
-    async fn latest(&mut self, until: i64, count: i64) -> Answer<Vec<(String, i64)>> {
-        self.look(|tables| tables.latest(until, count))
+    async fn latest(&mut self, wanted: &Newest) -> Answer<Vec<(String, i64)>> {
+        self.look(|tables| tables.latest(wanted))
+    }
+
+    async fn index_namespaces(&mut self) -> Answer<()> {
+        self.write(true, |tables| Ok(tables.swap_time_index()?))
     }
 
     async fn commit(&mut self, change: &Change) -> Answer<Verdict> {

@@ -4,13 +4,16 @@ use logkeel_core::backend::{Key, Slice, Span, Version};
 use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Result, Row};
 
 use crate::database::change::{Action, Change, Lease, Step, signed, version};
-use crate::database::engine::{Between, inside};
+use crate::database::engine::{Between, Newest, inside};
 use crate::system;
 
 /// The most bytes in one row, so that reading a range never loads much more than that range.
 const CHUNK_BYTES: usize = 64 << 10;
 /// How many announcements are kept. A follower that is further behind rechecks everything.
 const KEPT_CHANGES: i64 = 256;
+/// The name of the folder of an object's namespace, or "" in the root. The index by time starts with it.
+const NAMESPACE: &str = "(CASE WHEN substr(key, 1, 11) = 'namespaces/' \
+    THEN substr(key, 12, instr(substr(key, 12), '/') - 1) ELSE '' END)";
 
 #[derive(Clone, Copy)]
 pub(super) struct Tables<'a> {
@@ -29,17 +32,17 @@ impl<'a> Tables<'a> {
         sql.replace("logkeel", self.prefix)
     }
 
-    fn statement(self, sql: &'static str) -> Result<CachedStatement<'a>> {
+    fn statement(self, sql: &str) -> Result<CachedStatement<'a>> {
         self.database.prepare_cached(&self.named(sql))
     }
 
-    fn execute(self, sql: &'static str, params: impl Params) -> Result<usize> {
+    fn execute(self, sql: &str, params: impl Params) -> Result<usize> {
         self.statement(sql)?.execute(params)
     }
 
     fn first<T>(
         self,
-        sql: &'static str,
+        sql: &str,
         params: impl Params,
         read: fn(&Row<'_>) -> Result<T>,
     ) -> Result<Option<T>> {
@@ -48,7 +51,7 @@ impl<'a> Tables<'a> {
 
     fn all<T>(
         self,
-        sql: &'static str,
+        sql: &str,
         params: impl Params,
         read: fn(&Row<'_>) -> Result<T>,
     ) -> Result<Vec<T>> {
@@ -102,10 +105,19 @@ impl<'a> Tables<'a> {
         self.all(sql, (&range.after, &range.before, signed(count)), |row| row.get(0))
     }
 
-    pub(super) fn latest(self, until: i64, count: i64) -> Result<Vec<(String, i64)>> {
-        let sql =
-            "SELECT key, time FROM logkeel_objects WHERE time <= ?1 ORDER BY time DESC LIMIT ?2";
-        self.all(sql, [until, count], |row| row.try_into())
+    pub(super) fn latest(self, wanted: &Newest) -> Result<Vec<(String, i64)>> {
+        let sql = format!(
+            "SELECT key, time FROM logkeel_objects WHERE {NAMESPACE} = ?1 AND time <= ?2 ORDER BY time DESC LIMIT ?3"
+        );
+        self.all(&sql, (&wanted.namespace, wanted.until, wanted.count), |row| row.try_into())
+    }
+
+    pub(super) fn swap_time_index(self) -> Result<()> {
+        self.database.execute_batch(&self.named(&format!(
+            "DROP INDEX IF EXISTS logkeel_times;
+             CREATE INDEX IF NOT EXISTS logkeel_times_by_folder ON logkeel_objects ({NAMESPACE}, time)
+             WHERE time IS NOT NULL"
+        )))
     }
 
     /// Writes and announces a change, and gives the version of its last object.

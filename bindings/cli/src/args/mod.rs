@@ -1,13 +1,15 @@
 //! The command line's grammar and help.
 
+mod filters;
+mod writes;
+
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
-use jiff::tz::TimeZone;
-use logkeel::Timestamp;
-use logkeel::op::List;
 
+use self::filters::Filters;
+pub(crate) use self::writes::{Append, Doc, Fork, Namespace, Rewind, Set, Trim};
 use crate::examples;
 use crate::location::Location;
 
@@ -48,6 +50,21 @@ pub(crate) enum Command {
     /// Print a session's info and documents
     #[command(after_help = examples::SHOW)]
     Show(Show),
+    /// Set or clear fields of a session's info, such as its title
+    #[command(after_help = examples::SET)]
+    Set(Set),
+    /// Put, get or remove a document of a session
+    #[command(subcommand, after_help = examples::DOC)]
+    Doc(Doc),
+    /// Remove the records after a cursor
+    #[command(after_help = examples::REWIND)]
+    Rewind(Rewind),
+    /// Copy a session to a new one
+    #[command(after_help = examples::FORK)]
+    Fork(Fork),
+    /// Remove a session's oldest records
+    #[command(after_help = examples::TRIM)]
+    Trim(Trim),
     /// Delete a session
     #[command(after_help = examples::RM)]
     Rm(Rm),
@@ -63,6 +80,9 @@ pub(crate) enum Command {
     /// Delete an actor's facts, relationship and sessions, in one step
     #[command(after_help = examples::ERASE)]
     Erase(Erase),
+    /// List the namespaces, or remove one
+    #[command(subcommand, after_help = examples::NAMESPACE)]
+    Namespace(Namespace),
     /// Print a script that completes this command in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions {
@@ -84,20 +104,6 @@ impl Args {
         };
         Err(clap::Error::raw(ErrorKind::ArgumentConflict, format!("{option} takes one session\n")))
     }
-}
-
-#[derive(Debug, clap::Args)]
-pub(crate) struct Append {
-    /// The session, which is created if need be
-    pub(crate) id: String,
-
-    /// Give the records this time instead of the present
-    #[arg(long, value_name = "EPOCH_SECONDS")]
-    pub(crate) ts: Option<f64>,
-
-    /// Mark the first record as the start of a turn
-    #[arg(long)]
-    pub(crate) turn: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -215,7 +221,7 @@ pub(crate) struct Repair {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Export {
-    /// The sessions [default: the whole store, with its actors]
+    /// The sessions [default: the whole store, with its actors and namespaces]
     #[arg(value_name = "ID")]
     pub(crate) ids: Vec<String>,
 
@@ -260,59 +266,6 @@ pub(crate) struct Ls {
 }
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Filters {
-    /// Only this agent's
-    #[arg(long, value_name = "NAME")]
-    pub(crate) agent: Option<String>,
-
-    /// Only those that this actor owns
-    #[arg(long, value_name = "NAME")]
-    pub(crate) actor: Option<String>,
-
-    /// Only this team's
-    #[arg(long, value_name = "NAME")]
-    pub(crate) team: Option<String>,
-
-    /// Only those with this tag; repeat it to need several
-    #[arg(long = "tag", value_name = "TAG")]
-    pub(crate) tags: Vec<String>,
-
-    /// Only those created at or after this: the start of a date, an RFC 3339 time or epoch seconds
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    pub(crate) created_after: Option<Timestamp>,
-
-    /// Only those created at or before this
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    pub(crate) created_before: Option<Timestamp>,
-}
-
-impl Filters {
-    pub(crate) fn apply(&self, list: List) -> List {
-        let mut list = self.agent.iter().fold(list.tags(&self.tags), List::agent);
-        list = self.actor.iter().fold(list, List::actor);
-        list = self.team.iter().fold(list, List::team);
-        list = self.created_after.into_iter().fold(list, List::created_after);
-        self.created_before.into_iter().fold(list, List::created_before)
-    }
-}
-
-/// A date or a time with no offset is in the user's zone.
-fn time(text: &str) -> Result<Timestamp, Box<dyn std::error::Error + Send + Sync>> {
-    if let Ok(seconds) = text.parse() {
-        // As seconds those would be before 1973. They are more likely a year, or a date with no hyphens.
-        if [4, 6, 8].contains(&text.len())
-            && ["19", "20", "21"].iter().any(|century| text.starts_with(century))
-        {
-            return Err("write a date like 2030-01-31".into());
-        }
-        return Ok(Timestamp::from_secs_f64(seconds)?);
-    }
-    let local = |_| TimeZone::system().to_timestamp(text.parse()?);
-    let instant: jiff::Timestamp = text.parse().or_else(local)?;
-    Ok(Timestamp::from_duration(instant.as_duration().try_into().unwrap_or_default()))
-}
-
-#[derive(Debug, clap::Args)]
 pub(crate) struct Show {
     /// The session
     pub(crate) id: String,
@@ -325,8 +278,12 @@ pub(crate) struct Show {
 #[derive(Debug, clap::Args)]
 pub(crate) struct Erase {
     /// The agent that knows the actor; "" for sessions that name none
-    #[arg(long, value_name = "NAME")]
-    pub(crate) agent: String,
+    #[arg(long, value_name = "NAME", required_unless_present = "all_agents")]
+    pub(crate) agent: Option<String>,
+
+    /// Erase the actor under every agent
+    #[arg(long, conflicts_with = "agent")]
+    pub(crate) all_agents: bool,
 
     /// The actor
     #[arg(long, value_name = "NAME")]

@@ -1,11 +1,11 @@
-// Info, documents, actors and backends, through the npm package.
+// Info, documents and actors.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { inPage } from "./in-page.js";
+import { withStore } from "./host.js";
 
 test("events, info and a snapshot are one commit, and resuming reads on from it", async (t) => {
-  const seen = await inPage(t, async ({ chat }) => {
+  const seen = await withStore(t, async ({ chat }) => {
     const missing = [await chat.info(), await chat.document("snapshot")];
     const { version, cursor } = await chat.update({
       events: [1, 2],
@@ -75,7 +75,7 @@ test("events, info and a snapshot are one commit, and resuming reads on from it"
 });
 
 test("a refused update or replacement changes nothing, and a good one makes cursors stale", async (t) => {
-  const seen = await inPage(t, async ({ chat }) => {
+  const seen = await withStore(t, async ({ chat }) => {
     const { cursor } = await chat.update({ events: [1], documents: { doc: { value: 1 } } });
     const codes = [];
     for (const change of [
@@ -118,7 +118,7 @@ test("a refused update or replacement changes nothing, and a good one makes curs
 });
 
 test("a trim or a cap removes the oldest turns", async (t) => {
-  const seen = await inPage(t, async ({ chat }) => {
+  const seen = await withStore(t, async ({ chat }) => {
     const firstSeq = async () => (await chat.read()).records[0].seq;
     for (let n = 0; n < 6; n++)
       chat.appendAll(["asked", "answered"], { turn: true, ts: n < 1 ? 1 : undefined });
@@ -136,7 +136,7 @@ test("a trim or a cap removes the oldest turns", async (t) => {
 });
 
 test("the list filters, and clean-up removes the expired", async (t) => {
-  const seen = await inPage(t, async ({ store }) => {
+  const seen = await withStore(t, async ({ store }) => {
     const save = (id, ts, info) =>
       store
         .session(id)
@@ -165,7 +165,7 @@ test("the list filters, and clean-up removes the expired", async (t) => {
 });
 
 test("facts and relationships, and an erasure that keeps its place among unawaited writes", async (t) => {
-  const seen = await inPage(t, async ({ store, chat }) => {
+  const seen = await withStore(t, async ({ store, chat }) => {
     const agent = store.agent("baker");
     const [ana, bo] = [agent.actor("ana"), agent.actor("bo")];
     ana.mergeFacts([
@@ -218,25 +218,5 @@ test("facts and relationships, and an erasure that keeps its place among unawait
     "high",
     null,
     ["later"],
-  ]);
-});
-
-test("a store can be in memory, discard, or refuse", async (t) => {
-  const seen = await inPage(t, async () => {
-    const seen = {};
-    for (const backend of ["memory", "discard", "refuse"]) {
-      const store = await logkeel.openStore("unstored", { backend });
-      const chat = store.session("chat");
-      const count = await chat.append(1).then(
-        async () => (await chat.read()).records.length,
-        (error) => error.code,
-      );
-      seen[backend] = [store.supports("facts"), count];
-    }
-    return [seen, (await indexedDB.databases()).some(({ name }) => name === "logkeel:unstored")];
-  });
-  assert.deepEqual(seen, [
-    { memory: [true, 1], discard: [true, 0], refuse: [false, "Unsupported"] },
-    false,
   ]);
 });

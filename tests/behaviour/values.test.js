@@ -2,10 +2,10 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { inPage } from "./in-page.js";
+import { withStore } from "./host.js";
 
 test("a value that JSON would empty is refused wherever it is stored, with its path", async (t) => {
-  const [messages, records] = await inPage(t, async ({ store, chat }) => {
+  const [messages, records] = await withStore(t, async ({ store, chat }) => {
     const [draft, ana] = [await store.session("other").startDraft(), store.agent("a").actor("ana")];
     const writes = [
       (value) => chat.append(value),
@@ -31,7 +31,7 @@ test("a value that JSON would empty is refused wherever it is stored, with its p
 });
 
 test("a Date, toJSON, undefined, NaN and a class's own members are stored as JSON has them", async (t) => {
-  const event = await inPage(t, async ({ chat }) => {
+  const event = await withStore(t, async ({ chat }) => {
     const told = Object.assign(new Map(), { toJSON: () => "told" });
     const point = new (class Point {
       x = 1;
@@ -51,7 +51,7 @@ test("a Date, toJSON, undefined, NaN and a class's own members are stored as JSO
 });
 
 test("a NaN doesn't remove a member of custom", async (t) => {
-  const [message, custom] = await inPage(t, async ({ chat }) => {
+  const [message, custom] = await withStore(t, async ({ chat }) => {
     await chat.update({ info: { custom: { cost: 3 } } });
     return [
       await chat.update({ info: { custom: { cost: NaN } } }).catch(String),
@@ -63,7 +63,7 @@ test("a NaN doesn't remove a member of custom", async (t) => {
 });
 
 test("a flag must be a boolean, or be left out", async (t) => {
-  const outcomes = await inPage(t, async ({ name, store, chat }) => {
+  const outcomes = await withStore(t, async ({ name, store, chat }) => {
     await chat.append(1);
     const archive = await new Response(store.export()).blob();
     const calls = (flag) => [
@@ -92,7 +92,7 @@ test("a flag must be a boolean, or be left out", async (t) => {
 });
 
 test("options of any other wrong type are refused too", async (t) => {
-  const codes = await inPage(t, ({ name, store, chat }) =>
+  const codes = await withStore(t, ({ name, store, chat }) =>
     Promise.all(
       [
         () => chat.tail(50),
@@ -111,7 +111,7 @@ test("options of any other wrong type are refused too", async (t) => {
 });
 
 test("an error has the details that a program needs to recover", async (t) => {
-  const [cursor, details] = await inPage(t, async ({ store, chat }) => {
+  const [cursor, details] = await withStore(t, async ({ store, chat }) => {
     const { cursor } = await chat.update({ events: [1], documents: { d: { value: 1 } } });
     const refusing = await logkeel.openStore("none", { backend: "refuse" });
     const failures = [
@@ -129,7 +129,7 @@ test("an error has the details that a program needs to recover", async (t) => {
 });
 
 test("options that a class's getters give are heeded", async (t) => {
-  const code = await inPage(t, async ({ chat }) => {
+  const code = await withStore(t, async ({ chat }) => {
     class Options {
       get expect() {
         return 7;

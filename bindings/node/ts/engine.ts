@@ -1,0 +1,53 @@
+// The addon, as an engine for the TypeScript API that the browser's package has.
+
+import { setImmediate as nextTask } from "node:timers/promises";
+import { bytesOf, elementsOf, kindOf, namesOf } from "../../web/engine/values.js";
+import type { Engine } from "../../web/ts/engine/engine.js";
+import type { Answer, Failure, Handle, Pieces } from "./addon.js";
+
+const inspector = { bytesOf, elementsOf, namesOf, kindOf: (value: object) => kindOf(value, 0) };
+
+export const engine: Engine = {
+  call(name, target: Handle, request, isRaw) {
+    const answer = target.call(name, request, isRaw, inspector);
+    if (has(answer, "then")) return Promise.resolve(answer).then(replyOf);
+    const reply = replyOf(answer);
+    if (name === "writeDraft") void keepAliveUntilStored(target);
+    return reply;
+  },
+};
+
+/** Turns an answer of the addon into what an engine gives or throws. */
+export function replyOf<T>(answer: Answer<T>): unknown {
+  // eslint-disable-next-line @typescript-eslint/only-throw-error -- An engine throws an error's JSON text.
+  if (has(answer, "error")) throw (answer as Failure).error;
+  return has(answer, "shift") ? assemble(answer as Pieces) : answer;
+}
+
+function has<K extends string>(value: unknown, member: K): value is Record<K, unknown> {
+  return typeof value === "object" && value !== null && member in value;
+}
+
+/** Parses a piece at a time, and lets the event loop turn in between. */
+async function assemble(pieces: Pieces): Promise<[unknown]> {
+  const [member, value] = [pieces.member(), JSON.parse(pieces.shift() ?? "") as Record<string, unknown>];
+  const array = (member === null ? value : value[member]) as unknown[];
+  for (let text; (text = pieces.shift()) !== null; await nextTask())
+    for (const element of JSON.parse(text) as unknown[]) array.push(element);
+  return [value];
+}
+
+/** The drafts that are being waited for, each with whether it was written since that wait began. */
+const settling = new WeakMap<Handle, boolean>();
+
+/** A draft's chunks are stored in the background, with no promise of their own to keep the process alive. */
+async function keepAliveUntilStored(draft: Handle): Promise<void> {
+  const isSettling = settling.has(draft);
+  settling.set(draft, true);
+  if (isSettling) return;
+  while (settling.get(draft)) {
+    settling.set(draft, false);
+    await draft.call("settleDraft", undefined, false, inspector);
+  }
+  settling.delete(draft);
+}

@@ -1,0 +1,1 @@
+require("./use.cjs")(require("logkeel-node"), process.argv[2]);
