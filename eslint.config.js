@@ -19,7 +19,12 @@ export default defineConfig(
   },
   js.configs.recommended,
   {
-    files: ["bindings/web/{engine,js,ts}/**/*.{js,ts}", "bindings/node/ts/*.ts", "www/src/**/*.{ts,tsx}", "scripts/*.js"],
+    files: [
+      "bindings/web/{engine,js,ts}/**/*.{js,ts}",
+      "bindings/node/ts/*.ts",
+      "www/src/**/*.{ts,tsx}",
+      "scripts/*.js",
+    ],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -6,9 +6,24 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chart } from "./chart.js";
 
-const PLACES = { native: "Files", chromium: "Chromium", firefox: "Firefox", node: "Node", namespaces: "A namespace beside 100,000 sessions" };
+const PLACES = {
+  native: "Files",
+  chromium: "Chromium",
+  firefox: "Firefox",
+  node: "Node",
+  namespaces: "A namespace beside 100,000 sessions",
+};
 const WORKLOADS = { tokens: "tokens", session: "a real session" };
-const COLUMNS = ["logkeel", "Dexie", "SQLite", "pg", "beside 1,000", "JSON Lines", "written in bulk", "floor"];
+const COLUMNS = [
+  "logkeel",
+  "Dexie",
+  "SQLite",
+  "pg",
+  "beside 1,000",
+  "JSON Lines",
+  "written in bulk",
+  "floor",
+];
 
 const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];
 const rounded = (number) =>

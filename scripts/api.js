@@ -15,15 +15,26 @@ function messageCallback(message) {
 /** The package for Node takes its types from the other's declarations, as it does once it is installed. */
 const forNode = {
   overrideTsconfig: {
-    compilerOptions: { module: "preserve", target: "esnext", types: [], paths: { logkeel: [resolve("bindings/web/dist/index.d.ts")] } },
+    compilerOptions: {
+      module: "preserve",
+      target: "esnext",
+      types: [],
+      paths: { logkeel: [resolve("bindings/web/dist/index.d.ts")] },
+    },
     include: [resolve("target/node-types/node/ts/index.d.ts")],
   },
 };
 
 const entries = Object.entries(manifest.exports).flatMap(([entry, target]) =>
-  typeof target === "string" ? [] : { name: `npm${entry.slice(1).replace("/", "-")}`, project: "web", types: target.types },
+  typeof target === "string"
+    ? []
+    : { name: `npm${entry.slice(1).replace("/", "-")}`, project: "web", types: target.types },
 );
-entries.push({ name: "npm-node", project: "node", types: "../../target/node-types/node/ts/index.d.ts" });
+entries.push({
+  name: "npm-node",
+  project: "node",
+  types: "../../target/node-types/node/ts/index.d.ts",
+});
 
 for (const { name, project, types } of entries) {
   const projectFolder = resolve("bindings", project);
@@ -33,7 +44,8 @@ for (const { name, project, types } of entries) {
     configObject: {
       projectFolder,
       mainEntryPointFilePath: resolve(projectFolder, types),
-      compiler: project === "web" ? { tsconfigFilePath: resolve(projectFolder, "tsconfig.json") } : forNode,
+      compiler:
+        project === "web" ? { tsconfigFilePath: resolve(projectFolder, "tsconfig.json") } : forNode,
       newlineKind: "lf",
       apiReport: {
         enabled: true,

@@ -6,7 +6,17 @@ import { dirname, join } from "node:path";
 /** The layers of a folder, from the highest to the lowest. */
 const LAYERS = {
   src: ["conformance", "wire", "model", "store", "backend"],
-  "src/store": ["api", "archive", "catalog", "namespace", "actor", "session", "txn", "schema", "runtime"],
+  "src/store": [
+    "api",
+    "archive",
+    "catalog",
+    "namespace",
+    "actor",
+    "session",
+    "txn",
+    "schema",
+    "runtime",
+  ],
   "bindings/web/ts": ["adapters", "browser", "api", "engine", "values", "types"],
 };
 const CHECKED = [

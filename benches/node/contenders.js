@@ -19,7 +19,10 @@ export async function logkeel(path, durability) {
 export function SQLite(path, durability) {
   const database = new Database(path);
   const parsed = (rows) => rows.map(([seq, ts, event]) => ({ seq, ts, event: JSON.parse(event) }));
-  const select = (order) => database.prepare(`SELECT seq, ts, event FROM events WHERE session = 'chat' ORDER BY ${order}`).raw();
+  const select = (order) =>
+    database
+      .prepare(`SELECT seq, ts, event FROM events WHERE session = 'chat' ORDER BY ${order}`)
+      .raw();
   const reader = {
     read: () => parsed(select("seq").all()),
     tail: (limit) => parsed(select("seq DESC LIMIT ?").all(limit).reverse()),

@@ -8,7 +8,9 @@ const SESSIONS = 50;
 
 function fill(store, user, events) {
   const mine = store.namespace(user);
-  return Promise.all(Array.from({ length: SESSIONS }, (_, n) => mine.session(`s${n}`).appendAll(events)));
+  return Promise.all(
+    Array.from({ length: SESSIONS }, (_, n) => mine.session(`s${n}`).appendAll(events)),
+  );
 }
 
 async function storeWith(location, others) {
@@ -19,20 +21,37 @@ async function storeWith(location, others) {
 }
 
 const JOBS = {
-  list: (store) => timed(async () => check((await store.namespace("ana").list({ limit: SESSIONS })).items.length, SESSIONS)),
+  list: (store) =>
+    timed(async () =>
+      check((await store.namespace("ana").list({ limit: SESSIONS })).items.length, SESSIONS),
+    ),
   search: (store) => timed(() => store.namespace("ana").search("in no event").next()),
   export: (store) => timed(() => new Response(store.namespace("ana").export()).blob()),
-  remove: (store) => fill(store, "leaving", eventsOf(10)).then(() => timed(() => store.removeNamespace("leaving"))),
+  remove: (store) =>
+    fill(store, "leaving", eventsOf(10)).then(() => timed(() => store.removeNamespace("leaving"))),
 };
 
 async function measure(backend, locationOf) {
-  const [few, many] = [await storeWith(locationOf("few"), 1000), await storeWith(locationOf("many"), 100_000)];
+  const [few, many] = [
+    await storeWith(locationOf("few"), 1000),
+    await storeWith(locationOf("many"), 100_000),
+  ];
   for (const [job, run] of Object.entries(JOBS))
-    await compare(`${backend}: ${job}`, 1, { logkeel: () => run(many), "beside 1,000": () => run(few) });
+    await compare(`${backend}: ${job}`, 1, {
+      logkeel: () => run(many),
+      "beside 1,000": () => run(few),
+    });
   await Promise.all([few.close(), many.close()]);
 }
 
-for (const [backend, scheme] of [["files", ""], ["SQLite", "sqlite://"]])
+for (const [backend, scheme] of [
+  ["files", ""],
+  ["SQLite", "sqlite://"],
+])
   if (isWanted(backend)) await withPath((path) => measure(backend, (name) => scheme + path + name));
-for (const [backend, kind] of [["PostgreSQL", "postgres"], ["Redis", "redis"]])
-  if (isWanted(backend)) await withServer(kind, (url) => measure(backend, (name) => `${url}?prefix=${name}`));
+for (const [backend, kind] of [
+  ["PostgreSQL", "postgres"],
+  ["Redis", "redis"],
+])
+  if (isWanted(backend))
+    await withServer(kind, (url) => measure(backend, (name) => `${url}?prefix=${name}`));

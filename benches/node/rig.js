@@ -14,12 +14,18 @@ const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.ur
 const { LOGKEEL_SESSION } = process.env;
 const workload = LOGKEEL_SESSION ? "session" : "tokens";
 const events = LOGKEEL_SESSION
-  ? readFileSync(LOGKEEL_SESSION, "utf8").trim().split("\n").map((line) => JSON.parse(line))
-  : readFileSync(fromRoot("benches/answer.txt"), "utf8").split(/(?<=[ \n])/).map((delta) => ({ type: "assistant_text", delta }));
+  ? readFileSync(LOGKEEL_SESSION, "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line))
+  : readFileSync(fromRoot("benches/answer.txt"), "utf8")
+      .split(/(?<=[ \n])/)
+      .map((delta) => ({ type: "assistant_text", delta }));
 
 export const eventsOf = (length) => Array.from({ length }, (_, n) => events[n % events.length]);
 
-export const isWanted = (row) => process.argv.length === 2 || process.argv.slice(2).some((part) => row.includes(part));
+export const isWanted = (row) =>
+  process.argv.length === 2 || process.argv.slice(2).some((part) => row.includes(part));
 
 export const report = (result) => console.log(JSON.stringify({ workload, ...result }));
 

@@ -6,7 +6,10 @@ import { check, mean, timed } from "../browser/timing.js";
 import * as contenders from "./contenders.js";
 import { compare, eventsOf, isWanted, report, withPath, withServer } from "./rig.js";
 
-const forEachContender = (run) => Object.fromEntries(Object.entries(contenders).map(([name, open]) => [name, () => run(open, name)]));
+const forEachContender = (run) =>
+  Object.fromEntries(
+    Object.entries(contenders).map(([name, open]) => [name, () => run(open, name)]),
+  );
 
 const WRITES = {
   "appends, not awaited one by one": (store, events) => Promise.all(events.map(store.append)),
@@ -71,12 +74,28 @@ async function manySessions(url) {
   for (const durability of ["relaxed", "strict"]) {
     const store = await openStore(`${url}?prefix=${durability}&connections=10`, { durability });
     const chats = Array.from({ length: sessions }, (_, n) => store.session(`s${n}`));
-    const pool = new pg.Pool({ connectionString: url, options: `-c synchronous_commit=${durability === "strict" ? "on" : "off"}` });
-    await pool.query(`CREATE TABLE ${durability} (session text, seq bigint, ts float8, event text, PRIMARY KEY (session, seq))`);
-    const [insert, seqs] = [{ name: "insert", text: `INSERT INTO ${durability} VALUES ($1, $2, $3, $4)` }, Array(sessions).fill(0)];
+    const pool = new pg.Pool({
+      connectionString: url,
+      options: `-c synchronous_commit=${durability === "strict" ? "on" : "off"}`,
+    });
+    await pool.query(
+      `CREATE TABLE ${durability} (session text, seq bigint, ts float8, event text, PRIMARY KEY (session, seq))`,
+    );
+    const [insert, seqs] = [
+      { name: "insert", text: `INSERT INTO ${durability} VALUES ($1, $2, $3, $4)` },
+      Array(sessions).fill(0),
+    ];
     await compare(`PostgreSQL, ${sessions} sessions at once, ${durability}`, events.length, {
       logkeel: () => timed(() => inParallel((n, event) => chats[n].append(event))),
-      pg: () => timed(() => inParallel((n, event) => pool.query({ ...insert, values: [`s${n}`, ++seqs[n], Date.now() / 1000, JSON.stringify(event)] }))),
+      pg: () =>
+        timed(() =>
+          inParallel((n, event) =>
+            pool.query({
+              ...insert,
+              values: [`s${n}`, ++seqs[n], Date.now() / 1000, JSON.stringify(event)],
+            }),
+          ),
+        ),
     });
     await Promise.all([store.close(), pool.end()]);
   }
@@ -112,10 +131,17 @@ async function stalls(path) {
     "a tail of 20,000": () => chat.tail({ limit: 20_000 }),
     "a search": () => drain(store.search("the")),
     "an export and import": () => copy.import(store.export()),
-    "a fork, a trim and a check": () => chat.fork("fork").then((fork) => fork.trim({ records: 50_000 })).then(() => chat.check()),
+    "a fork, a trim and a check": () =>
+      chat
+        .fork("fork")
+        .then((fork) => fork.trim({ records: 50_000 }))
+        .then(() => chat.check()),
   };
   for (const [job, work] of Object.entries(jobs))
-    report({ row: `longest stall in ${job}, ms`, values: { logkeel: Math.round(await longestStall(work)) } });
+    report({
+      row: `longest stall in ${job}, ms`,
+      values: { logkeel: Math.round(await longestStall(work)) },
+    });
 }
 
 await writing();

@@ -117,12 +117,14 @@ pub(crate) fn count_values(text: &str) -> usize {
 
 /// The offset just past the closing quote of the string whose content starts at `at`.
 fn string_end(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr(b'"', rest)) {
+        // Backslashes escape each other in pairs, so an odd number of them escapes the quote.
+        let backslashes =
+            bytes[at..at + found].iter().rev().take_while(|&&byte| byte == b'\\').count();
         at += found + 1;
-        if bytes[at - 1] == b'"' {
+        if backslashes % 2 == 0 {
             return at;
         }
-        at += 1;
     }
     bytes.len()
 }

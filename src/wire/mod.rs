@@ -147,7 +147,7 @@ wire_forms! {
 }
 
 /// A batch of these JSON texts.
-pub fn batch(texts: &mut dyn Iterator<Item = String>) -> Result<Batch> {
+pub fn batch(texts: Vec<String>) -> Result<Batch> {
     json::Events::of_raw(texts).map(Batch::of)
 }
 

@@ -176,7 +176,10 @@ test("results of several megabytes come whole", async (t) => {
     const documents = { all: { value: events }, text: { value: "x".repeat(3 << 20) } };
     await chat.update({ events, documents });
     const isWhole = (values) => JSON.stringify(values) === JSON.stringify(events);
-    const [{ records, cursor }, raw] = [await chat.tail({ limit: 40 }), await chat.raw.tail({ limit: 40 })];
+    const [{ records, cursor }, raw] = [
+      await chat.tail({ limit: 40 }),
+      await chat.raw.tail({ limit: 40 }),
+    ];
     return [
       isWhole(records.map(({ event }) => event)) && cursor === records[39].cursor,
       isWhole(raw.records.map(({ event }) => JSON.parse(event))),

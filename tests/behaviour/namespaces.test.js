@@ -7,10 +7,17 @@ import { withStore } from "./host.js";
 test("namespaces keep the same IDs apart, whatever their names", async (t) => {
   const seen = await withStore(t, async ({ store, chat }) => {
     const names = ["", "..", "A", "a", "a/b", "ab"];
-    for (const name of names) store.namespace(name).session("chat").raw.append(JSON.stringify(`of <${name}>`));
+    for (const name of names)
+      store
+        .namespace(name)
+        .session("chat")
+        .raw.append(JSON.stringify(`of <${name}>`));
     await chat.append("of the root");
     const found = [];
-    for (const each of [...(await store.namespaces()).map((name) => store.namespace(name)), store]) {
+    for (const each of [
+      ...(await store.namespaces()).map((name) => store.namespace(name)),
+      store,
+    ]) {
       const hits = [];
       for await (const { snippet } of each.search("of")) hits.push(snippet);
       found.push([...hits, (await each.list({ limit: 9 })).items.length]);
@@ -22,7 +29,11 @@ test("namespaces keep the same IDs apart, whatever their names", async (t) => {
       () => store.namespace("a").namespace("b"),
       () => store.namespace("a").removeNamespace("b"),
     ];
-    return [found, [...new Set(await Promise.all(refused.map(codeOf)))], await codeOf(() => store.namespace("a").session("/"))];
+    return [
+      found,
+      [...new Set(await Promise.all(refused.map(codeOf)))],
+      await codeOf(() => store.namespace("a").session("/")),
+    ];
   });
   const texts = ["of <>", "of <..>", "of <A>", "of <a>", "of <a/b>", "of <ab>", "of the root"];
   assert.deepEqual(seen, [texts.map((text) => [text, 1]), ["InvalidArgument"], "InvalidId"]);
@@ -38,7 +49,13 @@ test("writes to a namespace keep their order across its handles, and around its 
     chat().append(4);
     const removed = store.removeNamespace("ana");
     chat().append("anew");
-    return [before, await removed, await events(), await codeOf(() => old.session("late").append(1)), await store.removeNamespace("bo")];
+    return [
+      before,
+      await removed,
+      await events(),
+      await codeOf(() => old.session("late").append(1)),
+      await store.removeNamespace("bo"),
+    ];
   });
   assert.deepEqual(seen, [[1, 2, 3], true, ["anew"], "Deleted", false]);
 });
@@ -54,11 +71,23 @@ test("a namespace has drafts, attachments and forks, and the root's export and c
     const copy = await logkeel.openStore(`${name} again`);
     const { sessions } = await copy.import(store.export());
     const checked = [];
-    for await (const { namespace, session, sound } of copy.check()) checked.push([namespace, session, sound]);
+    for await (const { namespace, session, sound } of copy.check())
+      checked.push([namespace, session, sound]);
     const attached = await copy.namespace("ana").session("fork").attachment(file.hash);
-    return [sessions.map(({ namespace, id }) => `${namespace}/${id}`), checked, await attached.text()];
+    return [
+      sessions.map(({ namespace, id }) => `${namespace}/${id}`),
+      checked,
+      await attached.text(),
+    ];
   });
-  assert.deepEqual(seen, [["ana/chat", "ana/fork"], [["ana", "chat", true], ["ana", "fork", true]], "abc"]);
+  assert.deepEqual(seen, [
+    ["ana/chat", "ana/fork"],
+    [
+      ["ana", "chat", true],
+      ["ana", "fork", true],
+    ],
+    "abc",
+  ]);
 });
 
 test("closing a namespace ends only its own followers, and closing the root ends them all", async (t) => {

@@ -25,7 +25,10 @@ test("without Rust, the install fails and says what it needs", async (t) => {
     for (const name of readdirSync(folder))
       if (!/^(cargo|rust|(micro)?mamba|conda)/.test(name) && !linked.has(name) && linked.add(name))
         symlinkSync(join(folder, name), join(cwd, "bin", name));
-  await assert.rejects(run("npm", [...install, repository], { cwd, env: { PATH: join(cwd, "bin") } }), /This needs Rust/);
+  await assert.rejects(
+    run("npm", [...install, repository], { cwd, env: { PATH: join(cwd, "bin") } }),
+    /This needs Rust/,
+  );
 });
 
 test("both packages install, and work together", async (t) => {

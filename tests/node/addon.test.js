@@ -19,10 +19,16 @@ test("a location is a path or a URL, and anything else is refused with no passwo
   assert.ok(!existsSync(folder), "opening creates nothing");
   await store.session("chat").append(1);
   const { bytes } = await (await openStore(folder)).session("chat").info();
-  assert.deepEqual([await store.storage(), await store.persist()], [{ usage: bytes, quota: Infinity, persistent: true }, true]);
+  assert.deepEqual(
+    [await store.storage(), await store.persist()],
+    [{ usage: bytes, quota: Infinity, persistent: true }, true],
+  );
 
   for (const location of [undefined, "", 7, "file://host/a", "mysql://me:secret@127.0.0.1/db"])
-    await assert.rejects(openStore(location), ({ code, message }) => code === "InvalidArgument" && !message.includes("secret"));
+    await assert.rejects(
+      openStore(location),
+      ({ code, message }) => code === "InvalidArgument" && !message.includes("secret"),
+    );
   await assert.rejects(openStore(folder, { backend: "memory" }), { code: "InvalidArgument" });
 });
 
@@ -38,7 +44,9 @@ test("closing a store on SQLite closes its file", async (t) => {
 test("a panic is an error, and the addon goes on", async (t) => {
   // Only a bug could call an operation on the wrong kind of handle, so this goes past the package.
   const inspector = { kindOf() {}, bytesOf() {}, elementsOf() {}, namesOf() {} };
-  const { error } = require(join(dirname(PACKAGE), addonFile)).host().call("info", undefined, false, inspector);
+  const { error } = require(join(dirname(PACKAGE), addonFile))
+    .host()
+    .call("info", undefined, false, inspector);
   assert.match(JSON.parse(error).message, /^a bug in logkeel made it panic: /);
   assert.equal((await (await openStore(temporaryFolder(t))).session("chat").append(1)).seq, 1);
 });
@@ -51,8 +59,14 @@ test("the addon may be in its platform's package, and without one the error says
     return require(join(folder, "index.cjs")).openStore(folder);
   };
   const advice = "run `scripts/build --npm` in a checkout";
-  await assert.rejects(load(() => undefined), { code: "Unavailable", message: new RegExp(`not built for ${process.platform}.*${advice}`) });
-  await assert.rejects(load((folder) => writeFileSync(join(folder, addonFile), "no library")), { code: "Unavailable", message: new RegExp(`can't load its addon.*${advice}`) });
+  await assert.rejects(
+    load(() => undefined),
+    { code: "Unavailable", message: new RegExp(`not built for ${process.platform}.*${advice}`) },
+  );
+  await assert.rejects(
+    load((folder) => writeFileSync(join(folder, addonFile), "no library")),
+    { code: "Unavailable", message: new RegExp(`can't load its addon.*${advice}`) },
+  );
   const store = await load((folder) => {
     const platform = addonFile.split(".")[1];
     const installed = join(folder, `node_modules/logkeel-node-${platform}`);
@@ -64,12 +78,19 @@ test("the addon may be in its platform's package, and without one the error says
 
 test("other programs' stores are found and imported, as the command does it", async (t) => {
   const [folder, root] = [temporaryFolder(t), await openStore(temporaryFolder(t))];
-  for (const program of ["claude-code", "pi"]) cpSync(fromRoot(`tests/fixtures/${program}`), join(folder, program), { recursive: true });
-  const [store, sources] = [root.namespace("ana"), (await scan(folder)).filter(({ kind }) => kind === "source")];
+  for (const program of ["claude-code", "pi"])
+    cpSync(fromRoot(`tests/fixtures/${program}`), join(folder, program), { recursive: true });
+  const [store, sources] = [
+    root.namespace("ana"),
+    (await scan(folder)).filter(({ kind }) => kind === "source"),
+  ];
   assert.deepEqual([...new Set(sources.map(({ format }) => format))], ["claude-code", "pi"]);
   for (const source of sources) {
     const { id, outcome, records, added } = await source.import(store);
-    assert.deepEqual([outcome, added, (await store.session(id).info()).records], ["created", records, records]);
+    assert.deepEqual(
+      [outcome, added, (await store.session(id).info()).records],
+      ["created", records, records],
+    );
     assert.equal((await source.import(store)).outcome, "unchanged");
   }
   assert.deepEqual((await root.list()).items, []);

@@ -4,11 +4,15 @@ import { fromRoot } from "../root.js";
 import { openStore, placesOn } from "./places.js";
 
 export async function onBackend(backend) {
-  const [placeOf, wasm] = [await placesOn(backend), await import(fromRoot("bindings/web/dist/index.js"))];
+  const [placeOf, wasm] = [
+    await placesOn(backend),
+    await import(fromRoot("bindings/web/dist/index.js")),
+  ];
   globalThis.logkeel = {
     ...wasm,
     // The stores that keep nothing are only in the wasm.
-    openStore: (name, options) => (options?.backend ? wasm.openStore(name, options) : openStore(name && placeOf(name), options)),
+    openStore: (name, options) =>
+      options?.backend ? wasm.openStore(name, options) : openStore(name && placeOf(name), options),
   };
   globalThis.codeOf = async (work) => {
     try {

@@ -14,7 +14,10 @@ export const { openStore, scan } = await import(PACKAGE);
 /** Starts a server that stops with the test, or else with the file of tests. `scripts/server` says what `tell` takes. */
 export async function startServer(kind, test = { after }) {
   const server = spawn(fromRoot("scripts/server"), [kind], { stdio: ["pipe", "pipe", "inherit"] });
-  const [exit, lines] = [once(server, "exit"), createInterface(server.stdout)[Symbol.asyncIterator]()];
+  const [exit, lines] = [
+    once(server, "exit"),
+    createInterface(server.stdout)[Symbol.asyncIterator](),
+  ];
   test.after(() => (server.stdin.end(), exit));
   const [url] = (await lines.next()).value.split(" ");
   return { url, tell: (word) => (server.stdin.write(`${word}\n`), lines.next()) };

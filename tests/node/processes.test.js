@@ -20,7 +20,9 @@ const programOf = (location, work, options, argument) =>
     .then((store) => (${work})(store.session("chat"), store, ${JSON.stringify(argument)}))`;
 
 function start(t, ...program) {
-  const child = spawn(process.execPath, ["--eval", programOf(...program)], { stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(process.execPath, ["--eval", programOf(...program)], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   t.after(() => child.kill("SIGKILL"));
   return Object.assign(child, { exit: once(child, "exit") });
 }
@@ -49,7 +51,8 @@ for (const backend of ["files", "sqlite", "postgres", "redis"]) {
 
     test("a follower keeps its process alive until it is left", async (t) => {
       const follower = start(t, placeOf(t.name), async (chat) => {
-        for await (const { event } of chat.follow()) if ((console.log(event), event === "last")) break;
+        for await (const { event } of chat.follow())
+          if ((console.log(event), event === "last")) break;
       });
       const chat = (await openStore(placeOf(t.name))).session("chat");
       const lines = createInterface(follower.stdout)[Symbol.asyncIterator]();
@@ -66,10 +69,16 @@ for (const backend of ["files", "sqlite", "postgres", "redis"]) {
       const write = async (chat, _, [who, count]) => {
         for (let n = 0; n < count; n++) await chat.append([who, n]);
       };
-      const command = spawn(fromRoot("target/debug/logkeel"), ["--store", location, "append", "chat"]);
+      const command = spawn(fromRoot("target/debug/logkeel"), [
+        "--store",
+        location,
+        "append",
+        "chat",
+      ]);
       const acknowledged = createInterface(command.stdout)[Symbol.asyncIterator]();
       const feed = async () => {
-        for (const n of counting(count)) await (command.stdin.write(`["command",${n}]\n`), acknowledged.next());
+        for (const n of counting(count))
+          await (command.stdin.write(`["command",${n}]\n`), acknowledged.next());
         command.stdin.end();
       };
       const chat = (await openStore(location)).session("chat");
@@ -81,7 +90,11 @@ for (const backend of ["files", "sqlite", "postgres", "redis"]) {
       ]);
       const events = await eventsOf(chat);
       for (const who of ["node", "worker", "rust", "command"])
-        assert.deepEqual(events.flatMap(([by, n]) => (by === who ? n : [])), counting(count), who);
+        assert.deepEqual(
+          events.flatMap(([by, n]) => (by === who ? n : [])),
+          counting(count),
+          who,
+        );
     });
 
     test("a worker that is terminated in mid-work leaves the process and the store sound", async (t) => {
@@ -116,10 +129,16 @@ test("the event loop goes on while a server hangs", async (t) => {
 test(`${KILLS} kills of a writing process lose nothing that was acknowledged`, async (t) => {
   // Each receipt is printed with a blocking write, so the parent learns of it even if the kill comes next.
   const write = async (chat, store, round) => {
-    const print = (event) => (receipt) => require("node:fs").writeSync(1, `${JSON.stringify([receipt.cursor, event])}\n`);
+    const print = (event) => (receipt) =>
+      require("node:fs").writeSync(1, `${JSON.stringify([receipt.cursor, event])}\n`);
     for (let n = 0; ; n++) {
       const event = { round, n, text: "x".repeat(n % 7 === 0 ? 70_000 : 100) };
-      const writing = n % 5 === 0 ? chat.appendAll([0, event]) : n % 11 === 0 ? chat.update({ events: [event], info: { title: `${n}` } }) : chat.append(event);
+      const writing =
+        n % 5 === 0
+          ? chat.appendAll([0, event])
+          : n % 11 === 0
+            ? chat.update({ events: [event], info: { title: `${n}` } })
+            : chat.append(event);
       const printed = writing.then(print({ round, n }));
       if (n % 4 === 0) await printed;
     }
@@ -128,7 +147,13 @@ test(`${KILLS} kills of a writing process lose nothing that was acknowledged`, a
   let [acknowledged, seed] = [[], 1];
   async function killRepeatedly(first) {
     for (let round = first; round < KILLS; round += 2) {
-      const writer = start({ after() {} }, folder, write, { durability: round % 4 < 2 ? "strict" : "relaxed" }, round);
+      const writer = start(
+        { after() {} },
+        folder,
+        write,
+        { durability: round % 4 < 2 ? "strict" : "relaxed" },
+        round,
+      );
       await once(writer.stdout, "readable");
       const output = text(writer.stdout);
       await sleep((seed = (seed * 48271) % 0x7fffffff) % 20);

@@ -28,7 +28,10 @@ for (const backend of ["files", "postgres"]) {
     test("a batch that is sent twice is stored once, also from another host or cut otherwise", async () => {
       const store = empty();
       const [here, there] = [store, store].map((each) => new LogkeelSessionStore(each));
-      const [first, second] = [[title, said("a"), title, said("b")], [said("c"), title]];
+      const [first, second] = [
+        [title, said("a"), title, said("b")],
+        [said("c"), title],
+      ];
       await Promise.all([here, there, here].map((host) => host.append(key, first)));
       await here.append(key, second);
       await there.append(key, first);
@@ -64,7 +67,10 @@ for (const backend of ["files", "postgres"]) {
       await here.append(key, [said("a")]);
       await store.session((await store.list()).items[0].id).fork("fork");
       const [{ data }, ...others] = await there.listSessionSummaries(key.projectKey);
-      assert.deepEqual([await there.load(key), data.customTitle, others], [[said("a")], undefined, []]);
+      assert.deepEqual(
+        [await there.load(key), data.customTitle, others],
+        [[said("a")], undefined, []],
+      );
     });
   });
 }
@@ -72,16 +78,26 @@ for (const backend of ["files", "postgres"]) {
 test("the SDK imports a local session twice, and then lists, reads, renames and deletes it", async (t) => {
   const home = (process.env.CLAUDE_CONFIG_DIR = temporaryFolder(t));
   cpSync(fromRoot("tests/fixtures/claude-code"), home, { recursive: true });
-  const [file] = readdirSync(`${home}/projects/-home-demo-bakery`).filter((name) => name.endsWith(".jsonl"));
-  const [id, dir, store] = [file.replace(".jsonl", ""), "/home/demo/bakery", await openStore(temporaryFolder(t))];
+  const [file] = readdirSync(`${home}/projects/-home-demo-bakery`).filter((name) =>
+    name.endsWith(".jsonl"),
+  );
+  const [id, dir, store] = [
+    file.replace(".jsonl", ""),
+    "/home/demo/bakery",
+    await openStore(temporaryFolder(t)),
+  ];
   const [ours, theirs] = [new LogkeelSessionStore(store), new sdk.InMemorySessionStore()];
-  for (const sessionStore of [theirs, ours, ours]) await sdk.importSessionToStore(id, sessionStore, { dir });
+  for (const sessionStore of [theirs, ours, ours])
+    await sdk.importSessionToStore(id, sessionStore, { dir });
 
   const seenIn = async (sessionStore) => {
     await sdk.renameSession(id, "Renamed", { dir, sessionStore });
     const main = { projectKey: "-home-demo-bakery", sessionId: id };
     return [
-      (await sdk.listSessions({ dir, sessionStore })).map(({ sessionId, summary }) => [sessionId, summary]),
+      (await sdk.listSessions({ dir, sessionStore })).map(({ sessionId, summary }) => [
+        sessionId,
+        summary,
+      ]),
       await sdk.getSessionMessages(id, { dir, sessionStore }),
       (await sessionStore.load(main)).length,
       await sessionStore.listSubkeys(main),

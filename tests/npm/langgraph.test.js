@@ -9,18 +9,24 @@ import { framework, inApp, run } from "./consumer.js";
 
 const open = await framework("langgraph.js");
 
-for (const [host, config] of [["a browser", "vitest.config.js"], ["Node", "node.config.js"]])
-test(`LangGraph's own validation passes in ${host}, with nothing skipped`, async (t) => {
-  const env = { LAUNCH_OPTIONS: JSON.stringify(launchOptions), STORES: temporaryFolder(t) };
-  const reporters = [
-    "--reporter=dot",
-    "--reporter=json",
-    `--outputFile.json=${inApp("out/vitest.json")}`,
-  ];
-  await run("vitest", ["run", "--config", config, ...reporters], { cwd: inApp("langgraph"), env });
-  const { numTotalTests, numPassedTests } = JSON.parse(readFileSync(inApp("out/vitest.json")));
-  assert.deepEqual([numTotalTests, numPassedTests], [718 + 8, 718 + 8]);
-});
+for (const [host, config] of [
+  ["a browser", "vitest.config.js"],
+  ["Node", "node.config.js"],
+])
+  test(`LangGraph's own validation passes in ${host}, with nothing skipped`, async (t) => {
+    const env = { LAUNCH_OPTIONS: JSON.stringify(launchOptions), STORES: temporaryFolder(t) };
+    const reporters = [
+      "--reporter=dot",
+      "--reporter=json",
+      `--outputFile.json=${inApp("out/vitest.json")}`,
+    ];
+    await run("vitest", ["run", "--config", config, ...reporters], {
+      cwd: inApp("langgraph"),
+      env,
+    });
+    const { numTotalTests, numPassedTests } = JSON.parse(readFileSync(inApp("out/vitest.json")));
+    assert.deepEqual([numTotalTests, numPassedTests], [718 + 8, 718 + 8]);
+  });
 
 test("an interrupted graph resumes after a reload, and runs no node twice", async (t) => {
   const browser = await browserFor(t);

@@ -13,16 +13,27 @@ import { eventually, inApp, run, serve, toolOfApp } from "./consumer.js";
 
 const { openStore } = await toolOfApp("logkeel-node");
 
-for (const [runtime, ...args] of [["node"], ["bun", "--no-install"], ["deno", "run", "--allow-all", "--cached-only"]])
+for (const [runtime, ...args] of [
+  ["node"],
+  ["bun", "--no-install"],
+  ["deno", "run", "--allow-all", "--cached-only"],
+])
   for (const program of ["import.js", "require.cjs", "worker.js"])
-    test(`${runtime} runs ${program}, and exits once its writes have landed`, { timeout: 60_000 }, async (t) => {
-      const folder = temporaryFolder(t);
-      const env = { DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", NO_COLOR: "1" };
-      const output = await run(runtime, [...args, `node/${program}`, folder], { env });
-      assert.deepEqual(JSON.parse(output), [{ text: "hé" }, "abc", true, true]);
-      const chat = (await openStore(folder)).namespace("ana").session("chat");
-      assert.deepEqual([(await chat.read()).records[1].event, (await chat.draft()).chunks], ["last", ["last"]]);
-    });
+    test(
+      `${runtime} runs ${program}, and exits once its writes have landed`,
+      { timeout: 60_000 },
+      async (t) => {
+        const folder = temporaryFolder(t);
+        const env = { DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", NO_COLOR: "1" };
+        const output = await run(runtime, [...args, `node/${program}`, folder], { env });
+        assert.deepEqual(JSON.parse(output), [{ text: "hé" }, "abc", true, true]);
+        const chat = (await openStore(folder)).namespace("ana").session("chat");
+        assert.deepEqual(
+          [(await chat.read()).records[1].event, (await chat.draft()).chunks],
+          ["last", ["last"]],
+        );
+      },
+    );
 
 /**
  * Bundles a file of `frameworks` onto the addon, as a server's bundler would: the adapter gets its own copy of
@@ -32,8 +43,12 @@ async function onAddon(t, file) {
   process.env.STORES = temporaryFolder(t);
   const outfile = inApp("out/node", file);
   const setup = (bundler) =>
-    bundler.onResolve({ filter: /^logkeel$/ }, ({ importer }) => (importer.endsWith(`frameworks/${file}`) ? { path: inApp("node/store.js") } : undefined));
-  await (await toolOfApp("esbuild")).build({
+    bundler.onResolve({ filter: /^logkeel$/ }, ({ importer }) =>
+      importer.endsWith(`frameworks/${file}`) ? { path: inApp("node/store.js") } : undefined,
+    );
+  await (
+    await toolOfApp("esbuild")
+  ).build({
     entryPoints: [inApp("frameworks", file)],
     bundle: true,
     format: "esm",
@@ -58,7 +73,10 @@ test("the Vercel AI SDK's transport keeps a chat, and an answer that was cut sho
   await chat.stop();
   await cut;
   await start();
-  await eventually(() => load().then(shown), ["user: Hi", "assistant: Hello", "user: More", "assistant: Wel (interrupted)"]);
+  await eventually(
+    () => load().then(shown),
+    ["user: Hi", "assistant: Hello", "user: More", "assistant: Wel (interrupted)"],
+  );
 });
 
 test("the OpenAI Agents SDK's session keeps its history, and settles races between two servers", async (t) => {
@@ -66,16 +84,24 @@ test("the OpenAI Agents SDK's session keeps its history, and settles races betwe
   const apps = [await start(), await start()];
   for (const app of apps) await app.turn(app.sessionOf(), "Hi", [[app.assistantMessage("Hello")]]);
   await apps[0].sessionOf().addItems(Array.from({ length: 36 }, (_, n) => apps[0].user(`${n}`)));
-  const popped = await Promise.all(apps.flatMap((app) => Array.from({ length: 18 }, () => app.sessionOf().popItem())));
+  const popped = await Promise.all(
+    apps.flatMap((app) => Array.from({ length: 18 }, () => app.sessionOf().popItem())),
+  );
   assert.equal(new Set(popped.map(({ content }) => content)).size, 36);
-  assert.deepEqual((await apps[1].sessionOf().getItems()).map(({ role }) => role), ["user", "assistant", "user", "assistant"]);
+  assert.deepEqual(
+    (await apps[1].sessionOf().getItems()).map(({ role }) => role),
+    ["user", "assistant", "user", "assistant"],
+  );
 });
 
 test("the example in Next.js keeps each visitor's chat on PostgreSQL across a restart", async (t) => {
   cpSync(fromRoot("examples/next-chat"), inApp("out/next-chat"), { recursive: true });
   await run("next", ["build", "out/next-chat"]);
   const env = { LOGKEEL_STORE: (await startServer("postgres", t)).url };
-  const start = (port) => serve(t, "next", ["start", "out/next-chat", "--hostname", "127.0.0.1", "--port", port], { env });
+  const start = (port) =>
+    serve(t, "next", ["start", "out/next-chat", "--hostname", "127.0.0.1", "--port", port], {
+      env,
+    });
   const [{ url, stop }, { context }] = [await start("0"), await browserFor(t)];
   const page = await context.newPage();
   const lines = () => page.locator("li").allTextContents();

@@ -22,7 +22,9 @@ test("the package for Node passes both, and its types resolve from `require` too
 });
 
 test("the root of the repository, which an install from git takes, is the same package", () => {
-  const [root, own] = ["", "bindings/web/"].map((folder) => JSON.parse(readFileSync(fromRoot(`${folder}package.json`))));
+  const [root, own] = ["", "bindings/web/"].map((folder) =>
+    JSON.parse(readFileSync(fromRoot(`${folder}package.json`))),
+  );
   assert.deepEqual({ ...root, ...own }, root);
 });
 

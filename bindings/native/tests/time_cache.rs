@@ -36,7 +36,10 @@ fn the_cache_is_checked_against_the_files() {
 
     // A namespace has a cache of its own, which goes with it.
     let caches = || fs::read_dir(root.path().join(".cache")).unwrap().count();
-    assert_eq!((first(&ana, 1), first(&ana, 1), caches()), (vec!["s1".into()], vec!["s1".into()], 2));
+    assert_eq!(
+        (first(&ana, 1), first(&ana, 1), caches()),
+        (vec!["s1".into()], vec!["s1".into()], 2)
+    );
     store.remove_namespace("ana").wait().unwrap();
     assert_eq!((caches(), &fs::read(&cache).unwrap()), (1, &written));
 

@@ -19,7 +19,12 @@ export interface Failure {
 export type Answer<T = never> = string | Pieces | Uint8Array | T | Failure | undefined;
 
 export interface Handle {
-  call(name: string, request: unknown, isRaw: boolean, inspect: Inspector): Answer<Handle> | Promise<Answer<Handle>>;
+  call(
+    name: string,
+    request: unknown,
+    isRaw: boolean,
+    inspect: Inspector,
+  ): Answer<Handle> | Promise<Answer<Handle>>;
 }
 
 type Inspector = Record<"kindOf" | "bytesOf" | "elementsOf" | "namesOf", (value: never) => unknown>;
@@ -51,8 +56,13 @@ export function loadAddon(): Addon {
 function load(): Addon {
   const platform = `${process.platform}-${process.arch}`;
   // On Linux, only loading a build shows whether it is for this system's C library.
-  const suffixes = { linux: ["-gnu", "-musl"], win32: ["-msvc"] }[process.platform as string] ?? [""];
-  const places = suffixes.flatMap((suffix) => [`./logkeel.${platform}${suffix}.node`, `logkeel-node-${platform}${suffix}`]);
+  const suffixes = { linux: ["-gnu", "-musl"], win32: ["-msvc"] }[process.platform as string] ?? [
+    "",
+  ];
+  const places = suffixes.flatMap((suffix) => [
+    `./logkeel.${platform}${suffix}.node`,
+    `logkeel-node-${platform}${suffix}`,
+  ]);
   let cause: unknown;
   for (const place of places) {
     try {
@@ -62,7 +72,9 @@ function load(): Addon {
       if ((error as { code?: string }).code !== "MODULE_NOT_FOUND") cause ??= error;
     }
   }
-  const problem = cause ? `can't load its addon (${messageOf(cause)})` : `was not built for ${platform}`;
+  const problem = cause
+    ? `can't load its addon (${messageOf(cause)})`
+    : `was not built for ${platform}`;
   const advice =
     "to build it here, install Rust and a C compiler, run `scripts/build --npm` in a checkout of logkeel, and " +
     "install target/logkeel-node.tgz; a bundler must leave it external";

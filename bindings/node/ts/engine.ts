@@ -9,13 +9,26 @@ const inspector = { bytesOf, elementsOf, namesOf, kindOf: (value: object) => kin
 
 export const engine: Engine = {
   call(name, target: Handle, request, isRaw) {
+    if (name === "next" && streams.has(target)) return nextPage(target);
     const answer = target.call(name, request, isRaw, inspector);
     if (has(answer, "then")) return Promise.resolve(answer).then(replyOf);
     const reply = replyOf(answer);
+    if (name === "stream") streams.set(reply as Handle, undefined);
     if (name === "writeDraft") void keepAliveUntilStored(target);
     return reply;
   },
 };
+
+/** The feeds of a log's pages, each with the page that was asked for ahead of time. */
+const streams = new WeakMap<Handle, ReturnType<Handle["call"]>>();
+
+/** Has the addon read the following page while this thread parses one. */
+async function nextPage(stream: Handle): Promise<unknown> {
+  const ask = () => stream.call("next", undefined, false, inspector);
+  const page = replyOf(await (streams.get(stream) ?? ask()));
+  if (page !== undefined) streams.set(stream, ask());
+  return page;
+}
 
 /** Turns an answer of the addon into what an engine gives or throws. */
 export function replyOf<T>(answer: Answer<T>): unknown {
@@ -30,7 +43,10 @@ function has<K extends string>(value: unknown, member: K): value is Record<K, un
 
 /** Parses a piece at a time, and lets the event loop turn in between. */
 async function assemble(pieces: Pieces): Promise<[unknown]> {
-  const [member, value] = [pieces.member(), JSON.parse(pieces.shift() ?? "") as Record<string, unknown>];
+  const [member, value] = [
+    pieces.member(),
+    JSON.parse(pieces.shift() ?? "") as Record<string, unknown>,
+  ];
   const array = (member === null ? value : value[member]) as unknown[];
   for (let text; (text = pieces.shift()) !== null; await nextTask())
     for (const element of JSON.parse(text) as unknown[]) array.push(element);

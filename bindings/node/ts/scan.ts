@@ -7,9 +7,17 @@ import { copyOf, refusal } from "../../web/ts/values/checks.js";
 import { type Answer, type Handle, loadAddon, type Scan } from "./addon.js";
 import { replyOf } from "./engine.js";
 import { connectionOf, textOf } from "./store.js";
-import type { FailedFile, Found, ImportedSource, SkippedFile, Source, SourceImportOptions } from "./types.js";
+import type {
+  FailedFile,
+  Found,
+  ImportedSource,
+  SkippedFile,
+  Source,
+  SourceImportOptions,
+} from "./types.js";
 
-type Described = Omit<Source, "import"> | SkippedFile | (Omit<FailedFile, "error"> & { error: WireError });
+type Described =
+  Omit<Source, "import"> | SkippedFile | (Omit<FailedFile, "error"> & { error: WireError });
 
 export async function find(path: string | URL): Promise<Found[]> {
   const scan = await valueOf<Scan>(loadAddon().scan(textOf(path, "path")));
@@ -20,20 +28,38 @@ export async function find(path: string | URL): Promise<Found[]> {
   });
 }
 
-async function importSource(scan: Scan, index: number, store: Pick<Store, "storage">, given?: SourceImportOptions) {
+async function importSource(
+  scan: Scan,
+  index: number,
+  store: Pick<Store, "storage">,
+  given?: SourceImportOptions,
+) {
   const [{ queue, tools }, options] = [connectionOf(store), copyOf(given)];
-  const types: Record<string, string> = { id: "string", replace: "boolean", skipBadLines: "boolean" };
+  const types: Record<string, string> = {
+    id: "string",
+    replace: "boolean",
+    skipBadLines: "boolean",
+  };
   for (const [name, value] of Object.entries<unknown>({ ...options })) {
-    const problem = types[name] ? `${name} must be a ${types[name]}` : `there is no option "${name}" here`;
-    if ((value ?? null) !== null && typeof value !== types[name]) throw refusal("InvalidArgument", problem);
+    const problem = types[name]
+      ? `${name} must be a ${types[name]}`
+      : `there is no option "${name}" here`;
+    if ((value ?? null) !== null && typeof value !== types[name])
+      throw refusal("InvalidArgument", problem);
   }
   const { id, replace, skipBadLines } = options;
   await queue.allSettled();
-  const request = { id: id ?? undefined, replace: replace ?? false, skipBadLines: skipBadLines ?? false };
+  const request = {
+    id: id ?? undefined,
+    replace: replace ?? false,
+    skipBadLines: skipBadLines ?? false,
+  };
   return valueOf<ImportedSource>(scan.import(index, (await tools()).handle as Handle, request));
 }
 
 async function valueOf<T>(answer: Promise<Answer<T>>): Promise<T> {
   const reply = await answer.then(replyOf).catch(rethrow);
-  return (typeof reply === "string" ? JSON.parse(reply) : Array.isArray(reply) ? reply[0] : reply) as T;
+  return (
+    typeof reply === "string" ? JSON.parse(reply) : Array.isArray(reply) ? reply[0] : reply
+  ) as T;
 }

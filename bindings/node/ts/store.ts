@@ -13,21 +13,31 @@ import type { NodeStoreOptions } from "./types.js";
 /** Each store's connection. Its `storage` is the key, since the store itself doesn't exist yet when that is made. */
 const connections = new WeakMap<Store["storage"], Connection>();
 
-export async function open<E, C>(location: string | URL, given?: NodeStoreOptions): Promise<Store<E, C>> {
+export async function open<E, C>(
+  location: string | URL,
+  given?: NodeStoreOptions,
+): Promise<Store<E, C>> {
   const { durability = "strict", ...options } = copyOf(given);
   // The request has these two as well, but a caller may not set them.
   for (const name of ["name", "backend"])
     if (name in options) throw refusal("InvalidArgument", `there is no option "${name}" here`);
   const request = { ...options, durability, name: textOf(location, "location"), backend: "native" };
   const store = await new Ref<"Host", All>(engine, loadAddon().host()).call("open", request);
-  return storeOf(connect(store, () => Promise.resolve(store)), hostMethods);
+  return storeOf(
+    connect(store, () => Promise.resolve(store)),
+    hostMethods,
+  );
 }
 
 function hostMethods(connection: Connection): Pick<Store, "storage" | "persist"> {
   async function storage() {
     await connection.queue.allSettled();
     const { items } = await (await connection.store()).call("list");
-    return { usage: items.reduce((sum, { bytes }) => sum + bytes, 0), quota: Infinity, persistent: true };
+    return {
+      usage: items.reduce((sum, { bytes }) => sum + bytes, 0),
+      quota: Infinity,
+      persistent: true,
+    };
   }
   connections.set(storage, connection);
   return { storage, persist: () => Promise.resolve(true) };
@@ -35,17 +45,24 @@ function hostMethods(connection: Connection): Pick<Store, "storage" | "persist">
 
 export function connectionOf(store: Pick<Store, "storage">): Connection {
   const connection = connections.get((Object(store) as typeof store).storage);
-  if (!connection) throw refusal("InvalidArgument", "the store must be one that logkeel-node opened");
+  if (!connection)
+    throw refusal("InvalidArgument", "the store must be one that logkeel-node opened");
   return connection;
 }
 
 /** A path or a URL, as text. An empty one, as from a variable that is not set, would mean the working directory. */
 export function textOf(location: string | URL, what: string): string {
   const text = location instanceof URL ? location.href : location;
-  if (typeof text !== "string" || text === "") throw refusal("InvalidArgument", `${what} must be a path or a URL`);
+  if (typeof text !== "string" || text === "")
+    throw refusal("InvalidArgument", `${what} must be a path or a URL`);
   try {
     return text.startsWith("file://") ? fileURLToPath(text) : text;
   } catch (cause) {
-    throw refusal("InvalidArgument", `${what} is no file's URL: ${messageOf(cause)}`, undefined, cause);
+    throw refusal(
+      "InvalidArgument",
+      `${what} is no file's URL: ${messageOf(cause)}`,
+      undefined,
+      cause,
+    );
   }
 }

@@ -1,4 +1,6 @@
-import type { Durability, ImportOutcome, LogkeelError, Store } from "logkeel" with { "resolution-mode": "import" };
+import type { Durability, ImportOutcome, LogkeelError, Store } from "logkeel" with {
+  "resolution-mode": "import",
+};
 
 /** Options of `openStore`. */
 export interface NodeStoreOptions {

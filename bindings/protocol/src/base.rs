@@ -20,7 +20,7 @@ use crate::declare::{Configure, objects, operations};
 use crate::feed::{Items, OpenFeed};
 use crate::handle::{Handle, Held, Once, kinds};
 use crate::reply::{Later, Maybe, Operation, Reply};
-use crate::value::{Bytes, Ignored, Value};
+use crate::value::{Bytes, Events, Ignored, Value};
 
 /// What only the host knows. A handle on it is the target of the operations that need no store.
 #[derive(Debug)]
@@ -105,20 +105,9 @@ operations! {
     }
 
     // Appends that share a commit: the events of each, and its options. One that is refused stops no other.
-    append(session: Session; events: Vec<Result<Batch>>, options: Vec<Result<AppendOptions>>) -> Later<Vec<Result<Receipt>>> {
-        let (mut batches, mut refusals) = (Vec::new(), Vec::new());
-        for (index, (batch, options)) in events.into_iter().zip(options).enumerate() {
-            match batch.and_then(|batch| Ok(options?.apply(batch))) {
-                Ok(batch) => batches.push(batch),
-                Err(error) => refusals.push((index, error.in_session(session.id()))),
-            }
-        }
-        session.append_each(batches).later_as(|mut results| {
-            for (index, error) in refusals {
-                results.insert(index, Err(error));
-            }
-            results
-        })
+    // Validating takes longer than storing, so it is part of the promise, which a host may run on another thread.
+    append(session: Session; events: Vec<Result<Events>>, options: Vec<Result<AppendOptions>>) -> Later<Vec<Result<Receipt>>> {
+        Later(Box::pin(append_each(session.clone(), events, options)))
     }
     stream(session: Session; after: Option<Cursor>, limit: Option<usize>, salvage: bool) -> Items<Page> {
         Items::of(session.read().with(after, Read::after).with(limit, Read::limit).when(salvage, Read::salvage).stream())
@@ -173,6 +162,25 @@ operations! {
 
     next(feed: OpenFeed) -> Later<Reply> { feed.next() }
     stop(feed: OpenFeed) -> () { feed.stop() }
+}
+
+async fn append_each(
+    session: Session,
+    events: Vec<Result<Events>>,
+    options: Vec<Result<AppendOptions>>,
+) -> Result<Vec<Result<Receipt>>> {
+    let (mut batches, mut refusals) = (Vec::new(), Vec::new());
+    for (index, (events, options)) in events.into_iter().zip(options).enumerate() {
+        match events.and_then(Events::validate).and_then(|batch| Ok(options?.apply(batch))) {
+            Ok(batch) => batches.push(batch),
+            Err(error) => refusals.push((index, error.in_session(session.id()))),
+        }
+    }
+    let mut results = session.append_each(batches).await?;
+    for (index, error) in refusals {
+        results.insert(index, Err(error));
+    }
+    Ok(results)
 }
 
 fn unknown(name: &str, _: &Handle, _: Value<'_>, _: bool) -> Result<Reply> {

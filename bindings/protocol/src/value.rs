@@ -84,6 +84,15 @@ pub(crate) trait Field: Sized {
 /// Bytes, as a field or a reply.
 pub(crate) struct Bytes(pub(crate) Vec<u8>);
 
+/// The texts of a batch's events, which are yet to be validated.
+pub(crate) struct Events(Vec<String>);
+
+impl Events {
+    pub(crate) fn validate(self) -> Result<Batch> {
+        wire::batch(self.0)
+    }
+}
+
 /// A field that the TypeScript side acts on itself, such as an `AbortSignal`.
 pub(crate) struct Ignored;
 
@@ -134,13 +143,15 @@ fields! {
         Value::Bytes(bytes) => Ok(Self(bytes)),
         other => Err(other.refused(name, "a Uint8Array")),
     };
-    [] Batch as "readonly string[]", |value, name| {
+    [] Events as "readonly string[]", |value, name| {
         let Value::List(events) = value else { return Err(value.refused(name, "an array")) };
-        let mut refusal = None;
-        let text = |event: Value<'_>| event.text("a raw event", Error::InvalidEvent).map_err(|error| refusal = Some(error)).ok();
-        let batch = wire::batch(&mut events.map_while(text));
-        refusal.map_or(batch, Err)
+        let mut texts = Vec::new();
+        for event in events {
+            texts.push(event.text("a raw event", Error::InvalidEvent)?);
+        }
+        Ok(Self(texts))
     };
+    [] Batch as Events::typescript(), |value, name| Events::parse(value, name)?.validate();
     [T: Kind] Held<T> as format!("Held<\"{}\">", T::name()), |value, name| {
         let handle = if let Value::Object(object) = &value { object.take_handle() } else { None };
         handle.and_then(Handle::into_inner).map(Self).ok_or_else(|| value.refused(name, "a handle"))

@@ -180,7 +180,7 @@ impl Draft {
     /// rewound or replaced, it fails with `StaleCursor`, unless it is given an `expect`.
     pub fn commit(&self, events: impl IntoIterator<Item: ToJson>) -> Update {
         let mut update = self.session().update().append_all(events);
-        update.draft = Some(self.clone());
+        update.0.draft = Some(self.clone());
         update
     }
 

@@ -52,7 +52,12 @@ pub(super) struct Query {
 
 impl List {
     pub(crate) fn new(store: Store) -> Self {
-        Self(Box::new(Query { store, limit: usize::MAX, after: None, criteria: Criteria::default() }))
+        Self(Box::new(Query {
+            store,
+            limit: usize::MAX,
+            after: None,
+            criteria: Criteria::default(),
+        }))
     }
 
     /// Lists at most this many.

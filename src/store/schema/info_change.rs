@@ -135,10 +135,7 @@ impl InfoChange {
     pub(crate) fn apply(&self, info: &mut Info) -> Result<()> {
         for (name, value) in self.fields.as_ref().map_err(Clone::clone)? {
             let stored = stored_form(name, value, &info.text).map_err(|wanted| {
-                Error::invalid_argument(format!(
-                    "the info's {} {wanted}",
-                    json::quote(name)
-                ))
+                Error::invalid_argument(format!("the info's {} {wanted}", json::quote(name)))
             })?;
             info.set_text(name, (value != "null").then_some(&stored));
         }

@@ -74,7 +74,7 @@ impl Append {
         let update = Update::new(&session, History::Keep).add(batch);
         let update = attachments.into_iter().fold(update, Update::attach);
         session.task(|_| async {
-            let updated = update.run().await?;
+            let updated = update.0.run().await?;
             Ok(Receipt { set_aside: updated.set_aside, ..Receipt::new(updated.cursor, updated.ts) })
         })
     }

@@ -45,7 +45,11 @@ pub(crate) enum History {
 /// the session if need be.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
-pub struct Update {
+pub struct Update(pub(crate) Box<Plan>);
+
+/// What an update is to write. It is boxed since each chained call moves it, which adds up in the wasm.
+#[derive(Debug)]
+pub(crate) struct Plan {
     session: Session,
     history: History,
     batches: Vec<Result<Batch>>,
@@ -58,7 +62,7 @@ pub struct Update {
 
 impl Update {
     pub(crate) fn new(session: &Session, history: History) -> Self {
-        Self {
+        Self(Box::new(Plan {
             session: session.clone(),
             history,
             batches: Vec::new(),
@@ -66,7 +70,7 @@ impl Update {
             draft: None,
             expect: None,
             ts: None,
-        }
+        }))
     }
 
     /// Also appends this event.
@@ -86,7 +90,7 @@ impl Update {
     }
 
     pub(crate) fn add(mut self, batch: Result<Batch>) -> Self {
-        self.batches.push(batch);
+        self.0.batches.push(batch);
         self
     }
 
@@ -104,46 +108,50 @@ impl Update {
     fn mark(mut self, mark: &dyn Fn(Batch) -> Batch) -> Self {
         let has_none =
             || Err(Error::invalid_argument("a turn or a retry key needs an event to mark"));
-        let last = self.batches.pop().filter(|batch| !batch.as_ref().is_ok_and(Batch::is_empty));
+        let last = self.0.batches.pop().filter(|batch| !batch.as_ref().is_ok_and(Batch::is_empty));
         self.add(last.unwrap_or_else(has_none).map(mark))
     }
 
     /// Also changes the info.
     pub fn info(mut self, change: InfoChange) -> Self {
-        self.changes.info = self.changes.info.then(change);
+        self.0.changes.info = self.0.changes.info.then(change);
         self
     }
 
     /// Also writes or removes a document.
     pub fn document(mut self, change: DocumentChange) -> Self {
-        self.changes.add_document(change);
+        self.0.changes.add_document(change);
         self
     }
 
     /// Also stores an attachment.
     pub fn attach(mut self, attachment: Attachment) -> Self {
-        self.changes.attachments.push(attachment.into_pending(&self.session));
+        self.0.changes.attachments.push(attachment.into_pending(&self.0.session));
         self
     }
 
     /// Also removes the attachment with this hash, if there is one. Nothing else does: the store
     /// can't know which events refer to it.
     pub fn detach(mut self, hash: &str) -> Self {
-        self.changes.detached.push(hash.into());
+        self.0.changes.detached.push(hash.into());
         self
     }
 
     /// Changes nothing unless this is the log's last record, and fails with `Conflict` if not.
-    pub fn expect(self, last: impl Into<Cursor>) -> Self {
-        Self { expect: Some(last.into()), ..self }
+    pub fn expect(mut self, last: impl Into<Cursor>) -> Self {
+        self.0.expect = Some(last.into());
+        self
     }
 
     /// Uses this time instead of the backend's.
-    pub fn ts(self, ts: Timestamp) -> Self {
-        Self { ts: Some(ts), ..self }
+    pub fn ts(mut self, ts: Timestamp) -> Self {
+        self.0.ts = Some(ts);
+        self
     }
+}
 
-    pub(super) async fn run(mut self) -> Result<Updated> {
+impl Plan {
+    pub(super) async fn run(mut self: Box<Self>) -> Result<Updated> {
         let result = self.write().await;
         if result.is_err() {
             self.changes.discard_attachments().await;
@@ -280,6 +288,6 @@ impl Update {
 }
 
 runnable!(Update => Updated, |update| {
-    let (draft, task) = (update.draft.clone(), update.session.clone().task(|_| update.run()));
+    let (draft, task) = (update.0.draft.clone(), update.0.session.clone().task(|_| update.0.run()));
     if let Some(draft) = draft { draft.ending_with(task) } else { task }
 });

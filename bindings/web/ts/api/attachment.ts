@@ -45,7 +45,10 @@ export function uploader({ id, core }: SessionContext, attachments: readonly Att
     const uploads: Uploaded[] = [];
     try {
       for (const { blob, mediaType } of files)
-        uploads.push({ upload: await fill("Upload", (await core()).call("upload"), blob, id), mediaType });
+        uploads.push({
+          upload: await fill("Upload", (await core()).call("upload"), blob, id),
+          mediaType,
+        });
       return await commit(uploads);
     } catch (error) {
       // Aborting fails for an upload that the commit has taken over. The engine has removed that one itself.

@@ -8,7 +8,9 @@ type WireInfo<T> = Omit<SessionInfo<T>, "error"> & { error: WireError | null };
 
 /** It changes `info` in place, since copying each of a long list would stall the page. */
 export function infoOf<T>(info: WireInfo<T>): SessionInfo<T> {
-  return (info.error ? Object.assign(info, { error: errorOf(info.error) }) : info) as SessionInfo<T>;
+  return (
+    info.error ? Object.assign(info, { error: errorOf(info.error) }) : info
+  ) as SessionInfo<T>;
 }
 
 export function listingOf<T>(listing: { items: WireInfo<T>[]; next: string | null }): Listing<T> {

@@ -32,7 +32,8 @@ interface Lane {
 /** The lanes of each namespace that has a write under way. The root's are under `undefined`. */
 type Busy = Map<string | undefined, Map<string, Lane>>;
 
-const lastWrites = (lanes?: Map<string, Lane>) => Array.from(lanes?.values() ?? [], (lane) => lane.last);
+const lastWrites = (lanes?: Map<string, Lane>) =>
+  Array.from(lanes?.values() ?? [], (lane) => lane.last);
 
 /** The writes of the root or of one namespace. An idle queue takes no memory, and waits for no other. */
 export class WriteQueue {
@@ -83,7 +84,8 @@ export class WriteQueue {
   #occupy<T>(id: string, result: Promise<T>): Promise<T> {
     const lanes = this.#lanes ?? new Map<string, Lane>();
     const leave = () => {
-      if (lanes.get(id) === lane && lanes.delete(id) && lanes.size === 0) this.#busy.delete(this.#namespace);
+      if (lanes.get(id) === lane && lanes.delete(id) && lanes.size === 0)
+        this.#busy.delete(this.#namespace);
     };
     const lane: Lane = { last: result.then(leave, leave) };
     this.#busy.set(this.#namespace, lanes.set(id, lane));

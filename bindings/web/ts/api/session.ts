@@ -5,7 +5,13 @@ import type { AppendOptions, LogRecord, Page } from "../types/log.js";
 import type { Session } from "../types/session.js";
 import { copyOf, eventTexts } from "../values/checks.js";
 import { prepare } from "./attachment.js";
-import { type Connection, deferred, once, type Schedule, type SessionContext } from "./connection.js";
+import {
+  type Connection,
+  deferred,
+  once,
+  type Schedule,
+  type SessionContext,
+} from "./connection.js";
 import { accumulated, draftOf, draftState } from "./draft.js";
 import { followed, itemsOf, type OpenFeed, type Signal, stoppable } from "./feed.js";
 import { infoOf } from "./info.js";
@@ -17,7 +23,9 @@ export function contextOf(connection: Connection, id: string): SessionContext {
   const { root, store, isNamespace } = connection;
   // In a namespace, this call only checks the ID, since the namespace's engine may not be loaded yet.
   const inRoot = root.call("session", { id });
-  const core = isNamespace ? once(async () => (await store()).call("session", { id })) : () => inRoot;
+  const core = isNamespace
+    ? once(async () => (await store()).call("session", { id }))
+    : () => inRoot;
   return { id, core, isRaw: false, connection };
 }
 
@@ -123,15 +131,16 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
 /** Nothing is awaited before the append is queued, so the caller may change the events afterwards. */
 async function append(context: SessionContext, events: readonly unknown[], given?: AppendOptions) {
   const { id, core, isRaw, connection } = context;
-  if (given === undefined)
-    return connection.queue.append(id, core, eventTexts(events, isRaw, id));
+  if (given === undefined) return connection.queue.append(id, core, eventTexts(events, isRaw, id));
   const { attachments, ...options } = copyOf(given);
   const { expect, ts, turn, key, ...unknown } = options;
   // Attachments need an update. An unknown option still goes to the append, which refuses it.
   if ((attachments ?? null) === null || Object.values(unknown).some((value) => value !== undefined))
     return connection.queue.append(id, core, eventTexts(events, isRaw, id), options);
   const update = { expect, ts, turn, key, attachments };
-  const made = await commit(context, (core, change) => core.call("update", { change }), update, { events });
+  const made = await commit(context, (core, change) => core.call("update", { change }), update, {
+    events,
+  });
   return {
     seq: parseInt(made.cursor, 10),
     ts: made.ts,

@@ -25,7 +25,10 @@ export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<
   const checkNamespace = (name: string) => {
     root.call("checkName", { name });
     if (connection.isNamespace)
-      throw refusal("InvalidArgument", "a namespace can't hold namespaces; use the store that it is in");
+      throw refusal(
+        "InvalidArgument",
+        "a namespace can't hold namespaces; use the store that it is in",
+      );
   };
 
   return {
@@ -34,7 +37,8 @@ export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<
     sessionFromText: (text) => session(root.call("sessionIdFromText", { text })),
     agent: (name) => agentOf(connection, name),
     // An erasure may remove any session, so it keeps its place among the writes to all of them.
-    eraseActor: (name) => deferred((work) => queue.enqueueForAll(work), tools)("eraseActor", { name }),
+    eraseActor: (name) =>
+      deferred((work) => queue.enqueueForAll(work), tools)("eraseActor", { name }),
     namespace(name) {
       checkNamespace(name);
       return storeOf(connectToNamespace(connection, name), host);
@@ -42,11 +46,16 @@ export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<
     namespaces: () => coverNamespaces("namespaces"),
     async removeNamespace(name) {
       checkNamespace(name);
-      return deferred((work) => queue.ofNamespace(name).enqueueForAll(work), tools)("removeNamespace", { name });
+      return deferred((work) => queue.ofNamespace(name).enqueueForAll(work), tools)(
+        "removeNamespace",
+        { name },
+      );
     },
     async list(options) {
       const { limit, after, withDocument, ...filter } = copyOf(options);
-      return listingOf(await read("list", { filter: filterOf(filter), limit, after, withDocument }));
+      return listingOf(
+        await read("list", { filter: filterOf(filter), limit, after, withDocument }),
+      );
     },
     followList(options) {
       const { limit, after, withDocument, signal, ...filter } = copyOf(options);

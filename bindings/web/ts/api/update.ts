@@ -7,7 +7,10 @@ import { copyOf, eventTexts, refusal, stringify } from "../values/checks.js";
 import { uploader } from "./attachment.js";
 import type { SessionContext } from "./connection.js";
 
-export type Send = (core: Ref<"Session">, change: NonNullable<Request<"update">["change"]>) => Promise<Updated>;
+export type Send = (
+  core: Ref<"Session">,
+  change: NonNullable<Request<"update">["change"]>,
+) => Promise<Updated>;
 
 /**
  * Queues an update, which `send` makes. `update` is read before this returns. If `required` is given, it has
@@ -63,7 +66,6 @@ function valueChange({ id, isRaw }: SessionContext, change: DocumentChange) {
     throw refusal("InvalidArgument", "a document's change is { value } or { remove: true }", id);
   const [text] = value === undefined ? [] : eventTexts([value], isRaw, id);
   // In a request, a null value means a removal.
-  if (value === null && isRaw)
-    throw refusal("InvalidEvent", "a raw document must be a string", id);
+  if (value === null && isRaw) throw refusal("InvalidEvent", "a raw document must be a string", id);
   return { ...options, value: text, ...(at === "end" ? { atEnd: true } : { at }) };
 }

@@ -8,7 +8,12 @@
  * @module
  */
 
-import type { SessionKey, SessionStore, SessionStoreEntry, SessionSummaryEntry } from "@anthropic-ai/claude-agent-sdk";
+import type {
+  SessionKey,
+  SessionStore,
+  SessionStoreEntry,
+  SessionSummaryEntry,
+} from "@anthropic-ai/claude-agent-sdk";
 import type { Session, Store } from "logkeel";
 import { Turns, uncontended } from "../shared/order.js";
 import { Transcript } from "./transcript.js";
@@ -28,7 +33,8 @@ const textOf = ({ projectKey, sessionId, subpath }: SessionKey) =>
 
 const mainOf = ({ projectKey, sessionId }: MainKey): MainKey => ({ projectKey, sessionId });
 
-const sessionOf = (store: Store, key: SessionKey) => store.sessionFromText(textOf(key)) as Session<SessionStoreEntry>;
+const sessionOf = (store: Store, key: SessionKey) =>
+  store.sessionFromText(textOf(key)) as Session<SessionStoreEntry>;
 
 /**
  * Keeps each transcript in a session of the store, an entry in each record. Processes may share it. An entry
@@ -59,10 +65,15 @@ export class LogkeelSessionStore implements SessionStore {
         const { projectKey, sessionId, subpath } = key;
         // The subpath is noted first, so that no crash leaves a transcript which a deletion can't find.
         if (subpath !== undefined && transcript.isEmpty)
-          await sessionOf(store, mainOf(key)).update({ documents: { [SUBPATH + subpath]: { value: subpath } } });
+          await sessionOf(store, mainOf(key)).update({
+            documents: { [SUBPATH + subpath]: { value: subpath } },
+          });
         await transcript.append(session, added, {
           info: transcript.isEmpty ? { custom: { projectKey, sessionId, subpath } } : undefined,
-          documents: subpath === undefined ? { [SUMMARY]: { value: transcript.summaryWith(added) } } : undefined,
+          documents:
+            subpath === undefined
+              ? { [SUMMARY]: { value: transcript.summaryWith(added) } }
+              : undefined,
         });
       });
     });
@@ -77,7 +88,9 @@ export class LogkeelSessionStore implements SessionStore {
   }
 
   /** The main transcripts of a project, each with the time of its last append in milliseconds. */
-  async listSessions(projectKey: string): Promise<Pick<SessionSummaryEntry, "sessionId" | "mtime">[]> {
+  async listSessions(
+    projectKey: string,
+  ): Promise<Pick<SessionSummaryEntry, "sessionId" | "mtime">[]> {
     const summaries = await this.listSessionSummaries(projectKey);
     return summaries.map(({ sessionId, mtime }) => ({ sessionId, mtime }));
   }
@@ -85,11 +98,15 @@ export class LogkeelSessionStore implements SessionStore {
   /** The same, with the SDK's summary of each. It reads no transcript. */
   async listSessionSummaries(projectKey: string): Promise<SessionSummaryEntry[]> {
     const store = await this.#store;
-    const { items } = await store.list<SessionSummaryEntry>({ custom: { projectKey }, withDocument: SUMMARY });
+    const { items } = await store.list<SessionSummaryEntry>({
+      custom: { projectKey },
+      withDocument: SUMMARY,
+    });
     return items.flatMap(({ id, document, error }) => {
       if (error) throw error;
       // A fork has its parent's summary, but is not that transcript.
-      const isOwn = document && sessionOf(store, { projectKey, sessionId: document.value.sessionId }).id === id;
+      const isOwn =
+        document && sessionOf(store, { projectKey, sessionId: document.value.sessionId }).id === id;
       return isOwn ? [document.value] : [];
     });
   }
@@ -98,7 +115,9 @@ export class LogkeelSessionStore implements SessionStore {
   listSubkeys(key: MainKey): Promise<string[]> {
     return this.#inTurn(key, async (store) => {
       const subpaths = await notedSubpaths(store, key);
-      const infos = await Promise.all(subpaths.map((subpath) => sessionOf(store, { ...key, subpath }).info()));
+      const infos = await Promise.all(
+        subpaths.map((subpath) => sessionOf(store, { ...key, subpath }).info()),
+      );
       return subpaths.filter((_, index) => infos[index]);
     });
   }
@@ -107,10 +126,13 @@ export class LogkeelSessionStore implements SessionStore {
   delete(key: SessionKey): Promise<void> {
     return this.#inTurn(key, async (store) => {
       if (key.subpath === undefined)
-        for (const subpath of await notedSubpaths(store, key)) await sessionOf(store, { ...key, subpath }).delete();
+        for (const subpath of await notedSubpaths(store, key))
+          await sessionOf(store, { ...key, subpath }).delete();
       await sessionOf(store, key).delete();
       if (key.subpath !== undefined)
-        await sessionOf(store, mainOf(key)).update({ documents: { [SUBPATH + key.subpath]: { remove: true } } });
+        await sessionOf(store, mainOf(key)).update({
+          documents: { [SUBPATH + key.subpath]: { remove: true } },
+        });
     });
   }
 
@@ -131,5 +153,7 @@ export class LogkeelSessionStore implements SessionStore {
 
 async function notedSubpaths(store: Store, key: MainKey): Promise<string[]> {
   const documents = await sessionOf(store, mainOf(key)).documents();
-  return documents.filter(({ name }) => name.startsWith(SUBPATH)).map(({ value }) => value as string);
+  return documents
+    .filter(({ name }) => name.startsWith(SUBPATH))
+    .map(({ value }) => value as string);
 }

@@ -75,7 +75,11 @@ export class Transcript {
   }
 
   /** Fails with `Conflict` if the log has changed since it was read. */
-  async append(session: Session<SessionStoreEntry>, events: SessionStoreEntry[], update: Update): Promise<void> {
+  async append(
+    session: Session<SessionStoreEntry>,
+    events: SessionStoreEntry[],
+    update: Update,
+  ): Promise<void> {
     // Entries with no `uuid` can't show by themselves that a failed append was stored. Its retry key does.
     const text = JSON.stringify(events);
     const retryKey = this.#inDoubt?.text === text ? this.#inDoubt.retryKey : crypto.randomUUID();
