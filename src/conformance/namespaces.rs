@@ -202,7 +202,7 @@ pub(super) async fn a_namespace_outlives_damage_to_its_marker(rig: &Rig) {
     assert_eq!(unsound().await, 2);
 
     // Only the marker had the second name, so a backup must not pass for whole.
-    fails(root.namespaces().await, "Unreadable");
+    assert_eq!(root.namespaces().await.unwrap(), ["ana"]);
     let (mut export, mut archive) = (root.export().stream(), Vec::new());
     let end = loop {
         match export.try_next().await {
@@ -292,4 +292,9 @@ pub(super) async fn the_first_namespace_raises_the_format_even_if_it_is_interrup
         assert!(rig.text(&format!("sessions/{folder}/info.json")).await.contains("\"format\":2"));
     }
     assert_eq!(chat.append(&3).await.unwrap().seq, 3);
+
+    // This is the state after a namespace's folder was copied into a store of format 1.
+    rig.apply(blob("format.json", "{\"logkeel\":1}\n")).await;
+    say(&root.namespace("ana").unwrap(), "said").await;
+    assert_eq!(rig.text("format.json").await, "{\"logkeel\":2}\n");
 }

@@ -125,9 +125,17 @@ test("the list filters by custom, parent and activity, and an actor is erased un
       await Promise.all(filters.map(ids)),
       (await store.search("hi", { custom: { plan: "free" } }).next()).value.session,
       await codeOf(() => store.list({ custom: "pro" })),
+      await codeOf(() => store.list({ custom: { plan: undefined } })),
       (await store.eraseActor("ana")).sessions,
       await ids(),
     ];
   });
-  assert.deepEqual(seen, [["a", "dc", "d", "cb"], "b", "InvalidArgument", ["a", "b"], "dc"]);
+  assert.deepEqual(seen, [
+    ["a", "dc", "d", "cb"],
+    "b",
+    "InvalidArgument",
+    "InvalidArgument",
+    ["a", "b"],
+    "dc",
+  ]);
 });

@@ -1,7 +1,8 @@
 // What only the package for Node has: locations, loading the addon, and other programs' stores.
 
 import assert from "node:assert/strict";
-import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
+import { cpSync, createReadStream, existsSync, readdirSync, writeFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
@@ -30,6 +31,25 @@ test("a location is a path or a URL, and anything else is refused with no passwo
       ({ code, message }) => code === "InvalidArgument" && !message.includes("secret"),
     );
   await assert.rejects(openStore(folder, { backend: "memory" }), { code: "InvalidArgument" });
+});
+
+test("a backup goes to a file and comes back through Node's own streams", async (t) => {
+  const folder = temporaryFolder(t);
+  const [store, backup] = [await openStore(join(folder, "store")), join(folder, "backup.jsonl")];
+  await store.namespace("ana").session("chat").append("hi");
+  await writeFile(backup, store.namespace("ana").export());
+  await store.import(createReadStream(backup));
+  assert.equal((await store.session("chat").read()).records[0].event, "hi");
+
+  await assert.rejects(store.import(createReadStream(`${backup}.typo`)), {
+    code: "Io",
+    message: /ENOENT/,
+  });
+  await assert.rejects(store.import(createReadStream(backup, "utf8")), { code: "InvalidArgument" });
+  await assert.rejects(openStore(backup), {
+    code: "Io",
+    message: /is a file, not a folder.*sqlite:/,
+  });
 });
 
 test("closing a store on SQLite closes its file", async (t) => {

@@ -37,6 +37,10 @@ for (const backend of ["files", "postgres"]) {
       await there.append(key, first);
       await there.append(key, [...first.slice(2), ...second, said("d"), said("d"), title]);
       assert.deepEqual(await here.load(key), [...first, ...second, said("d"), title]);
+
+      const tag = { type: "tag", tag: "kept" };
+      for (const host of [here, there]) await host.append(key, [said("a"), tag]);
+      assert.deepEqual((await here.load(key)).slice(-2), [title, tag]);
     });
 
     test("entries with no uuid may repeat, but not after an append whose answer was lost", async () => {

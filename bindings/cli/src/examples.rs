@@ -58,7 +58,7 @@ pub(crate) const DOC: &str = "Examples:
 
 pub(crate) const REWIND: &str = "Examples:
   logkeel rewind chat-1 7-1a2b3c4d
-  cat answer.jsonl | logkeel rewind chat-1 7 --expect 9 --append";
+  cat answer.jsonl | logkeel rewind chat-1 7 --expect 9-5e6f7a8b --append";
 
 pub(crate) const FORK: &str = "Example:
   logkeel fork chat-1 chat-2 --at 7";

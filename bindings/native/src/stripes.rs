@@ -4,23 +4,23 @@ use std::collections::BTreeSet;
 
 use logkeel_core::backend::{Commit, Key, Write};
 
-/// How many names the path of a session or an agent has, in the root and in a namespace.
-const OWNER_DEPTH: usize = 2;
-const OWNER_DEPTH_IN_NAMESPACE: usize = 4;
+/// How deep the folder of a session or an agent lies: `sessions/a`, or `namespaces/x/sessions/a`.
+const FOLDER_DEPTH: usize = 2;
+const FOLDER_DEPTH_IN_NAMESPACE: usize = 4;
 
-fn owner_depth(key: &Key) -> usize {
-    if key.namespace().is_some() { OWNER_DEPTH_IN_NAMESPACE } else { OWNER_DEPTH }
+fn folder_depth(key: &Key) -> usize {
+    if key.namespace().is_some() { FOLDER_DEPTH_IN_NAMESPACE } else { FOLDER_DEPTH }
 }
 
-/// The session or agent that `key` lies in, if it does. Its objects share a lock.
-pub(crate) fn owner(key: &Key) -> Option<&str> {
-    let (end, _) = key.as_str().match_indices('/').nth(owner_depth(key) - 1)?;
+/// The folder of the session or agent that `key` lies in, if it does. Its objects share a lock.
+pub(crate) fn lock_folder(key: &Key) -> Option<&str> {
+    let (end, _) = key.as_str().match_indices('/').nth(folder_depth(key) - 1)?;
     Some(&key.as_str()[..end])
 }
 
 /// The lock of `key`, among `count`. It must be the same in every process and version.
 pub(crate) fn of_key(key: &Key, count: u32) -> u32 {
-    crc32fast::hash(owner(key).unwrap_or(key.as_str()).as_bytes()) % count
+    crc32fast::hash(lock_folder(key).unwrap_or(key.as_str()).as_bytes()) % count
 }
 
 /// The locks of all that `commit` checks or writes. They are in order, so that two commits can't deadlock.

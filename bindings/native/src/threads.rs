@@ -12,14 +12,15 @@ static RUNNING: Mutex<usize> = Mutex::new(0);
 static ONE_ENDED: Condvar = Condvar::new();
 
 thread_local! {
-    static HAS_PLACE: Cell<bool> = const { Cell::new(false) };
+    /// Whether this thread is running an operation, and so counts in `RUNNING`.
+    static IS_RUNNING_ONE: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Runs an operation that blocks on a thread of its own. It gives that thread up while it waits for
 /// another writer, so that any number can wait and reads still go on.
 pub(crate) fn drive(operation: BoxFuture<'static, ()>) -> BoxFuture<'static, ()> {
-    // One that is part of another is on such a thread already.
-    if HAS_PLACE.get() { operation } else { Box::pin(start(operation)) }
+    // An operation that another operation awaits stays on that one's thread.
+    if IS_RUNNING_ONE.get() { operation } else { Box::pin(start(operation)) }
 }
 
 /// The same, for one that nobody awaits.
@@ -49,14 +50,14 @@ impl Place {
         let running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
         let running = ONE_ENDED.wait_while(running, |running| *running == MOST_RUNNING);
         *running.unwrap_or_else(PoisonError::into_inner) += 1;
-        HAS_PLACE.set(true);
+        IS_RUNNING_ONE.set(true);
         Self
     }
 }
 
 impl Drop for Place {
     fn drop(&mut self) {
-        HAS_PLACE.set(false);
+        IS_RUNNING_ONE.set(false);
         *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
         ONE_ENDED.notify_one();
     }

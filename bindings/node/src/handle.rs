@@ -1,5 +1,7 @@
 //! Handles, and calling an operation on one.
 
+#![expect(clippy::needless_pass_by_value, reason = "napi passes only owned values")]
+
 use std::cell::RefCell;
 use std::sync::{Arc, LazyLock, mpsc};
 
@@ -34,7 +36,6 @@ pub fn host() -> Handle {
 impl Handle {
     /// Runs an operation, and gives its answer or a promise of that.
     #[napi]
-    #[expect(clippy::needless_pass_by_value, reason = "napi passes only owned values")]
     pub fn call<'env>(
         &self,
         env: &'env Env,

@@ -35,7 +35,8 @@ impl Scan {
         let all = self.0.clone();
         jobs::start(env, None, async move {
             let texts: Vec<_> = all.iter().map(describe).collect();
-            answer::json::<()>(Vec::from_iter(texts.iter().map(|text| Verbatim(text))).to_wire())
+            let elements: Vec<_> = texts.iter().map(|text| Verbatim(text)).collect();
+            answer::json::<()>(elements.to_wire())
         })
     }
 

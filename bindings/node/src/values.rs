@@ -12,13 +12,18 @@ use napi_derive::napi;
 /// classed here, to spare a call for each event.
 #[napi(object, object_to_js = false)]
 #[expect(missing_debug_implementations, reason = "a function is not printable")]
-#[expect(missing_docs, clippy::struct_field_names, reason = "that file explains and names them")]
+#[expect(missing_docs, reason = "that file explains and names them")]
 pub struct Inspector<'a> {
     pub kind_of: Function<'a, Unknown<'a>, u8>,
     pub bytes_of: Function<'a, Unknown<'a>, Uint8ArraySlice<'a>>,
     pub elements_of: Function<'a, Unknown<'a>, Array<'a>>,
     pub names_of: Function<'a, Unknown<'a>, Array<'a>>,
 }
+
+// What `kind_of` gives, as in that file's `KINDS`.
+const BYTES: u8 = 6;
+const LIST: u8 = 7;
+const OBJECT: u8 = 8;
 
 /// What converting the values of one call needs.
 #[derive(Clone, Copy)]
@@ -41,9 +46,9 @@ fn try_from_js<'a>(value: Unknown<'a>, context: Context<'a>) -> Result<Value<'a>
         ValueType::String => text(value)?,
         _ if value.is_array()? => Value::List(list(Array::from_unknown(value)?, context)),
         _ => match inspector.kind_of.call(value)? {
-            6 => Value::Bytes(inspector.bytes_of.call(value)?.to_vec()),
-            7 => Value::List(list(inspector.elements_of.call(value)?, context)),
-            8 => Value::Object(Box::new(JsObject { value, context })),
+            BYTES => Value::Bytes(inspector.bytes_of.call(value)?.to_vec()),
+            LIST => Value::List(list(inspector.elements_of.call(value)?, context)),
+            OBJECT => Value::Object(Box::new(JsObject { value, context })),
             _ => Value::Other,
         },
     })

@@ -3,7 +3,7 @@
 import { setImmediate as nextTask } from "node:timers/promises";
 import { bytesOf, elementsOf, kindOf, namesOf } from "../../web/engine/values.js";
 import type { Engine } from "../../web/ts/engine/engine.js";
-import type { Answer, Failure, Handle, Pieces } from "./addon.js";
+import type { Answer, Handle, Pieces } from "./addon.js";
 
 const inspector = { bytesOf, elementsOf, namesOf, kindOf: (value: object) => kindOf(value, 0) };
 
@@ -33,8 +33,8 @@ async function nextPage(stream: Handle): Promise<unknown> {
 /** Turns an answer of the addon into what an engine gives or throws. */
 export function replyOf<T>(answer: Answer<T>): unknown {
   // eslint-disable-next-line @typescript-eslint/only-throw-error -- An engine throws an error's JSON text.
-  if (has(answer, "error")) throw (answer as Failure).error;
-  return has(answer, "shift") ? assemble(answer as Pieces) : answer;
+  if (has(answer, "error")) throw answer.error;
+  return has(answer, "shift") ? assemble(answer) : answer;
 }
 
 function has<K extends string>(value: unknown, member: K): value is Record<K, unknown> {
@@ -43,13 +43,13 @@ function has<K extends string>(value: unknown, member: K): value is Record<K, un
 
 /** Parses a piece at a time, and lets the event loop turn in between. */
 async function assemble(pieces: Pieces): Promise<[unknown]> {
-  const [member, value] = [
-    pieces.member(),
-    JSON.parse(pieces.shift() ?? "") as Record<string, unknown>,
-  ];
+  const member = pieces.member();
+  const value = JSON.parse(pieces.shift() ?? "") as Record<string, unknown>;
   const array = (member === null ? value : value[member]) as unknown[];
-  for (let text; (text = pieces.shift()) !== null; await nextTask())
+  for (let text = pieces.shift(); text !== null; text = pieces.shift()) {
     for (const element of JSON.parse(text) as unknown[]) array.push(element);
+    await nextTask();
+  }
   return [value];
 }
 

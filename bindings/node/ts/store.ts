@@ -10,7 +10,10 @@ import { loadAddon } from "./addon.js";
 import { engine } from "./engine.js";
 import type { NodeStoreOptions } from "./types.js";
 
-/** Each store's connection. Its `storage` is the key, since the store itself doesn't exist yet when that is made. */
+/**
+ * Lets `scan` find the connection behind a store or a namespace. The key is the store's `storage` function, which
+ * is the only part of a store that this package makes itself.
+ */
 const connections = new WeakMap<Store["storage"], Connection>();
 
 export async function open<E, C>(
@@ -18,7 +21,7 @@ export async function open<E, C>(
   given?: NodeStoreOptions,
 ): Promise<Store<E, C>> {
   const { durability = "strict", ...options } = copyOf(given);
-  // The request has these two as well, but a caller may not set them.
+  // These two fields of the request are set below, so the engine wouldn't refuse them as unknown options.
   for (const name of ["name", "backend"])
     if (name in options) throw refusal("InvalidArgument", `there is no option "${name}" here`);
   const request = { ...options, durability, name: textOf(location, "location"), backend: "native" };

@@ -46,7 +46,8 @@ impl Store {
         namespace::open(self, name)
     }
 
-    /// Lists the names of the namespaces, in order.
+    /// Lists the names of the namespaces, in order. One whose name was lost to damage is left to
+    /// [`check`](Self::check).
     pub fn namespaces(&self) -> Task<Vec<String>> {
         self.task(namespace::names)
     }

@@ -6,6 +6,7 @@ use core::mem::take;
 use spin::Mutex;
 
 use super::marker;
+use super::migration::is_raised;
 use crate::backend::{
     Backend, BoxFuture, Capability, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest,
     Outcome, Slice, Span, Write,
@@ -78,6 +79,7 @@ impl Namespace {
     }
 
     /// Turns a commit into one for the root's backend, and creates the namespace if it adds to none.
+    /// A namespace that was copied into a store of format 1 raises that here too.
     async fn outer_commit(
         &self,
         mut commit: Commit,
@@ -93,8 +95,8 @@ impl Namespace {
         let stored = self.read_marker().await?;
         let mut version = stored.as_ref().map(|stored| stored.version);
         let adds = commit.writes.iter().any(|write| !matches!(write, Write::Remove(_)));
-        if let Some(name) =
-            self.name.as_ref().filter(|_| adds && instance_in(stored.as_ref()).is_none())
+        if let Some(name) = self.name.as_ref().filter(|_| adds)
+            && (instance_in(stored.as_ref()).is_none() || !is_raised(&self.root).await?)
         {
             // Creating makes commits of its own, which would wait for the fairness lock.
             *fairness = None;

@@ -75,8 +75,9 @@ async fn read_markers(root: &Store, folders: &[NamespaceKeys]) -> Result<Vec<Sto
 
 pub(crate) async fn names(store: Store) -> Result<Vec<String>> {
     store.require(Capability::Listing)?;
-    let names = all(&store).await?.iter().map(StoredNamespace::known_name).collect::<Result<_>>();
-    Ok(sorted(names?, Ord::cmp))
+    // A namespace whose name is lost must not hide the others. A check or an export reports it.
+    let names = all(&store).await?.into_iter().filter_map(|stored| stored.name);
+    Ok(sorted(names.collect(), Ord::cmp))
 }
 
 pub(crate) async fn remove(root: Store, name: String) -> Result<bool> {

@@ -14,7 +14,7 @@ pub(super) fn parse(keys: &NamespaceKeys, stored: Option<&Slice>) -> Option<Name
     (NamespaceKeys::new(&marker.name).folder == keys.folder).then_some(marker)
 }
 
-/// Whether a namespace has a marker, sound or not, or else anything that a marker should have come before.
+/// A namespace exists if it has a marker, sound or not. If that was lost, its sessions or agents still show it.
 pub(super) async fn exists(root: &Store, keys: &NamespaceKeys, has_marker: bool) -> Result<bool> {
     let holds = async |folder| root.backend.list(&keys.folder.join(&folder)).await;
     Ok(has_marker

@@ -10,9 +10,13 @@ use crate::backend::Span;
 use crate::store::schema::{Format, Info, SessionKeys, info, layout};
 use crate::store::txn::{Attempt, Store, Txn, WHOLE_VALUE, is_damage};
 
+pub(super) async fn is_raised(store: &Store) -> Result<bool> {
+    Ok(store.stated_format().await? == Some(Format::Second))
+}
+
 /// Every step can be repeated, so this also finishes a migration that was killed, or runs beside another.
 pub(super) async fn raise_format(store: &Store) -> Result<()> {
-    if store.stated_format().await? == Some(Format::Second) {
+    if is_raised(store).await? {
         return Ok(());
     }
     // This comes first, so that a database which refuses it is left in format 1.

@@ -277,7 +277,7 @@ pub(crate) struct Show {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Erase {
-    /// The agent that knows the actor; "" for sessions that name none
+    /// The agent that knows the actor; "" for sessions that name none. Or give --all-agents
     #[arg(long, value_name = "NAME", required_unless_present = "all_agents")]
     pub(crate) agent: Option<String>,
 

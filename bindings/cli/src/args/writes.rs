@@ -99,6 +99,14 @@ pub(crate) struct Rewind {
     #[arg(long)]
     pub(crate) append: bool,
 
+    /// Mark the first appended record as the start of a turn
+    #[arg(long, requires = "append")]
+    pub(crate) turn: bool,
+
+    /// Rewind and append only once, however often it is repeated with this key
+    #[arg(long, value_name = "TEXT", requires = "append")]
+    pub(crate) key: Option<String>,
+
     /// Don't ask first. It asks only on a terminal
     #[arg(short, long)]
     pub(crate) yes: bool,
@@ -123,7 +131,7 @@ pub(crate) struct Trim {
     /// The session
     pub(crate) id: String,
 
-    /// Keep at most this many records
+    /// Keep at most this many records. Like the other bounds, it never splits a turn
     #[arg(long, value_name = "N", group = "bounds")]
     pub(crate) records: Option<u64>,
 

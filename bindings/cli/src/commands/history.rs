@@ -29,11 +29,9 @@ pub(crate) fn rewind(store: &Location, args: &Rewind, output: &mut Output) -> Re
         confirm::ask(&format!("Remove the records of {} after {to}?", args.id), output)?;
     }
     let events = if args.append { Input::stdin().all_events(session.id())? } else { Vec::new() };
-    let updated = expect
-        .into_iter()
-        .fold(session.rewind(to), op::Update::expect)
-        .append_all(events)
-        .wait()?;
+    let rewind = expect.into_iter().fold(session.rewind(to), op::Update::expect).append_all(events);
+    let rewind = if args.turn { rewind.turn() } else { rewind };
+    let updated = args.key.as_deref().into_iter().fold(rewind, op::Update::key).wait()?;
     output.note_set_aside(session.id(), updated.set_aside.as_ref());
     output.item(&updated, || format!("{} now ends at {}.", args.id, updated.cursor))
 }

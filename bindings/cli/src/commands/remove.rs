@@ -43,6 +43,11 @@ pub(crate) fn erase(store: &Location, args: &Erase, output: &mut Output) -> Resu
     }
     output.start_work("Erasing", &Measure::Time);
     let store = store.open()?;
+    if !store.namespaces().wait()?.is_empty() {
+        output.note(
+            "this doesn't reach into the store's namespaces; for one of those, add --namespace",
+        );
+    }
     let erased = match agent {
         Some(agent) => store.agent(agent).actor(actor).erase().wait()?,
         None => store.erase_actor(actor).wait()?,

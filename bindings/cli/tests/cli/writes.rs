@@ -83,10 +83,15 @@ fn history_is_rewound_forked_and_trimmed() {
     rig.run("fork chat copy").says(1, "[AlreadyExists]");
     rig.run("rewind chat 2 --expect 3").says(1, "[Conflict]");
     rig.feed("rewind chat 2 --append", "oops\n").says(1, "[InvalidEvent]");
-    rig.feed("rewind chat 2 --expect 4 --append", "\"new\"\n").ok();
+    for _try in 0..2 {
+        rig.feed("rewind chat 2 --expect 4 --append --key again", "\"new\"\n").ok();
+    }
     assert_eq!(one(&rig.run("trim chat --records 2").ok()), json!({ "removed": 1 }));
     assert_eq!(rig.run("read chat --events").ok(), "2\n\"new\"\n");
     assert_eq!(rig.run("read copy --events").ok(), "1\n2\n3\n");
+
+    rig.feed("rewind copy 1 --append --turn", "\"new\"\n").ok();
+    assert_eq!(one(&rig.run("read copy --after 1").ok())["turn"], true);
 
     rig.run("trim chat").says(2, "required");
     for args in ["rewind typo 0", "trim typo --bytes 1"] {
@@ -105,4 +110,6 @@ fn an_actor_is_erased_under_every_agent() {
         one(&rig.run("erase --all-agents --actor ana --yes").ok())["sessions"],
         json!(["a", "b"])
     );
+    rig.run(r#"--namespace hers set d {"actor":"ana"}"#).ok();
+    rig.run("erase --all-agents --actor ana --yes").says(0, "--namespace");
 }

@@ -123,7 +123,8 @@ impl<F: FileSystem> Volume<F> {
     /// Removes the sessions' folders that `commit` has left empty.
     fn prune(&self, commit: &Commit) -> Result<()> {
         // A folder above a session is shared with sessions whose locks this writer doesn't hold, so it stays.
-        for key in commit.writes.iter().map(Write::key).filter(|key| stripes::owner(key).is_some())
+        for key in
+            commit.writes.iter().map(Write::key).filter(|key| stripes::lock_folder(key).is_some())
         {
             let folder = parent(key.as_str());
             let names = || self.fs.list(folder).if_present().context("list", folder);

@@ -24,16 +24,16 @@ mod simulation;
 mod tests;
 mod time_cache;
 
-use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, io};
 
 use logkeel_core::backend::{
     Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest, Outcome, Slice,
     Span, Write,
 };
-use logkeel_core::{Result, Timestamp};
+use logkeel_core::{Error, Result, Timestamp};
 
 use self::burst::Bursts;
 use self::disk::Disk;
@@ -62,6 +62,17 @@ impl Files {
             volume: Volume::new(disk),
             times: TimeCache::default(),
         }
+    }
+
+    /// Opening a store starts with a read, which is where a path that names a file shows.
+    fn with_likely_cause(&self, error: Error) -> Error {
+        let root = self.volume.fs.root();
+        if !root.is_file() {
+            return error;
+        }
+        let advice = "to open a SQLite database, put sqlite: before its path";
+        Error::io(format!("{} is a file, not a folder; {advice}", root.display()))
+            .with_source(io::Error::from(io::ErrorKind::NotADirectory))
     }
 }
 
@@ -165,7 +176,9 @@ impl<F: FileSystem> Backend for Volume<F> {
 
 impl Backend for Files {
     fn read<'a>(&'a self, reads: &'a [(&Key, Span)]) -> BoxFuture<'a, Result<Vec<Option<Slice>>>> {
-        self.volume.read(reads)
+        Box::pin(async {
+            self.volume.read(reads).await.map_err(|error| self.with_likely_cause(error))
+        })
     }
 
     fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {

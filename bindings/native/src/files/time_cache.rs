@@ -18,7 +18,7 @@ use super::disk::Disk;
 use super::fs::{Access, File, FileSystem, IoResult};
 
 const FOLDER: &str = ".cache";
-/// How many listings may be waiting to note their times. An older one only misses its chance to.
+/// How many listings may be waiting to note their times. If an older one is dropped, its times are just not cached.
 const MOST_LISTINGS: usize = 16;
 /// Reading fewer sessions than this is quicker than writing the cache. A small store never has one.
 const FEWEST_NEW: usize = 64;
@@ -38,7 +38,7 @@ struct Listing {
     /// The hashes whose times it asked for.
     unknown: Vec<u64>,
     /// The entries that were still valid.
-    holding: Vec<Entry>,
+    still_valid: Vec<Entry>,
 }
 
 impl TimeCache {
@@ -50,7 +50,7 @@ impl TimeCache {
         let path = path_for(&wanted.folder);
         let cached = load(disk, &path).unwrap_or_default();
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let (mut dated, mut undated, mut holding) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut dated, mut undated, mut still_valid) = (Vec::new(), Vec::new(), Vec::new());
         let folder = wanted.folder.as_str();
         let surveyed = disk.stat_each(folder, wanted.objects, |name, stats| {
             let token = stats.and_then(|stats| {
@@ -62,7 +62,7 @@ impl TimeCache {
             let at = token.and_then(|token| cached.binary_search_by_key(&token, |e| e.0).ok());
             match at.map(|at| cached[at]) {
                 Some(entry @ (_, time)) => {
-                    holding.push(entry);
+                    still_valid.push(entry);
                     dated.extend((time <= wanted.until).then(|| Dated::new(name, Some(time))));
                 }
                 None => undated.push(Dated::unknown(name, token)),
@@ -73,7 +73,7 @@ impl TimeCache {
         if unknown.len() >= FEWEST_NEW {
             let mut listings = self.listings();
             listings.retain(|earlier| earlier.path != path);
-            listings.push_front(Listing { path, unknown, holding });
+            listings.push_front(Listing { path, unknown, still_valid });
             listings.truncate(MOST_LISTINGS);
         }
         if dated.len() > wanted.count {
@@ -90,8 +90,8 @@ impl TimeCache {
         let asker = listings.iter().position(|listing| listing.unknown.contains(&hash));
         let asker = asker.and_then(|at| listings.remove(at));
         drop(listings);
-        if let Some(Listing { path, holding, .. }) = asker {
-            entries.extend(holding);
+        if let Some(Listing { path, still_valid, .. }) = asker {
+            entries.extend(still_valid);
             entries.sort_unstable();
             // A full or read-only disk must not fail a listing.
             save(disk, &path, &entries).ok();

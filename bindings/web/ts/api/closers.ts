@@ -21,7 +21,10 @@ export class Closers {
     };
   }
 
+  /** A failure is thrown only when all have ended, so that one draft can't cut the others short. */
   async close(): Promise<void> {
-    await Promise.all(Array.from(this.#all, async (closer) => closer()));
+    const closing = Array.from(this.#all, async (closer) => closer());
+    await Promise.allSettled(closing);
+    await Promise.all(closing);
   }
 }

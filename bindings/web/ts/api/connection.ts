@@ -32,7 +32,7 @@ export function connect(root: Ref<"Store">, openTools: Connection["tools"]): Con
   return { root, isNamespace: false, store: () => root, tools, queue, closers, close };
 }
 
-/** Only an engine with the tools has namespaces, so that a page which uses none doesn't download them. */
+/** Namespaces are only in the full engine, `tools.wasm`, so that a page which uses none doesn't download them. */
 export function connectToNamespace(parent: Connection, name: string): Connection {
   const [queue, closers] = [parent.queue.ofNamespace(name), new Closers(parent.closers)];
   const tools = once(async () => (await parent.tools()).call("namespace", { name }));

@@ -1,8 +1,7 @@
 // Passing a caller's file to an import or an upload.
 
 import type { All, Ref } from "../engine/engine.js";
-import type { ByteSource } from "../types/log.js";
-import { chunksOf } from "../values/chunks.js";
+import { chunksOf, type Importable } from "../values/chunks.js";
 import { giveWay } from "./pace.js";
 
 /** What takes a file. Each kind has a `push`, which uses up its handle and gives the next, and an `abort`. */
@@ -12,7 +11,7 @@ type Intake = "Upload" | "Import" | "ArchiveImport";
 export async function fill<Start extends Pick<Ref<Intake>, "held">>(
   kind: Intake,
   start: Start,
-  file: ByteSource,
+  file: Importable,
   session?: string,
 ): Promise<Start> {
   const chunks = chunksOf(file, session);

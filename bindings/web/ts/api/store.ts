@@ -20,7 +20,7 @@ export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<
   const settledEverywhere = () => queue.settledEverywhere();
   const asRead: Schedule = (work) => settled().then(work);
   const read = deferred(asRead, store);
-  const coverNamespaces = deferred((work) => settledEverywhere().then(work), tools);
+  const afterAllWrites = deferred((work) => settledEverywhere().then(work), tools);
   const session = (id: string) => sessionOf<E, C>(contextOf(connection, id));
   const checkNamespace = (name: string) => {
     root.call("checkName", { name });
@@ -43,7 +43,7 @@ export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<
       checkNamespace(name);
       return storeOf(connectToNamespace(connection, name), host);
     },
-    namespaces: () => coverNamespaces("namespaces"),
+    namespaces: () => afterAllWrites("namespaces"),
     async removeNamespace(name) {
       checkNamespace(name);
       return deferred((work) => queue.ofNamespace(name).enqueueForAll(work), tools)(
@@ -83,10 +83,10 @@ export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<
     },
     // An import doesn't hold back later writes: its stream may be waiting for one, or be this store's export.
     async import(archive, options) {
-      const start = await coverNamespaces("importArchive", options);
+      const start = await afterAllWrites("importArchive", options);
       return (await fill("ArchiveImport", start, archive)).call("finishArchiveImport");
     },
-    removeExpired: () => coverNamespaces("removeExpired"),
+    removeExpired: () => afterAllWrites("removeExpired"),
     check(given) {
       const options = copyOf(given);
       const open = async () => (await tools()).call("checkAll", options);
@@ -98,7 +98,11 @@ export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<
 }
 
 function filterOf({ custom, ...others }: SessionFilter) {
-  return { ...others, custom: stringify(copyOf(custom, "custom")) };
+  const wanted = copyOf(custom, "custom");
+  // JSON would drop an `undefined`, and the filter would then take every session.
+  if (Object.values(wanted).includes(undefined))
+    throw refusal("InvalidArgument", "a filter's custom can't hold undefined");
+  return { ...others, custom: stringify(wanted) };
 }
 
 /** The sessions to export, each in the one form that the request takes. */

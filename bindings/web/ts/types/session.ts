@@ -104,7 +104,7 @@ export interface Session<E = unknown, C = unknown> {
    * file may also be UTF-16, one JSON array of objects, or pretty-printed objects. An archive is
    * refused: the store's `import` takes that.
    */
-  import(file: ByteSource, options?: ImportOptions): Promise<Imported>;
+  import(file: ByteSource | AsyncIterable<Uint8Array>, options?: ImportOptions): Promise<Imported>;
   /** Checks this session alone, as the store's `check` does. It fails with `NotFound` if there is none. */
   check(): Promise<Checkup>;
   /**

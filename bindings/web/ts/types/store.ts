@@ -60,7 +60,7 @@ export interface Store<E = unknown, C = unknown> {
    * A namespace has no namespaces, so on one this throws `InvalidArgument`.
    */
   namespace(name: string): Store<E, C>;
-  /** Lists the names of the namespaces, in order. */
+  /** Lists the names of the namespaces, in order. One whose name was lost to damage is left to `check`. */
   namespaces(): Promise<string[]>;
   /**
    * Removes a namespace and all that is in it, in one step, and tells whether there was one. Handles that
@@ -89,7 +89,10 @@ export interface Store<E = unknown, C = unknown> {
    * two infos or documents the later wins. If the logs have parted, that session is left as it is,
    * and the import ends with `Diverged`.
    */
-  import(archive: ByteSource, options?: ArchiveImportOptions): Promise<ImportedArchive>;
+  import(
+    archive: ByteSource | AsyncIterable<Uint8Array>,
+    options?: ArchiveImportOptions,
+  ): Promise<ImportedArchive>;
   /** What an agent knows of its actors. A session with an actor and no agent belongs to `""`. */
   agent(name: string): Agent;
   /** Erases the actor of this name under every agent, in one step. It doesn't reach into namespaces. */
@@ -107,7 +110,7 @@ export interface Store<E = unknown, C = unknown> {
   check(options?: Abortable): AsyncIterableIterator<Checkup>;
   /**
    * How much the browser stores for this origin, all its stores together, and whether it may evict that. In
-   * Node, it is the size of this store's logs, with a quota of `Infinity`.
+   * Node, it is the size of this store's logs, without its namespaces', and has a quota of `Infinity`.
    */
   storage(): Promise<StorageUse>;
   /**

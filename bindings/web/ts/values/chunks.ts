@@ -6,12 +6,14 @@ import { messageOf, refusal } from "./checks.js";
 /** The most that goes to the engine at once, so that working through it doesn't stall the page. */
 const CHUNK_BYTES = 256 << 10;
 
-/** It uses a reader, since Safari can't iterate over a stream. */
+/** Any source that an import takes. */
+export type Importable = ByteSource | AsyncIterable<Uint8Array>;
+
 export async function* chunksOf(
-  file: ByteSource,
+  file: Importable,
   session?: string,
 ): AsyncGenerator<Uint8Array, void> {
-  const reader = (isA(file, "getReader") ? file : asBlob(file, session).stream()).getReader();
+  const reader = readerOf(file, session);
   try {
     for (;;) {
       const { done, value } = await reader.read().catch((cause: unknown) => {
@@ -29,6 +31,19 @@ export async function* chunksOf(
   }
 }
 
+interface Reader {
+  read(): Promise<{ done?: boolean | undefined; value?: unknown }>;
+  releaseLock(): void;
+}
+
+/** Safari can't iterate over a web stream, and Node's own streams have no reader. */
+function readerOf(file: Importable, session?: string): Reader {
+  if (isA(file, "getReader")) return file.getReader();
+  if (!isA(file, Symbol.asyncIterator)) return asBlob(file, session).stream().getReader();
+  const chunks = file[Symbol.asyncIterator]();
+  return { read: () => chunks.next(), releaseLock: () => void chunks.return?.() };
+}
+
 /** Bytes are copied, so the caller may change them afterwards. */
 export function asBlob(data: Blob | BufferSource, session?: string): Blob {
   if (isA(data, "stream")) return data;
@@ -38,6 +53,9 @@ export function asBlob(data: Blob | BufferSource, session?: string): Blob {
 }
 
 /** Unlike `instanceof`, this also knows a value from another frame. */
-function isA<T, K extends string>(value: T, member: K): value is Extract<T, Record<K, unknown>> {
+function isA<T, K extends PropertyKey>(
+  value: T,
+  member: K,
+): value is Extract<T, Record<K, unknown>> {
   return Object(value) === value && member in (value as object);
 }

@@ -27,7 +27,7 @@ const MOST_REMEMBERED = 1000;
 
 type MainKey = Pick<SessionKey, "projectKey" | "sessionId">;
 
-/** Different keys give different texts. The SDK's ID comes first, since the start of the text shows in ours. */
+/** Different keys give different texts. The SDK's session ID comes first, so that it shows in the ID that is made from the text. */
 const textOf = ({ projectKey, sessionId, subpath }: SessionKey) =>
   JSON.stringify([sessionId, projectKey, subpath]).slice('["'.length);
 
@@ -38,7 +38,8 @@ const sessionOf = (store: Store, key: SessionKey) =>
 
 /**
  * Keeps each transcript in a session of the store, an entry in each record. Processes may share it. An entry
- * whose `uuid` the transcript has is not stored again, and neither is a batch that is sent again.
+ * whose `uuid` the transcript has is not stored again, and neither is a batch that has such an entry or whose
+ * last append failed.
  */
 export class LogkeelSessionStore implements SessionStore {
   readonly #store: Store | PromiseLike<Store>;

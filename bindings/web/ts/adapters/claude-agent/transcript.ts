@@ -9,13 +9,14 @@ import {
 import type { Cursor, Session, Store, Update } from "logkeel";
 import { hasCode } from "../shared/order.js";
 
-/** The ID of a text is its hash, and unlike Web Crypto that needs no promise. */
+/** `sessionFromText` makes an ID by hashing, and it does so at once, where Web Crypto would give a promise. */
 const hashOf = (value: unknown, store: Store) => store.sessionFromText(JSON.stringify(value)).id;
 
 /** It learns only by reading the log, so it is the same whichever process wrote that. */
 export class Transcript {
   readonly #key: SessionKey;
   #cursor: Cursor | undefined;
+  #lastSeq = 0;
   readonly #seqOfUuid = new Map<string, number>();
   /** The hash of each entry that has no `uuid`. */
   readonly #hashAtSeq = new Map<number, string>();
@@ -40,6 +41,7 @@ export class Transcript {
           else this.#hashAtSeq.set(seq, hashOf(event, store));
         this.#summary = this.summaryWith(records.map(({ event }) => event));
         this.#cursor = cursor;
+        this.#lastSeq = records.at(-1)?.seq ?? this.#lastSeq;
       }
     } catch (error) {
       if (this.#cursor === undefined || !hasCode(error, ["StaleCursor", "Trimmed"])) throw error;
@@ -52,7 +54,8 @@ export class Transcript {
 
   /**
    * The entries of `batch` that are not stored. One with no `uuid`, such as a title, may rightly repeat. So it
-   * counts as stored only if the log has it at the same distance from a stored neighbour in the batch.
+   * counts as stored only in a batch that repeats a `uuid`, and only if the log has it where an earlier copy of
+   * the batch would have put it: in line with the repeated entry, or at the log's end.
    */
   newAmong(batch: readonly SessionStoreEntry[], store: Store): SessionStoreEntry[] {
     // Where the batch would start in the log, going by each of its entries that is stored.
@@ -62,12 +65,16 @@ export class Transcript {
       if (seq) starts.add(seq - index);
     }
     const inBatch = new Set<string>();
-    return batch.filter((entry, index) => {
+    const added = batch.filter((entry, index) => {
       const { uuid } = entry;
       if (uuid) return !this.#seqOfUuid.has(uuid) && !inBatch.has(uuid) && inBatch.add(uuid);
       const hash = starts.size > 0 && hashOf(entry, store);
       return ![...starts].some((start) => this.#hashAtSeq.get(start + index) === hash);
     });
+    const first = this.#lastSeq - added.length + 1;
+    const endsTheLog = (entry: SessionStoreEntry, index: number) =>
+      this.#hashAtSeq.get(first + index) === hashOf(entry, store);
+    return starts.size > 0 && added.every(endsTheLog) ? [] : added;
   }
 
   summaryWith(entries: SessionStoreEntry[]): SessionSummaryEntry {
