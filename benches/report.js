@@ -23,6 +23,7 @@ const COLUMNS = [
   "JSON Lines",
   "written in bulk",
   "floor",
+  "less garbage collection",
 ];
 
 const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];

@@ -156,15 +156,13 @@ need_packages() {
   cp package-lock.json node_modules/.installed-lock.json
 }
 
-# Packs the package in a folder as a tarball of this name. It packs a copy with no `prepare` script, which is
-# for installs from git, and which some versions of npm would run here whatever they are told.
+# Packs the package in a folder as a tarball of this name.
 pack() {
-  local copy
-  copy=$(mktemp -d)
-  cp -R "$1"/{dist,package.json} "$copy"
-  (cd "$copy" && npm pkg delete scripts && npm pack --silent >/dev/null)
-  mv "$copy"/*.tgz "$2"
-  rm -r "$copy"
+  local folder
+  folder=$(mktemp -d)
+  (cd "$1" && npm pack --silent --pack-destination "$folder" >/dev/null)
+  mv "$folder"/*.tgz "$2"
+  rmdir "$folder"
 }
 
 node_tests() { node --test --test-reporter=spec --test-concurrency=1 "$@"; }

@@ -2,7 +2,7 @@
 
 import pg from "pg";
 import { openStore } from "../../bindings/node/dist/index.js";
-import { check, mean, timed } from "../browser/timing.js";
+import { check, mean, pause, timed } from "../browser/timing.js";
 import * as contenders from "./contenders.js";
 import { compare, eventsOf, isWanted, report, withPath, withServer } from "./rig.js";
 
@@ -101,18 +101,27 @@ async function manySessions(url) {
   }
 }
 
-/** The longest that `work` keeps the event loop from turning. */
-async function longestStall(work) {
-  let [last, longest] = [performance.now(), 0];
-  const note = () => {
-    const now = performance.now();
-    [last, longest] = [now, Math.max(longest, now - last)];
-  };
-  const timer = setInterval(note, 1);
+/** The longest that `work` keeps the event loop from turning, with and without the garbage collector's pauses. */
+async function longestStalls(work) {
+  const [turns, pauses] = [[performance.now()], []];
+  const observer = new PerformanceObserver((list) => pauses.push(...list.getEntries()));
+  observer.observe({ type: "gc" });
+  const timer = setInterval(() => turns.push(performance.now()), 1);
   await work();
-  note();
+  turns.push(performance.now());
   clearInterval(timer);
-  return longest;
+  // The observer hears of a pause a moment after it.
+  await pause(50);
+  observer.disconnect();
+
+  let [longest, own] = [0, 0];
+  for (const [index, end] of turns.slice(1).entries()) {
+    const start = turns[index];
+    const within = pauses.filter(({ startTime }) => start <= startTime && startTime < end);
+    const collecting = within.reduce((sum, { duration }) => sum + duration, 0);
+    [longest, own] = [Math.max(longest, end - start), Math.max(own, end - start - collecting)];
+  }
+  return { logkeel: Math.round(longest), "less garbage collection": Math.round(own) };
 }
 
 async function stalls(path) {
@@ -140,7 +149,7 @@ async function stalls(path) {
   for (const [job, work] of Object.entries(jobs))
     report({
       row: `longest stall in ${job}, ms`,
-      values: { logkeel: Math.round(await longestStall(work)) },
+      values: await longestStalls(work),
     });
 }
 

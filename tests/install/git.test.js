@@ -1,4 +1,4 @@
-// Installing from a git URL, which builds both packages from nothing. That takes about a quarter of an hour, so
+// Installing from a git URL, which builds both packages from nothing. That takes about ten minutes, so
 // only `scripts/soak install` runs it. It installs the last commit.
 
 import assert from "node:assert/strict";
@@ -33,7 +33,7 @@ test("without Rust, the install fails and says what it needs", async (t) => {
 
 test("both packages install, and work together", async (t) => {
   const cwd = newProject(t);
-  await run("npm", [...install, repository, `${repository}#path:bindings/node`], { cwd });
+  await run("npm", [...install, repository], { cwd });
   const program = `
     import * as wasm from "logkeel";
     import { openStore } from "logkeel-node";

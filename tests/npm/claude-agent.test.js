@@ -18,8 +18,12 @@ const key = { projectKey: "/a project", sessionId: "Any text" };
 const said = (uuid) => ({ type: "user", uuid });
 const title = { type: "custom-title", customTitle: "Rye" };
 
-for (const backend of ["files", "postgres"]) {
-  const root = await openStore((await placesOn(backend))("store"));
+// These are opened before any test is declared. Otherwise the runner could finish those so far, and stop the server.
+const roots = {};
+for (const backend of ["files", "postgres"])
+  roots[backend] = await openStore((await placesOn(backend))("store"));
+
+for (const [backend, root] of Object.entries(roots)) {
   const empty = () => root.namespace(randomUUID());
 
   describe(`on ${backend}`, () => {
