@@ -1,70 +1,72 @@
-//! Keeps a copy of a session up to date over TCP. Any transport would do: the copy says where it
-//! ends, and the original answers with an archive of what came after.
+//! Keeps two devices in step with a hub over TCP. Any transport that carries a request and its
+//! answer would do, since logkeel only makes and takes the bytes.
 //!
 //! Run it with `cargo run -p logkeel-examples --example sync`.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::time::Duration;
 
-use logkeel::{Cursor, Error, ImportedSession, Store};
+use logkeel::Store;
+use logkeel::limits::SYNC_MESSAGE_BYTES;
+use logkeel::sync::{Device, Hub, Report};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-const SESSION: &str = "chat";
+const PATIENCE: Option<Duration> = Some(Duration::from_secs(30));
 
-/// Answers one request, which is a cursor on a line.
-fn serve(original: &Store, mut connection: TcpStream) -> Result<()> {
-    let mut request = String::new();
-    BufReader::new(&connection).read_line(&mut request)?;
-    let since = |cursor: Cursor| original.export().session_after(SESSION, cursor).stream();
-    let mut archive = since(request.trim().parse()?);
-    loop {
-        match archive.try_next().wait() {
-            Ok(Some(chunk)) => connection.write_all(&chunk)?,
-            Ok(None) => return Ok(()),
-            // Nothing has been sent yet. Given all of it, the copy can tell how the two differ.
-            Err(Error::StaleCursor { .. } | Error::Trimmed { .. }) => {
-                archive = since(Cursor::START);
-            }
-            Err(error) => return Err(error.into()),
-        }
-    }
+/// Answers the one request of a connection. A real hub would first find out whose it is.
+fn answer(hub: &Hub, mut connection: TcpStream) -> Result<()> {
+    let mut request = Vec::new();
+    connection.set_read_timeout(PATIENCE)?;
+    (&connection).take(SYNC_MESSAGE_BYTES as u64 + 1).read_to_end(&mut request)?;
+    Ok(connection.write_all(&hub.answer(request).wait()?.body)?)
 }
 
-fn pull(copy: &Store, original: SocketAddr) -> Result<ImportedSession> {
-    let end = copy.session(SESSION)?.info().wait()?.map_or(Cursor::START, |info| info.cursor);
-    let mut connection = TcpStream::connect(original)?;
-    writeln!(connection, "{end}")?;
-    let (mut import, mut buffer) = (copy.import(), vec![0; 64 << 10]);
-    while let count @ 1.. = connection.read(&mut buffer)? {
-        import = import.push(&buffer[..count]).wait()?;
+/// Runs one round. If it breaks off, it can be run again.
+fn sync(store: &Store, hub: SocketAddr) -> Result<Report> {
+    let mut round = Device::new(store).round();
+    while let Some(request) = round.next_request().wait()? {
+        let (mut connection, mut answer) = (TcpStream::connect(hub)?, Vec::new());
+        connection.set_read_timeout(PATIENCE)?;
+        connection.write_all(&request)?;
+        connection.shutdown(Shutdown::Write)?;
+        connection.read_to_end(&mut answer)?;
+        round.receive(answer);
     }
-    // A connection that broke off fails here, and has stored nothing.
-    Ok(import.finish().wait()?.sessions.pop().ok_or("the archive has no session")?)
+    Ok(round.report())
 }
 
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let original = logkeel::open(folder.path().join("laptop")).wait()?;
-    let copy = logkeel::open(folder.path().join("phone")).wait()?;
-    let (chat, listener) =
-        (original.session(SESSION)?, TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?);
+    let open = |name| logkeel::open(folder.path().join(name)).wait();
+    let (hub, laptop, phone) = (Hub::new(&open("hub")?), open("laptop")?, open("phone")?);
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let address = listener.local_addr()?;
     std::thread::spawn(move || {
-        listener.incoming().try_for_each(|connection| serve(&original, connection?))
+        listener.incoming().try_for_each(|connection| answer(&hub, connection?))
     });
 
-    for messages in [&["hi", "hello"][..], &["how do I feed a starter?"], &[]] {
-        let last = chat.append_all(messages).wait()?.cursor;
-        let pulled = pull(&copy, address)?;
-        println!("{}: {} new, and now at {}", pulled.outcome.name(), pulled.added, pulled.cursor);
-        assert_eq!((pulled.added, pulled.cursor), (messages.len() as u64, last));
-    }
+    let (on_laptop, on_phone) = (laptop.session("chat")?, phone.session("chat")?);
+    on_laptop.append_all(["hi", "hello"]).wait()?;
+    sync(&laptop, address)?;
+    println!("the phone got {} new records", sync(&phone, address)?.records_received);
 
-    chat.append("from the laptop").wait()?;
-    copy.session(SESSION)?.append("from the phone").wait()?;
-    let error = pull(&copy, address).expect_err("the two have parted");
-    println!("{error}");
-    assert!(matches!(error.downcast_ref(), Some(Error::Diverged { .. })));
+    // Both write while they are apart. What reaches the hub first stays live, and the other is a branch.
+    on_laptop.append("from the laptop").wait()?;
+    on_phone.append("from the phone").wait()?;
+    for device in [&laptop, &phone, &laptop] {
+        sync(device, address)?;
+    }
+    for (name, chat) in [("laptop", on_laptop), ("phone", on_phone)] {
+        let branch = chat.branches().wait()?[0].id;
+        let (live, kept) =
+            (chat.tail().limit(1).wait()?, chat.tail().branch(branch).limit(1).wait()?);
+        println!(
+            "on the {name}: {} is live, and {} is a branch",
+            live.records[0].raw(),
+            kept.records[0].raw()
+        );
+    }
     Ok(())
 }

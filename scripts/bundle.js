@@ -32,14 +32,23 @@ const inlineFiles = {
   },
 };
 
-const wasm = gzipSync(readFileSync(`${dist}/tools.wasm`), { level: 9 }).toString("base64");
+/** @param {string} file */
+const inlined = (file) =>
+  JSON.stringify(gzipSync(readFileSync(`${dist}/${file}`), { level: 9 }).toString("base64"));
 
 await Promise.all([
   build({ ...main, entryPoints: [`${source}/index.ts`], define: { BUILD }, sourcemap: true }),
   build({
     ...main,
     entryPoints: { inline: `${source}/index.ts` },
-    define: { BUILD, INLINE_WASM: JSON.stringify(wasm) },
+    define: { BUILD, INLINE_WASM: inlined("tools.wasm") },
+    plugins: [inlineFiles],
+  }),
+  build({ ...main, entryPoints: { sync: `${source}/sync/index.ts` }, sourcemap: true }),
+  build({
+    ...main,
+    entryPoints: { "sync-inline": `${source}/sync/index.ts` },
+    define: { INLINE_WASM: inlined("sync.wasm") },
     plugins: [inlineFiles],
   }),
   build({ ...common, entryPoints: [`${source}/types/model.ts`] }),

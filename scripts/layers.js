@@ -8,16 +8,18 @@ const LAYERS = {
   src: ["conformance", "wire", "model", "store", "backend"],
   "src/store": [
     "api",
+    "sync",
     "archive",
     "catalog",
     "namespace",
     "actor",
     "session",
+    "history",
     "txn",
     "schema",
     "runtime",
   ],
-  "bindings/web/ts": ["adapters", "browser", "api", "engine", "values", "types"],
+  "bindings/web/ts": ["adapters", "sync", "browser", "api", "engine", "values", "types"],
 };
 const CHECKED = [
   "src/store",

@@ -30,6 +30,15 @@ macro_rules! errors {
                 self.texts()[0]
             }
 
+            /// The error with this code and cause, if this version has that code.
+            #[doc(hidden)]
+            pub fn from_code(code: &str, cause: &dyn fmt::Display) -> Option<Self> {
+                match code {
+                    $(stringify!($variant) => Some(Self::$variant(Details::new(cause))),)*
+                    _ => None,
+                }
+            }
+
             /// What else is known of it.
             pub fn details(&self) -> &Details {
                 match self { $(Self::$variant(details))|* => details }
@@ -107,6 +116,14 @@ errors! {
     Timeout: "" _ "; try again, or set a longer timeout",
     /// The storage can't be used here or now.
     Unavailable: "storage is unavailable: " _ "",
+    /// The hub serves another account than the one that this device is bound to.
+    WrongAccount: "" _ "",
+    /// The hub didn't accept the device's credentials.
+    Unauthorized: "" _ "",
+    /// The hub gave no answer.
+    Unreachable: "" _ "",
+    /// A message of the sync protocol was cut short or altered, or is none.
+    InvalidMessage: "" _ "",
     /// Any other failure of the backend.
     Io: "" _ "",
 }
@@ -143,7 +160,9 @@ constructors! {
     newer_format => NewerFormat(what),
     outcome_unknown => OutcomeUnknown(cause),
     storage_full => StorageFull(cause),
+    unauthorized => Unauthorized(cause),
     unavailable => Unavailable(cause),
+    unreachable => Unreachable(cause),
     unreadable => Unreadable(path),
     unsafe_path => UnsafePath(cause),
 }
@@ -329,7 +348,7 @@ impl Details {
         &self.0.subject
     }
 
-    fn cause(&self) -> &str {
+    pub(crate) fn cause(&self) -> &str {
         &self.0.cause
     }
 

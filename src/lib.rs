@@ -65,12 +65,38 @@ pub use json::{Json, ToJson};
 pub use jsonl::clean::Skipped;
 pub use log::{Cursor, Damage, DamageKind, Record, Records};
 pub use store::{
-    Actor, Agent, ArchiveImport, Attachment, Batch, Checkup, Document, DocumentChange, Draft,
-    DraftState, DraftStatus, Erased, Feed, Hit, Import, ImportOutcome, Imported, ImportedArchive,
-    ImportedSession, InfoChange, Listing, Page, Parent, Receipt, Repaired, Session, SessionInfo,
-    SetAside, Store, StoredAttachment, Updated, Upload,
+    Actor, Agent, ArchiveImport, Attachment, Batch, Branch, Checkup, Document, DocumentChange,
+    Draft, DraftState, DraftStatus, Erased, Feed, Hit, Import, ImportOutcome, Imported,
+    ImportedArchive, ImportedSession, InfoChange, Listing, Page, Parent, Receipt, Repaired,
+    Session, SessionInfo, SetAside, Store, StoredAttachment, Updated, Upload,
 };
 pub use time::Timestamp;
+
+/// Keeping copies of a store in step, over any transport. `docs/sync.md` has the rules and the protocol.
+///
+/// A [`Device`](sync::Device) makes requests, and a [`Hub`](sync::Hub) answers them. Any store can be either.
+/// Both take and give bytes, which the caller carries.
+///
+/// ```
+/// use logkeel_core::sync::{Device, Hub};
+/// # use logkeel_core::{Store, backend::Memory};
+/// # let (laptop, server) = (Store::open(Memory::new()).wait()?, Store::open(Memory::new()).wait()?);
+/// laptop.session("chat")?.append("hi").wait()?;
+///
+/// let (hub, mut round) = (Hub::new(&server), Device::new(&laptop).round());
+/// while let Some(request) = round.next_request().wait()? {
+///     round.receive(hub.answer(request).wait()?.body);
+/// }
+/// assert_eq!(round.report().sent, 1);
+/// assert_eq!(server.session("chat")?.read().wait()?.records.len(), 1);
+/// # Ok::<(), logkeel_core::Error>(())
+/// ```
+#[cfg(feature = "sync")]
+pub mod sync {
+    pub use crate::store::sync::{
+        Answer, Conflict, Device, Hub, MEDIA_TYPE, Problem, Report, Round,
+    };
+}
 
 /// Operations: what a [`Store`] or [`Session`] method returns.
 ///
@@ -79,6 +105,7 @@ pub use time::Timestamp;
 /// calling thread. The two can be mixed. A write whose future is dropped is whole or absent.
 pub mod op {
     pub use crate::store::{
-        Append, Export, Facts, Fork, List, Next, Open, Read, Repair, Tail, Task, Trim, Update,
+        Append, Export, Facts, Fork, List, Next, Open, Read, Repair, Switch, Tail, Task, Trim,
+        Update,
     };
 }

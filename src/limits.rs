@@ -30,5 +30,13 @@ pub const SEQ: u64 = (1 << 53) - 1;
 /// [`timeout`](crate::op::Open::timeout).
 pub const TIMEOUT: core::time::Duration = core::time::Duration::from_secs(10);
 
+/// Bytes in one message of [sync](crate::sync). What is larger travels in pieces.
+#[cfg(feature = "sync")]
+pub const SYNC_MESSAGE_BYTES: usize = 4 << 20;
+
+/// Bytes in one run of records that a hub takes in pieces.
+#[cfg(feature = "sync")]
+pub const SYNC_UPLOAD_BYTES: u64 = 8 << 30;
+
 /// The longest line: an event and its envelope.
 pub(crate) const LINE_BYTES: usize = EVENT_BYTES + 1024;

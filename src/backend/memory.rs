@@ -11,7 +11,7 @@ use super::{
     Backend, BoxFuture, Commit, FairnessLock, Guard, Hints, Key, Outcome, Slice, Span, Version,
     Write,
 };
-use crate::{Result, Timestamp};
+use crate::{Result, Timestamp, hash};
 
 /// A backend that keeps everything in memory, for tests and passing sessions. Clones share it.
 #[derive(Clone)]
@@ -60,7 +60,22 @@ impl Memory {
 
     /// An empty backend that takes the time from `clock`.
     pub fn with_clock(clock: fn() -> Timestamp) -> Self {
-        Self { state: Arc::default(), clock }
+        static CREATED: Mutex<u64> = Mutex::new(0);
+        let (state, mut created) = (Arc::<Mutex<State>>::default(), CREATED.lock());
+        *created += 1;
+        // Stores that sync with each other must not share numbers, and this crate has no randomness.
+        let distinct = [*created, clock().as_millis(), Arc::as_ptr(&state).addr() as u64];
+        state.lock().counter = hash::mix(distinct) >> 1;
+        Self { state, clock }
+    }
+
+    /// An empty backend whose generations are the same in every run.
+    #[cfg(test)]
+    pub(crate) fn counting_from(counter: u64) -> Self {
+        Self {
+            state: Arc::new(Mutex::new(State { counter, ..State::default() })),
+            clock: Timestamp::default,
+        }
     }
 
     fn watches(&self) -> Vec<Hints> {

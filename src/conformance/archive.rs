@@ -311,3 +311,24 @@ pub(super) async fn an_archive_is_known_in_any_encoding_and_only_by_its_form(rig
         assert!(!ArchiveImport::is_archive(plain.as_bytes()), "{plain}");
     }
 }
+
+pub(super) async fn copies_that_changed_different_things_both_get_both(rig: &Rig) {
+    let (store, chat, (other, copy)) = (rig.open().await, rig.chat().await, elsewhere().await);
+    let shared = chat.append(&1).await.unwrap().cursor;
+    take(other.import(), &text(store.export()).await).await.unwrap();
+    copy.update().info(InfoChange::new().actor("ana")).await.unwrap();
+    copy.append(&2).await.unwrap();
+    let update = chat.update().info(InfoChange::new().title("bread"));
+    update.document(DocumentChange::put("plan", &1)).attach(Attachment::new([7; 9])).await.unwrap();
+
+    for (from, to) in [(&store, &other), (&other, &store)] {
+        take(to.import(), &text(from.export().session_after("chat", shared)).await).await.unwrap();
+    }
+    for (store, session) in [(store, chat), (other, copy)] {
+        assert_eq!(raws(&session.read().await.unwrap()), ["1", "2"]);
+        assert_eq!(session.info().await.unwrap().unwrap().title.as_deref(), Some("bread"));
+        assert_eq!(session.documents().await.unwrap().len(), 1);
+        assert_eq!(session.attachments().await.unwrap().len(), 1);
+        assert_eq!(store.erase_actor("ana").await.unwrap().sessions, ["chat"]);
+    }
+}

@@ -23,6 +23,7 @@ mod append;
 mod archive;
 mod attachments;
 mod backend;
+mod branches;
 mod connection;
 mod contention;
 mod cost;
@@ -41,6 +42,7 @@ mod retry;
 mod rig;
 mod search;
 mod sessions;
+mod sync;
 mod trim;
 mod turns;
 mod watched;
@@ -51,10 +53,10 @@ use core::pin::Pin;
 use self::rig::Rig;
 #[allow(clippy::wildcard_imports, reason = "the cases are listed once, in the macro below")]
 use self::{
-    actors::*, append::*, archive::*, attachments::*, backend::*, connection::*, contention::*,
-    cost::*, damage::*, documents::*, drafts::*, follow::*, history::*, import::*, info::*,
-    listing::*, namespaces::*, read::*, repair::*, retry::*, search::*, sessions::*, trim::*,
-    turns::*,
+    actors::*, append::*, archive::*, attachments::*, backend::*, branches::*, connection::*,
+    contention::*, cost::*, damage::*, documents::*, drafts::*, follow::*, history::*, import::*,
+    info::*, listing::*, namespaces::*, read::*, repair::*, retry::*, search::*, sessions::*,
+    sync::*, trim::*, turns::*,
 };
 use crate::backend::Backend;
 
@@ -160,6 +162,14 @@ macro_rules! conformance_cases {
             a_fork_has_its_parents_past_and_its_own_future
             a_fork_cannot_outlive_an_erasure
 
+            a_kept_branch_is_read_and_switched_to_with_its_old_cursors
+            a_branch_of_a_branch_keeps_what_it_needs
+            a_trim_removes_the_branches_it_passes_but_not_what_a_replace_kept
+            branches_go_along_in_a_fork_and_an_archive
+            a_search_looks_in_branches_if_it_is_asked
+            a_damaged_branch_is_found_and_repaired_and_spoils_nothing_else
+            keeping_and_switching_cost_what_leaves_and_enters
+
             committing_a_draft_leaves_only_its_final_events
             a_drafts_commit_minds_its_history_and_its_key
             an_interrupted_draft_keeps_its_chunks
@@ -190,7 +200,13 @@ macro_rules! conformance_cases {
             an_export_outlasts_changes_and_damage
             an_imported_actor_gains_facts_and_loses_none
             syncing_both_ways_keeps_secrets_and_the_later_document
+            copies_that_changed_different_things_both_get_both
             what_a_dead_import_staged_is_cleaned_up
+
+            everything_travels_to_a_hub_and_on_to_a_device
+            copies_that_parted_both_keep_both_histories
+            a_round_costs_what_has_changed
+            a_device_hears_of_a_write_by_another_connection_to_the_hub
 
             a_repair_keeps_every_good_record_under_its_own_seq
             a_large_repaired_log_seeks_trims_and_travels

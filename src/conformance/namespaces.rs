@@ -281,8 +281,8 @@ pub(super) async fn the_first_namespace_raises_the_format_even_if_it_is_interrup
         assert_eq!(text(root.export()).await, before.1);
         markers.push(rig.text("format.json").await);
     }
-    assert_eq!(markers[..4], ["{\"logkeel\":2,\"migrating\":true}\n"; 4]);
-    assert_eq!(markers[4..], ["{\"logkeel\":2}\n"]);
+    assert_eq!(markers[..2], ["{\"logkeel\":2,\"migrating\":true}\n"; 2]);
+    assert_eq!(markers[2..], ["{\"logkeel\":2}\n"]);
 
     // A running version 1.0 must find that the log has changed, and then the format in the info.
     assert!(rig.text(LOG).await == log && rig.version(LOG).await != version);

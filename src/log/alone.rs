@@ -18,3 +18,8 @@ pub(crate) fn unseal(bytes: &[u8]) -> Option<(u64, Timestamp, &str)> {
     let line = simdutf8::basic::from_utf8(sealed.bytes).ok()?;
     json::validate(line).ok().map(|()| (sealed.seq, sealed.ts, line))
 }
+
+/// The lines of an object that holds several of these.
+pub(crate) fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty())
+}

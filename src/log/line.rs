@@ -76,6 +76,11 @@ impl<'a> Sealed<'a> {
         parts.into_iter().fold(seed, super::crc) == self.seal.checksum
     }
 
+    /// The cursor that the line states, which is not verified.
+    pub(crate) fn stated_cursor(&self) -> Cursor {
+        Cursor::checked(self.seq, self.seal.checksum)
+    }
+
     /// The cursor of the record before it, if it is the first line of a trimmed log.
     pub(crate) fn trimmed(&self) -> Option<Cursor> {
         let origin = self.seal.origin.filter(|&origin| self.follows(origin))?;

@@ -5,7 +5,7 @@ use core::ops::ControlFlow;
 
 use crate::limits::LINE_BYTES;
 
-const BOM: &[u8] = b"\xEF\xBB\xBF";
+pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// One line. Only LF ends it.
 #[derive(Clone, Copy, Debug)]

@@ -5,7 +5,7 @@ use super::line::{SEQ_OPENING, Sealed};
 use super::lines::Line;
 use super::seal::Seal;
 use super::{Cursor, Damage, DamageKind};
-use crate::json;
+use crate::{Timestamp, json};
 
 /// What a line holds: a record, damage, both (a good record after a gap) or neither (a blank).
 #[derive(Clone, Debug, Default)]
@@ -43,6 +43,11 @@ impl Position {
     /// The cursor of the last good record before it.
     pub fn cursor(&self) -> Cursor {
         self.chain.last()
+    }
+
+    /// The time of that record.
+    pub(crate) fn ts(&self) -> Timestamp {
+        self.chain.ts()
     }
 
     /// Judges the line that starts here, and moves past it.

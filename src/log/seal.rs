@@ -165,7 +165,7 @@ fn split_origin(place: &[u8]) -> (Option<u32>, &[u8]) {
 
 /// Rewrites the sealed `line` to be the first of a trimmed log. `origin` is the checksum of the last line
 /// removed.
-pub(super) fn with_origin(line: &[u8], origin: u32) -> Option<Vec<u8>> {
+pub(crate) fn with_origin(line: &[u8], origin: u32) -> Option<Vec<u8>> {
     let seal = Seal::parse(line)?;
     let (content, place) = seal.marks?;
     let end = line_end(seal.checksum, content, Some(origin), place);

@@ -76,17 +76,26 @@ impl Seek {
 
     /// A search for `cursor` that also skips the records that start before `offset`.
     pub(crate) fn within(end: Bound, cursor: Cursor, offset: u64) -> Self {
+        Self::starting_at(Position::START, end, Goal { cursor, offset })
+    }
+
+    /// A search for `cursor` among the lines from `start` to `end`, which need not be a whole log.
+    pub(crate) fn between(start: Position, end: Bound, cursor: Cursor) -> Self {
+        Self::starting_at(start, end, Goal { cursor, offset: 0 })
+    }
+
+    fn starting_at(start: Position, end: Bound, goal: Goal) -> Self {
         let mut seek = Self {
-            goal: Goal { cursor, offset },
+            goal,
             end,
-            low: Position::START,
+            low: start,
             high: end,
             guesses: 0,
             trimmed: None,
             is_strict: false,
-            start: 0,
-            lines: Lines::at(0),
-            scan: Scan::Walking { position: Position::START, damage: None },
+            start: start.offset,
+            lines: Lines::at(start.offset),
+            scan: Scan::Walking { position: start, damage: None },
         };
         seek.aim();
         seek

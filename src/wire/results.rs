@@ -9,8 +9,8 @@ use super::{Out, Payload, Wire, wire_forms};
 use crate::jsonl::Entry;
 use crate::log::Decoded;
 use crate::{
-    Capability, Checkup, Cursor, Damage, Document, DraftState, DraftStatus, Erased, Error, Hit,
-    ImportOutcome, Imported, ImportedArchive, ImportedSession, Listing, Page, Parent, Receipt,
+    Branch, Capability, Checkup, Cursor, Damage, Document, DraftState, DraftStatus, Erased, Error,
+    Hit, ImportOutcome, Imported, ImportedArchive, ImportedSession, Listing, Page, Parent, Receipt,
     Record, Records, Repaired, SessionId, SessionInfo, SetAside, Skipped, StoredAttachment,
     Timestamp, Updated,
 };
@@ -77,7 +77,8 @@ wire_objects! {
         skipped, torn,
     };
     StoredAttachment: |stored| { hash: stored.hash(), size: stored.size(), mediaType: stored.media_type() };
-    Hit: |hit| { session, seq: hit.cursor.map(Cursor::seq), cursor, snippet };
+    Hit: |hit| { session, seq: hit.cursor.map(Cursor::seq), cursor, snippet } optional { branch: hit.branch };
+    Branch: |branch| { id, from, records, ts };
     Imported: |file| { records, cursor, torn, skipped };
     Skipped: |skipped| { count, first: skipped.first.iter().map(BadLine).collect::<Vec<_>>() };
     BadLine<'_>: |bad| {
@@ -100,6 +101,16 @@ wire_objects! {
             damage: error.details().damage(),
             capability: error.details().capability(),
         };
+}
+
+#[cfg(feature = "sync")]
+wire_objects! {
+    crate::sync::Report: |report| {
+        sent, received, recordsSent: report.records_sent, recordsReceived: report.records_received,
+        erasures, conflicts, problems, deferred, total, done,
+    };
+    crate::sync::Conflict: |conflict| { session, actor, kind, name, value, copy, branch };
+    crate::sync::Problem: |problem| { session, folder, error };
 }
 
 /// Why an import left a line out.

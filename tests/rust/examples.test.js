@@ -20,7 +20,10 @@ test("crash and resume", async () => {
 });
 
 test("sync over TCP", async () => {
-  assert.match(await run(example("sync"), []), /2 new/);
+  assert.match(
+    await run(example("sync"), []),
+    /2 new records\n(.*laptop" is live, and .*phone" is a branch\n){2}$/,
+  );
 });
 
 test("the decoder alone tells records from a torn tail and from damage", (t) => {

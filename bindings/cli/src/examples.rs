@@ -57,8 +57,22 @@ pub(crate) const DOC: &str = "Examples:
   logkeel doc rm chat-1 snapshot --if-version 3";
 
 pub(crate) const REWIND: &str = "Examples:
-  logkeel rewind chat-1 7-1a2b3c4d
+  logkeel rewind chat-1 7-1a2b3c4d --keep
   cat answer.jsonl | logkeel rewind chat-1 7 --expect 9-5e6f7a8b --append";
+
+pub(crate) const BRANCH: &str = "Examples:
+  logkeel branch ls chat-1
+  logkeel read chat-1 --branch 9-5e6f7a8b
+  logkeel branch switch chat-1 9-5e6f7a8b";
+
+pub(crate) const SYNC: &str = "Examples:
+  logkeel sync /mnt/shared/chats --dry-run
+  logkeel sync postgres://db.example/chats --hub-namespace ana
+  logkeel sync http://127.0.0.1:8080 --token correct-horse";
+
+pub(crate) const SERVE: &str = "Examples:
+  logkeel serve --token correct-horse
+  logkeel serve --listen 127.0.0.1:9000 --origin http://localhost:5173 --token correct-horse";
 
 pub(crate) const FORK: &str = "Example:
   logkeel fork chat-1 chat-2 --at 7";

@@ -1,7 +1,7 @@
 //! The store that the command works on.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -64,7 +64,12 @@ impl Location {
     }
 
     fn root(&self) -> Open {
-        self.timeout.into_iter().fold(logkeel::open(&self.store), Open::timeout).durability(
+        self.with_options(&self.store)
+    }
+
+    /// Opens the store at `place` with this one's durability and timeout.
+    pub(crate) fn with_options(&self, place: &Path) -> Open {
+        self.timeout.into_iter().fold(logkeel::open(place), Open::timeout).durability(
             match self.durability {
                 Durability::Strict => logkeel::Durability::Strict,
                 Durability::Relaxed => logkeel::Durability::Relaxed,

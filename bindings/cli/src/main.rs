@@ -24,7 +24,7 @@ use crate::output::Output;
 fn main() -> ExitCode {
     let Args { store, command } = Args::checked().unwrap_or_else(|error| exit_on_usage(&error));
     let mut output = Output::new();
-    logkeel::report_waits(output::note_wait);
+    logkeel::report_waits(output::note_from_anywhere);
     let result = match command {
         Command::Append(args) => commands::append(&store, &args, &mut output),
         Command::Read(args) => commands::read(&store, &args, &mut output),
@@ -37,6 +37,9 @@ fn main() -> ExitCode {
         Command::Set(args) => commands::set(&store, &args, &mut output),
         Command::Doc(args) => commands::doc(&store, &args, &mut output),
         Command::Rewind(args) => commands::rewind(&store, &args, &mut output),
+        Command::Branch(args) => commands::branch(&store, &args, &mut output),
+        Command::Sync(args) => commands::sync(&store, &args, &mut output),
+        Command::Serve(args) => commands::serve(&store, &args, &mut output),
         Command::Fork(args) => commands::fork(&store, &args, &mut output),
         Command::Trim(args) => commands::trim(&store, &args, &mut output),
         Command::Namespace(args) => commands::namespace(&store, &args, &mut output),

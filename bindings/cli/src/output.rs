@@ -106,8 +106,8 @@ impl Output {
     }
 }
 
-/// Tells the user why nothing seems to happen.
-pub(crate) fn note_wait(message: &str) {
+/// Tells the user something from any thread, such as why nothing seems to happen.
+pub(crate) fn note_from_anywhere(message: &str) {
     // A progress bar may be on this line. With standard error gone there is nowhere left to say so.
     let start = if console::Term::stderr().is_term() { "\r\x1b[K" } else { "" };
     writeln!(io::stderr(), "{start}logkeel: {message}").ok();

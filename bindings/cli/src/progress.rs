@@ -12,6 +12,8 @@ pub(crate) enum Measure {
     Share(u64),
     Bytes,
     Sessions,
+    /// Sessions, of a number that the caller sets.
+    SessionsOfTotal,
     Time,
 }
 
@@ -21,6 +23,9 @@ pub(crate) fn start(activity: &'static str, measure: &Measure) -> ProgressBar {
         Measure::Share(total) => (Some(total), "{wide_bar} {bytes}/{total_bytes} {eta}"),
         Measure::Bytes => (None, "{bytes}"),
         Measure::Sessions => (None, "{human_pos} sessions"),
+        Measure::SessionsOfTotal => {
+            (Some(0), "{wide_bar} {human_pos}/{human_len} sessions {elapsed}")
+        }
         Measure::Time => (None, "{elapsed}"),
     };
     let style = ProgressStyle::with_template(&format!("{{spinner}} {activity} {detail}"));

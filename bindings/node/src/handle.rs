@@ -29,7 +29,9 @@ pub struct Handle {
 /// The target of the operations that need no store.
 #[napi]
 pub fn host() -> Handle {
-    Handle::new(Host { connect: |_, location| logkeel::backend_at(location) }.into(), None)
+    let host =
+        Host { connect: |_, location| logkeel::backend_at(location), open: Store::open_shared };
+    Handle::new(host.into(), None)
 }
 
 #[napi]
@@ -48,7 +50,7 @@ impl Handle {
             let held = self.held.borrow();
             let target =
                 held.as_ref().ok_or_else(|| Error::invalid_argument("the handle was used up"))?;
-            logkeel_protocol::tools(
+            logkeel_protocol::sync(
                 &name,
                 target,
                 values::from_js(request, Context { inspector: &inspector, take_handle }),

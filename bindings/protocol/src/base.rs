@@ -27,6 +27,8 @@ use crate::value::{Bytes, Events, Ignored, Value};
 pub struct Host {
     /// Connects to the store `name` on the backend of this kind, such as `indexeddb`.
     pub connect: fn(kind: &str, name: &str) -> Result<Arc<dyn Backend>>,
+    /// Opens a store on that backend.
+    pub open: fn(Arc<dyn Backend>) -> Open,
 }
 
 impl From<Host> for Handle {
@@ -71,11 +73,11 @@ operations! {
         };
         // The store shortens a long timeout, but a timestamp can't be infinite.
         let timeout = timeout.map(|seconds| Timestamp::from_secs_f64(seconds.clamp(0.0, 1e9))).transpose()?;
-        let connect = host.connect;
+        let Host { connect, open } = *host;
         // Making a backend may read certificates from disk, so that is done later too.
         Later(Box::pin(async move {
             let backend = connect(&backend, &name)?;
-            let open = Store::open_shared(backend.clone()).durability(durability).when(readOnly, Open::read_only);
+            let open = open(backend.clone()).durability(durability).when(readOnly, Open::read_only);
             Ok(Held(OpenStore(open.with(timeout.map(Timestamp::since_epoch), Open::timeout).await?, backend)))
         }))
     }
@@ -213,6 +215,7 @@ objects! {
         ts: Option<Timestamp>,
         turn: bool,
         key: Option<String>,
+        keep: bool,
         info: Option<Json>,
         documents: Vec<NamedChange>,
         detach: Vec<String>,
@@ -251,7 +254,10 @@ impl Filter {
 
 impl Change {
     fn commit(self, update: Update) -> Later<Updated> {
-        let update = update.with(self.expect, Update::expect).with(self.ts, Update::ts);
+        let update = update
+            .with(self.expect, Update::expect)
+            .with(self.ts, Update::ts)
+            .when(self.keep, Update::keep);
         let update = update.with(self.events, Update::append_batch).when(self.turn, Update::turn);
         let info = self.info.as_ref().map(InfoChange::from_json);
         let mut update = update.with(self.key.as_deref(), Update::key).with(info, Update::info);

@@ -3,10 +3,11 @@
 use alloc::{string::String, vec::Vec};
 
 use logkeel_core::log::{self, Decoded, Decoder, Encoder, Recovery, Search, Seek};
-use logkeel_core::op::{Export, Facts, Fork, Repair};
+use logkeel_core::op::{Export, Facts, Fork, Repair, Switch};
 use logkeel_core::{
-    ArchiveImport, Checkup, Cursor, Erased, Hit, Import, Imported, ImportedArchive, InfoChange,
-    Json, Repaired, Session, SessionId, StoredAttachment, Timestamp, wire_objects,
+    ArchiveImport, Branch, Checkup, Cursor, Erased, Hit, Import, Imported, ImportedArchive,
+    InfoChange, Json, Repaired, Session, SessionId, StoredAttachment, Timestamp, Updated,
+    wire_objects,
 };
 use spin::Mutex;
 
@@ -26,15 +27,26 @@ kinds! {
 }
 
 operations! {
-    /// Runs any operation, of the tools or of the [base](crate::base()).
+    /// Runs an operation of the tools or of the [base](crate::base()).
     else base::call;
 
     fork(session: Session; id: SessionId, options: ForkOptions) -> Later<()> {
         let fork = session.fork(id).with(options.at, Fork::at);
         fork.with(options.info.as_ref().map(InfoChange::from_json), Fork::info).later_as(drop)
     }
-    search(session: Session; text: String, options: Abortable) -> Items<Hit> { Items::of(session.search(&text)) }
-    searchAll(store: OpenStore; text: String, filter: Filter) -> Items<Hit> { Items::of(filter.of(&store.0).search(&text)) }
+    branches(session: Session) -> Later<Vec<Branch>> { session.branches().later() }
+    onBranch(session: Session; branch: Cursor) -> Held<Session> { Held(session.on_branch(branch)) }
+    switchTo(session: Session; id: Cursor, options: SwitchOptions) -> Later<Updated> {
+        session.switch_to(id).with(options.expect, Switch::expect).later()
+    }
+    removeBranch(session: Session; id: Cursor) -> Later<bool> { session.remove_branch(id).later() }
+    search(session: Session; text: String, options: SearchOptions) -> Items<Hit> {
+        Items::of(if options.branches { session.search_with_branches(&text) } else { session.search(&text) })
+    }
+    searchAll(store: OpenStore; text: String, filter: Filter, branches: bool) -> Items<Hit> {
+        let list = filter.of(&store.0);
+        Items::of(if branches { list.search_with_branches(&text) } else { list.search(&text) })
+    }
     check(session: Session) -> Later<Checkup> { session.check().later() }
     checkAll(store: OpenStore; signal: Ignored) -> Items<Checkup> { Items::of(store.0.check()) }
     repair(session: Session; dryRun: bool, accept: Vec<u64>) -> Later<Repaired> {
@@ -116,7 +128,8 @@ operations! {
 }
 
 objects! {
-    Abortable { signal: Ignored }
+    SearchOptions { signal: Ignored, branches: bool }
+    SwitchOptions { expect: Option<Cursor> }
     ForkOptions { at: Option<Cursor>, info: Option<Json> }
     Chosen { id: SessionId, after: Option<Cursor> }
     ActorName { agent: String, actor: String }

@@ -15,6 +15,7 @@ export { type ErrorCode, type ErrorDetails, LogkeelError } from "./types/error.j
 export type * from "./types/actor.js";
 export type * from "./types/archive.js";
 export type * from "./types/attachment.js";
+export type * from "./types/branch.js";
 export type * from "./types/capability.js";
 export type * from "./types/codec.js";
 export type * from "./types/draft.js";

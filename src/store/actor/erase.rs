@@ -2,9 +2,11 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
+use super::erase_markers;
 use crate::Result;
 use crate::backend::{Capability, Key, Span, Version};
-use crate::store::schema::{ActorKeys, Info, SessionFolder, layout};
+use crate::id::storage_name;
+use crate::store::schema::{ActorKeys, Erasure, Info, SessionFolder, layout};
 use crate::store::txn::{Attempt, Interrupt, Store, Txn, is_damage};
 
 /// How many sessions' infos one call to the backend reads.
@@ -25,18 +27,31 @@ pub struct Erased {
 
 /// Erases `actor` under `agent`, or with none under every agent.
 pub(crate) async fn erase(store: Store, agent: Option<String>, actor: String) -> Result<Erased> {
+    let (agent, actor) = (agent.as_deref().map(storage_name), storage_name(&actor));
+    let marker = Erasure::new(store.backend.unique(), agent.as_deref(), &actor);
+    erase_folders(&store, agent.as_deref(), &actor, marker).await
+}
+
+/// The same, by the names of their folders. It does nothing if the store has `marker` already.
+pub(crate) async fn erase_folders(
+    store: &Store,
+    agent: Option<&str>,
+    actor: &str,
+    marker: Erasure,
+) -> Result<Erased> {
     store.require_writable(Capability::Erasure)?;
-    let erasure = Erasure {
-        store: &store,
+    let eraser = Eraser {
+        store,
         agent,
         actor,
+        marker,
         memberships: Vec::new(),
         owned: Vec::new(),
         busy: Vec::new(),
         has_just_surveyed: false,
         result: Erased::default(),
     };
-    store.txn().run(erasure, |this, txn| Box::pin(this.attempt(txn))).await
+    store.txn().run(eraser, |this, txn| Box::pin(this.attempt(txn))).await
 }
 
 /// What the attempts at an erasure have learnt.
@@ -44,10 +59,12 @@ pub(crate) async fn erase(store: Store, agent: Option<String>, actor: String) ->
 /// Its commit checks the info of every session that it removes, since one may pass to another owner.
 /// Surveying a large store takes so long that a session in use is sure to change meanwhile. So the
 /// sessions that did are read once more, just before the commit.
-struct Erasure<'a> {
+struct Eraser<'a> {
     store: &'a Store,
-    agent: Option<String>,
-    actor: String,
+    /// The names of their folders.
+    agent: Option<&'a str>,
+    actor: &'a str,
+    marker: Erasure,
     /// As they were before the last survey.
     memberships: Vec<Membership>,
     /// In order of their folders' names.
@@ -70,13 +87,14 @@ struct Owned {
     id: String,
     folder: SessionFolder,
     info_version: Version,
+    tombstone: Option<(Key, Vec<u8>)>,
 }
 
 fn find(owned: &[Owned], folder: &str) -> Result<usize, usize> {
     owned.binary_search_by(|one| one.folder.name.as_str().cmp(folder))
 }
 
-impl Erasure<'_> {
+impl Eraser<'_> {
     async fn attempt(&mut self, txn: &mut Txn) -> Attempt<Erased> {
         let store = self.store;
         // Every other attempt skips the survey, to finish under the fairness lock of the last conflict.
@@ -98,8 +116,14 @@ impl Erasure<'_> {
                 txn.remove(&keys.folder);
             }
         }
-        for Owned { folder, info_version, .. } in &self.owned {
+        for Owned { folder, info_version, tombstone, .. } in &self.owned {
             txn.check(&folder.keys.info, Some(*info_version)).remove(&folder.keys.folder);
+            if let Some((key, markers)) = tombstone {
+                txn.put(key, markers.clone());
+            }
+        }
+        if !erase_markers::add(self.marker, txn).await? {
+            return Ok(Erased::default());
         }
         if !txn.pending.writes.is_empty() {
             txn.commit().await?;
@@ -109,12 +133,11 @@ impl Erasure<'_> {
     }
 
     async fn read_memberships(&self) -> Result<Vec<Membership>> {
-        let agents = match &self.agent {
-            Some(agent) => [layout::agent(agent)].into(),
+        let agents = match self.agent {
+            Some(agent) => [layout::agent_in_folder(agent)].into(),
             None => self.store.keys_in(&layout::agents(), layout::is_storage_name).await?,
         };
-        let keys: Vec<_> =
-            agents.iter().map(|agent| ActorKeys::under(agent, &self.actor)).collect();
+        let keys: Vec<_> = agents.iter().map(|agent| ActorKeys::under(agent, self.actor)).collect();
         let reads: Vec<_> = keys.iter().map(|keys| (&keys.joined, Span::Last(0))).collect();
         let joined = self.store.read_all(&reads).await?;
         let versions = joined.into_iter().map(|joined| joined.map(|joined| joined.version));
@@ -154,7 +177,9 @@ impl Erasure<'_> {
                 match found {
                     Ok(Some((info_version, info))) if self.owns(&info) => {
                         let id = folder.id(Some(&info.id)).unwrap_or_else(|| folder.name.clone());
-                        let owned = Owned { id, folder: folder.clone(), info_version };
+                        let tombstone =
+                            erase_markers::tombstone(self.store, &folder.keys, &info).await?;
+                        let owned = Owned { id, folder: folder.clone(), info_version, tombstone };
                         self.owned.insert(at, owned);
                     }
                     Ok(_) => {}
@@ -170,7 +195,8 @@ impl Erasure<'_> {
 
     fn owns(&self, info: &Info) -> bool {
         info.owner().is_some_and(|(agent, actor)| {
-            actor == self.actor && self.agent.as_ref().is_none_or(|wanted| *wanted == agent)
+            storage_name(&actor) == self.actor
+                && self.agent.is_none_or(|wanted| wanted == storage_name(&agent))
         })
     }
 
@@ -179,11 +205,11 @@ impl Erasure<'_> {
         let mut copies = self.store.strays_in(&sessions, SessionFolder::is_name).await?;
         copies
             .retain(|path| is_named_after(path, &sessions, |name| find(&self.owned, name).is_ok()));
-        let own_name = crate::id::storage_name(&self.actor);
         for Membership { agent, .. } in &self.memberships {
             for path in self.store.strays_in(agent, layout::is_storage_name).await? {
-                copies
-                    .extend(is_named_after(&path, agent, |name| name == own_name).then_some(path));
+                copies.extend(
+                    is_named_after(&path, agent, |name| name == self.actor).then_some(path),
+                );
             }
         }
         Ok(copies)

@@ -7,9 +7,9 @@ use crate::store::catalog::{Hit, search};
 use crate::store::runtime::{Feed, Task};
 use crate::store::schema::Document;
 use crate::store::session::{
-    Append, Batch, Checkup, Draft, DraftState, Fork, History, Import, Read, Receipt, Repair,
-    Session, SessionInfo, StoredAttachment, Tail, Trim, Update, Upload, append_each, attachments,
-    check, delete, documents, draft, info,
+    Append, Batch, Branch, Checkup, Draft, DraftState, Fork, History, Import, Read, Receipt,
+    Repair, Session, SessionInfo, StoredAttachment, Switch, Tail, Trim, Update, Upload,
+    append_each, attachments, branches, check, delete, documents, draft, info,
 };
 use crate::{Cursor, Json, Result, ToJson};
 
@@ -56,7 +56,7 @@ impl Session {
 
     /// Starts an update, which writes events, info, documents and attachments in one commit.
     pub fn update(&self) -> Update {
-        Update::new(self, History::Keep)
+        Update::new(self, History::Extend)
     }
 
     /// Replaces the whole history with these events, atomically. The numbering goes on, and every
@@ -70,9 +70,39 @@ impl Session {
     /// [`append`](Update::append) to edit a message, or regenerate an answer, in the same commit.
     ///
     /// The numbering goes on from the cursor, and cursors on what was removed become stale. It fails
-    /// with `StaleCursor` if the record is not there. 0 removes every record. Documents stay.
+    /// with `StaleCursor` if the record is not there. 0 removes every record. Documents and branches stay, and
+    /// [`keep`](Update::keep) makes what it removes a branch too.
     pub fn rewind(&self, to: impl Into<Cursor>) -> Update {
         Update::new(self, History::Rewind(to.into()))
+    }
+
+    /// Lists the branches, in the order in which they leave the log, and then by time. To
+    /// make one, [keep](Update::keep) what a rewind removes.
+    ///
+    /// ```
+    /// # let store = logkeel_core::Store::open(logkeel_core::backend::Memory::new()).wait()?;
+    /// # let chat = store.session("chat")?;
+    /// let asked = chat.append("hi").wait()?.cursor;
+    /// chat.append("hello").wait()?;
+    /// chat.rewind(asked).keep().append("hey").wait()?;
+    ///
+    /// let first = chat.branches().wait()?[0];
+    /// assert_eq!(chat.read().branch(first.id).wait()?.records.events::<&str>()?, ["hi", "hello"]);
+    /// chat.switch_to(first.id).wait()?;
+    /// # Ok::<(), logkeel_core::Error>(())
+    /// ```
+    pub fn branches(&self) -> Task<Vec<Branch>> {
+        self.task(branches::list)
+    }
+
+    /// Makes the branch with this ID the live history, and what was live a branch.
+    pub fn switch_to(&self, id: Cursor) -> Switch {
+        Switch::new(self, id)
+    }
+
+    /// Removes the branch with this ID, except the records that other branches need, and tells whether there was one.
+    pub fn remove_branch(&self, id: Cursor) -> Task<bool> {
+        self.task(|session| branches::remove(session, id))
     }
 
     /// Copies the session to a new one with this ID.
@@ -158,7 +188,12 @@ impl Session {
 
     /// [Searches](crate::op::List::search) this session alone.
     pub fn search(&self, text: &str) -> Feed<Hit> {
-        search::in_session(self, text)
+        search::in_session(self, text, false)
+    }
+
+    /// [`search`](Self::search), in the branches too.
+    pub fn search_with_branches(&self, text: &str) -> Feed<Hit> {
+        search::in_session(self, text, true)
     }
 
     /// [Checks](crate::Store::check) this session alone, and the backend's own files, which it depends on.

@@ -7,6 +7,7 @@ use crate::backend::{Backend, Capability};
 use crate::store::actor::{Agent, Erased, erase};
 use crate::store::archive::{ArchiveImport, Export};
 use crate::store::catalog::{Hit, List, check, expiry};
+use crate::store::history::keep_history;
 use crate::store::namespace;
 use crate::store::runtime::{Feed, Task};
 use crate::store::session::{Checkup, Session};
@@ -20,7 +21,14 @@ impl Store {
 
     /// [`open`](Self::open), for a backend that is chosen at run time or used elsewhere too.
     pub fn open_shared(backend: Arc<dyn Backend>) -> Open {
-        Open::new(backend)
+        Open::new(backend, Some(keep_history))
+    }
+
+    /// [`open_shared`](Self::open_shared), without the code for branches and removal markers. An operation that
+    /// needs that fails with `Unsupported`, and changes nothing.
+    #[doc(hidden)]
+    pub fn open_without_branches(backend: Arc<dyn Backend>) -> Open {
+        Open::new(backend, None)
     }
 
     /// A handle on the session with this ID, which need not exist yet.
@@ -91,7 +99,7 @@ impl Store {
     }
 
     /// Removes the sessions that have been idle for longer than their TTL, here and in every namespace, and counts them. One that
-    /// is written meanwhile stays. Nothing expires unless this is called. It also removes what
+    /// is written meanwhile stays, and on a device so does one that has synced, which its hub expires. Nothing expires unless this is called. It also removes what
     /// imports and other large jobs had staged when they were killed.
     pub fn remove_expired(&self) -> Task<u64> {
         self.task(expiry::remove_expired)

@@ -2,13 +2,13 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
+use super::branches::{any_has_branches, branches_as_of, open_sound_branch};
 use super::lines::{Entry, SessionHeader, Writer};
-use super::secrets;
 use crate::backend::{Capability, Key};
 use crate::log::Seek;
 use crate::store::namespace::{self, unless_removed};
 use crate::store::runtime::{Feed, FeedSender};
-use crate::store::schema::{Document, Info, layout};
+use crate::store::schema::{BranchName, Document, Info, layout, secrets};
 use crate::store::session::{LogCopier, Session, StoredAttachment, attachments};
 use crate::store::txn::{Attempt, Interrupt, STAGE_BYTES, Staging, Store, View, is_damage};
 use crate::{Cursor, Error, Result};
@@ -18,7 +18,7 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// The most of a log's copy that is held in memory. The rest is staged.
 const IN_MEMORY_BYTES: usize = 64 << 20;
 
-/// Makes one JSON Lines archive of sessions: each log byte for byte, with its info, documents and
+/// Makes one JSON Lines archive of sessions: each log byte for byte, with its info, branches, documents and
 /// attachments. An archive of the whole store has its actors and namespaces too. Drafts and torn bytes stay out.
 ///
 /// The same sessions give the same archive on every backend. [`Store::import`] takes it in.
@@ -43,7 +43,7 @@ impl Export {
     }
 
     /// Takes what this session has gained after the cursor, which is where a copy of it ends: the
-    /// later records, the documents and attachments written since, and the info.
+    /// later records, the documents and attachments written since, the info and the branches.
     pub fn session_after(mut self, id: impl AsRef<str>, cursor: impl Into<Cursor>) -> Self {
         self.chosen.get_or_insert_default().push((id.as_ref().into(), cursor.into()));
         self
@@ -95,7 +95,9 @@ impl Exporter {
     async fn run(mut self, chosen: Option<Vec<Chosen>>) -> Result<()> {
         self.store.require(Capability::Events)?;
         if let Some(sessions) = chosen {
-            self.writer.write(&Entry::Start { sessions: sessions.len() as u64, namespaces: 0 });
+            let (count, has_branches) =
+                (sessions.len() as u64, any_has_branches(&self.store, &sessions).await?);
+            self.writer.write(&Entry::Start { sessions: count, namespaces: 0, has_branches });
             self.sessions(sessions, false).await?;
         } else {
             self.whole_store().await?;
@@ -116,7 +118,9 @@ impl Exporter {
             }
         }
         let sessions = parts.iter().map(|(_, _, sessions)| sessions.len() as u64).sum();
-        self.writer.write(&Entry::Start { sessions, namespaces: parts.len() as u64 - 1 });
+        let namespaces = parts.len() as u64 - 1;
+        let has_branches = namespaces == 0 && any_has_branches(&root, &parts[0].2).await?;
+        self.writer.write(&Entry::Start { sessions, namespaces, has_branches });
         for (name, store, sessions) in parts {
             self.store = store;
             let is_in_archive_root = name.is_none();
@@ -202,6 +206,7 @@ impl Exporter {
         };
         // Listed after the log was viewed, so that none of its events lacks its attachment.
         let metas = attachments::meta_keys(session).await?;
+        let branches = branches_as_of(session, &view).await?;
         let (through, range) = (view.end.cursor(), start.offset()..view.end.torn().start);
         // A trim or a rewind interrupted the last attempt, most likely because the archive's reader is slow.
         let is_copied_first =
@@ -220,6 +225,9 @@ impl Exporter {
         while let Some(piece) = log.next().await? {
             self.text(&piece).await;
         }
+        for name in branches {
+            self.branch(session, name).await?;
+        }
         for document in documents.into_iter().filter(|document| document.after >= after.seq) {
             let document = if self.has_secrets { document } else { secrets::remove(document) };
             self.document(&document.name, &document).await?;
@@ -234,6 +242,17 @@ impl Exporter {
             if was_removed || self.unless_damaged(result)?.is_none() {
                 self.writer.write(&Entry::DropAttachment);
             }
+        }
+        Ok(())
+    }
+
+    async fn branch(&mut self, session: &Session, name: BranchName) -> Attempt<()> {
+        let found = open_sound_branch(session, name).await?;
+        let Some(reader) = self.unless_damaged(found)? else { return Ok(()) };
+        self.writer.write(&Entry::Branch(name));
+        for start in (0..reader.len()).step_by(STAGE_BYTES) {
+            self.text(&reader.fetch(start..reader.len().min(start + STAGE_BYTES as u64)).await?)
+                .await;
         }
         Ok(())
     }

@@ -23,8 +23,8 @@ const MOST_NAMED: usize = 10;
 /// Each session is stored whole, once it has matched the archive's hash. So a cut or altered
 /// archive fails with `InvalidArchive`, and leaves only whole sessions.
 ///
-/// A session that the store has is extended, if one log continues the other. Of the two infos, and of
-/// two documents of one name, the later wins. Nothing is removed. If the logs have parted, the
+/// A session that the store has is extended, if one log continues the other. It gains the archive's branches. Of two
+/// values for a field of the info, and of two documents of one name, the later wins. Nothing is removed. If the logs have parted, the
 /// session is left as it is, and [`finish`](Self::finish) fails with `Diverged`.
 ///
 /// Each step takes the import and gives it back, as [`Import`](crate::Import) does.
@@ -194,7 +194,7 @@ impl State {
                 let cause = "an ID can be given only to an archive of one session";
                 return Err(Error::invalid_argument(cause));
             }
-            (Entry::Start { namespaces: 1.., .. }, _) if self.store.is_namespace => {
+            (Entry::Start { namespaces: 1.., .. }, _) if self.store.namespace.is_some() => {
                 let cause = "the archive holds namespaces, so it can't be imported into one";
                 return Err(Error::invalid_argument(cause));
             }
@@ -217,6 +217,7 @@ impl State {
                 self.open = Some(Incoming::Actor(Box::new(IncomingActor::new(&folder)?)));
             }
             (Entry::Document(name), Some(_)) => self.document = Some((name, Vec::new())),
+            (Entry::Branch(name), Some(Incoming::Session(open))) => open.begin_branch(name)?,
             (Entry::Attachment(meta), Some(Incoming::Session(open))) => {
                 open.begin_attachment(meta).await?;
             }

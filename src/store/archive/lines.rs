@@ -9,8 +9,8 @@ use base64::engine::general_purpose::STANDARD;
 use crate::hash::Hasher;
 use crate::jsonl::clean::Encoding;
 use crate::log::{Line, Lines};
-use crate::store::schema::AttachmentMeta;
 use crate::store::schema::format::{ARCHIVE_OPENING, LATEST};
+use crate::store::schema::{AttachmentMeta, BranchName};
 use crate::{Cursor, Details, Error, Result, SessionId, hash, json};
 
 fn invalid(cause: &'static str) -> Error {
@@ -28,6 +28,7 @@ pub(crate) enum Entry {
     Start {
         sessions: u64,
         namespaces: u64,
+        has_branches: bool,
     },
     /// Opens a namespace, by its name. The sessions and actors after its `Close` are that namespace's.
     Namespace(String),
@@ -35,6 +36,8 @@ pub(crate) enum Entry {
     Session(SessionHeader),
     /// Opens an actor, by its folder.
     Actor(String),
+    /// The lines of a branch follow.
+    Branch(BranchName),
     /// The bytes of a document follow.
     Document(String),
     /// The bytes of an attachment follow.
@@ -76,10 +79,10 @@ impl Writer {
         }
         let line = match entry {
             // An archive is in format 1 whenever it can be, so that version 1.0 can import it.
-            Entry::Start { sessions, namespaces: 0 } => {
+            Entry::Start { sessions, namespaces: 0, has_branches: false } => {
                 format!("{ARCHIVE_OPENING}\"format\":1,\"sessions\":{sessions}}}")
             }
-            Entry::Start { sessions, namespaces } => format!(
+            Entry::Start { sessions, namespaces, .. } => format!(
                 "{ARCHIVE_OPENING}\"format\":2,\"sessions\":{sessions},\"namespaces\":{namespaces}}}"
             ),
             Entry::Namespace(name) => single("namespace", name),
@@ -87,6 +90,9 @@ impl Writer {
                 "{{\"session\":\"{id}\",\"after\":\"{after}\",\"through\":\"{through}\",\"info\":{info}}}"
             ),
             Entry::Actor(folder) => single("actor", folder),
+            Entry::Branch(BranchName { after, tip }) => {
+                format!("{{\"branch\":\"{tip}\",\"after\":\"{after}\"}}")
+            }
             Entry::Document(name) => single("document", name),
             Entry::Attachment(AttachmentMeta { hash, size, media_type, after }) => {
                 let line =
@@ -224,6 +230,7 @@ impl Seen {
             }
             "namespace" => Entry::Namespace(text),
             "actor" => Entry::Actor(text),
+            "branch" => Entry::Branch(BranchName::new(cursor("after")?, cursor("branch")?)?),
             "document" => Entry::Document(text),
             "attachment" if hash::is_hash(&text) => Entry::Attachment(AttachmentMeta {
                 hash: text,
@@ -244,8 +251,9 @@ impl Seen {
 
 fn read_start(line: &str) -> Result<Entry> {
     match (count(line, "format"), count(line, "sessions")) {
-        (Some(1..=LATEST), Some(sessions)) => {
-            Ok(Entry::Start { sessions, namespaces: count(line, "namespaces").unwrap_or(0) })
+        (Some(format @ 1..=LATEST), Some(sessions)) => {
+            let namespaces = count(line, "namespaces").unwrap_or(0);
+            Ok(Entry::Start { sessions, namespaces, has_branches: format > 1 })
         }
         (Some(format), _) if format > LATEST => Err(Error::newer_format("the archive")),
         _ => Err(altered()),

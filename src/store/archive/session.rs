@@ -3,13 +3,15 @@
 use alloc::{boxed::Box, vec::Vec};
 use core::ops::ControlFlow;
 
+use super::branches::{IncomingBranches, merge_branches};
 use super::lines::{SessionHeader, altered};
 use super::outcome::{ImportOutcome, ImportedSession};
-use super::secrets;
+use super::unsent::{self, Contents};
 use crate::backend::{Landing, Write};
 use crate::hash::Hasher;
 use crate::log::{End, Lines, Position, Sealed, Seek};
-use crate::store::schema::{AttachmentMeta, Document, Info, info};
+use crate::store::history::{Tree, Verified};
+use crate::store::schema::{AttachmentMeta, BranchName, Document, Info, info, secrets};
 use crate::store::session::{
     PendingAttachment, Session, SideChanges, commit_saving_any_torn_tail, enforce_cap,
 };
@@ -28,7 +30,8 @@ pub(crate) struct IncomingSession {
     /// The bytes of the log that the copy lacks.
     log: Staging,
     destination: Destination,
-    documents: Vec<Document>,
+    branches: IncomingBranches,
+    contents: Contents,
     changes: SideChanges,
 }
 
@@ -50,9 +53,11 @@ enum Plan {
 #[derive(Debug)]
 enum Destination {
     Log,
+    /// The last of the branches.
+    Branch,
     /// The last of the attachments.
     Attachment(Hasher),
-    /// An attachment that the copy has.
+    /// An attachment that the copy has, or anything of a session that has diverged.
     Unwanted,
     Nothing,
 }
@@ -74,7 +79,8 @@ impl IncomingSession {
             plan: Plan::Diverged,
             log: Staging::new(session.staging_area()),
             destination: Destination::Log,
-            documents: Vec::new(),
+            branches: IncomingBranches::default(),
+            contents: Contents::default(),
             changes: SideChanges::default(),
             session,
         };
@@ -115,12 +121,18 @@ impl IncomingSession {
         }
         // A copy that is trimmed past that record can't be compared, and has no use for it.
         let found = view.log.search(Seek::new(self.through, &view.end)).await?;
-        Ok(matches!(found, Ok(_) | Err(Error::Trimmed { .. })))
+        Ok(matches!(found, Ok(_) | Err(Error::Trimmed { .. }))
+            || (view.has_history()
+                && Tree::load(self.session.staging_area(), view)
+                    .await?
+                    .split(self.through)
+                    .await?))
     }
 
     pub(crate) async fn add_bytes(&mut self, bytes: &[u8]) -> Result<()> {
         match (&mut self.destination, self.changes.attachments.last_mut()) {
             (Destination::Log, _) => self.add_to_log(bytes).await,
+            (Destination::Branch, _) => self.branches.push(bytes).await,
             (Destination::Attachment(hasher), Some(pending))
                 if pending.staging.len() + bytes.len() as u64 <= pending.meta.size =>
             {
@@ -159,12 +171,23 @@ impl IncomingSession {
     }
 
     pub(crate) fn add_document(&mut self, document: Document) {
-        self.documents.retain(|earlier| earlier.name != document.name);
-        self.documents.push(document);
+        self.contents.documents.retain(|earlier| earlier.name != document.name);
+        self.contents.documents.push(document);
+    }
+
+    pub(crate) fn begin_branch(&mut self, name: BranchName) -> Result<()> {
+        self.end_attachment()?;
+        self.destination = Destination::Unwanted;
+        if !self.has_diverged() {
+            self.branches.begin(&self.session, name);
+            self.destination = Destination::Branch;
+        }
+        Ok(())
     }
 
     pub(crate) async fn begin_attachment(&mut self, meta: AttachmentMeta) -> Result<()> {
         self.end_attachment()?;
+        self.contents.attachment_hashes.push(meta.hash.clone());
         let stored =
             self.session.store().version(&self.session.keys().attachment(&meta.hash).1).await?;
         if self.has_diverged() || (stored.is_some() && !self.replaces) {
@@ -200,6 +223,7 @@ impl IncomingSession {
 
     pub(crate) async fn discard(&mut self) {
         self.changes.discard_attachments().await;
+        self.branches.discard().await;
         self.log.discard().await;
     }
 
@@ -215,8 +239,11 @@ impl IncomingSession {
             return Ok(None);
         }
         self.log.finish().await?;
-        let mut txn = self.session.store().txn();
-        let imported = txn.run(&mut *self, |this, txn| Box::pin(this.store_in(txn))).await?;
+        let branches = self.branches.finish(self.session.store()).await?;
+        let (mut txn, state) = (self.session.store().txn(), (&mut *self, &branches));
+        let imported =
+            txn.run(state, |(this, branches), txn| Box::pin(this.store_in(branches, txn))).await?;
+        self.branches.discard().await;
         if !matches!(self.plan, Plan::Take) {
             self.log.discard().await;
         }
@@ -225,18 +252,26 @@ impl IncomingSession {
 
     /// `joined` is for the store's log followed by the archive's. It may be large, so it outlasts an attempt
     /// that loses only to a change of the info.
-    async fn store_in(&mut self, txn: &mut Txn) -> Attempt<ImportedSession> {
+    async fn store_in(&mut self, branches: &[Verified], txn: &mut Txn) -> Attempt<ImportedSession> {
         let mut joined = Staging::within(txn, self.session.staging_area());
-        let state = (&mut *self, &mut joined);
-        let imported =
-            txn.run(state, |(this, joined), txn| Box::pin(this.try_store(joined, txn))).await?;
+        let state = (&mut *self, branches, &mut joined);
+        let imported = txn
+            .run(state, |(this, branches, joined), txn| {
+                Box::pin(this.try_store(branches, joined, txn))
+            })
+            .await?;
         if !matches!(self.plan, Plan::Extend) {
             joined.discard().await;
         }
         Ok(imported)
     }
 
-    async fn try_store(&mut self, joined: &mut Staging, txn: &mut Txn) -> Attempt<ImportedSession> {
+    async fn try_store(
+        &mut self,
+        branches: &[Verified],
+        joined: &mut Staging,
+        txn: &mut Txn,
+    ) -> Attempt<ImportedSession> {
         let mut view = self.session.view().await?;
         let (expected, actual) = (self.found.cursor(), view.end.cursor());
         if (expected, self.found.highest_seq()) != (actual, view.end.highest_seq()) {
@@ -251,6 +286,8 @@ impl IncomingSession {
         }
         self.changes.adopted = self.merged_info(&view);
         self.changes.copies = self.later_documents().await?;
+        self.changes.history =
+            merge_branches(&self.session, &view, branches, self.replaces, txn).await?;
 
         let (cursor, added) = match self.plan {
             Plan::Take => (self.through, self.through.seq.saturating_sub(self.info.base())),
@@ -280,8 +317,7 @@ impl IncomingSession {
             }
             return Some(info);
         };
-        let is_later = self.info.get(info::CHANGED) >= stored.get(info::CHANGED);
-        let mut info = if is_later { self.info.clone() } else { stored.clone() };
+        let mut info = stored.merged_with(&self.info);
         info.set_or_clear(info::BASE, if takes_log { self.info.base() } else { stored.base() });
         info.set_or_clear(info::REVISION, stored.revision());
         let is_old = matches!(self.plan, Plan::Ignore)
@@ -295,7 +331,7 @@ impl IncomingSession {
 
     async fn later_documents(&self) -> Result<Vec<Document>> {
         let mut later = Vec::new();
-        for document in &self.documents {
+        for document in &self.contents.documents {
             let key = self.session.keys().document(&document.name);
             match self.session.store().read_document(&key).await {
                 Ok(Some((_, stored))) if self.replaces || document.is_later_than(&stored) => {
@@ -315,6 +351,9 @@ impl IncomingSession {
         self.changes.add_to(txn, session, view, self.through, txn.store.now()).await?;
         if self.replaces {
             self.remove_others(txn).await?;
+        } else if matches!(self.plan, Plan::Take | Plan::Extend) && view.exists() {
+            let ends = (view.end.cursor().seq, self.through.seq);
+            unsent::carry_forward(session, &self.contents, ends, txn).await?;
         }
         let (keep, newline) =
             (view.end.torn().start, if view.end.lacks_newline() { "\n" } else { "" });

@@ -5,10 +5,12 @@ use alloc::{format, string::String};
 use crate::backend::{Capability, Key};
 use crate::store::namespace::{self, StoredNamespace};
 use crate::store::runtime::FeedSender;
-use crate::store::schema::{ActorKeys, NamespaceKeys, SessionFolder, layout};
+use crate::store::schema::{
+    ActorKeys, Erasure, NamespaceKeys, Removal, SessionFolder, SyncState, layout,
+};
 use crate::store::session::{Checkup, Session, check_objects, strays_in_session};
 use crate::store::txn::{Store, is_damage};
-use crate::{Error, Result};
+use crate::{Error, Result, hash};
 
 pub(crate) async fn check(store: Store, sender: FeedSender<Checkup>) -> Result<()> {
     store.require(Capability::Listing)?;
@@ -65,7 +67,21 @@ impl Report<'_> {
 
 async fn check_contents(store: &Store, out: &Report<'_>) -> Result<()> {
     check_sessions(store, out).await?;
-    check_actors(store, out).await
+    check_actors(store, out).await?;
+    check_markers(store, out).await
+}
+
+/// Checks the markers of the sessions and the actors that are gone.
+async fn check_markers(store: &Store, out: &Report<'_>) -> Result<()> {
+    let mut checkup = Checkup::of(&layout::tombstones(), None);
+    checkup
+        .verify(store, &layout::erasures(), |bytes| Erasure::decode_lines(bytes).is_some())
+        .await?;
+    for key in store.keys_in(&layout::tombstones(), |name| hash::parse_hex(name).is_some()).await? {
+        checkup.verify(store, &key, Removal::are_sound).await?;
+    }
+    out.send_if_notable(checkup).await;
+    Ok(())
 }
 
 async fn check_sessions(store: &Store, out: &Report<'_>) -> Result<()> {
@@ -101,6 +117,9 @@ async fn check_actors(store: &Store, out: &Report<'_>) -> Result<()> {
             for (_, key) in keys.documents() {
                 checkup.note(key, store.read_document(key).await)?;
             }
+            checkup
+                .verify(store, &keys.sync_state(), |bytes| SyncState::decode(bytes).is_some())
+                .await?;
             out.send(checkup).await;
         }
     }

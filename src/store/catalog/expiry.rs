@@ -3,12 +3,12 @@
 use alloc::boxed::Box;
 
 use crate::Result;
-use crate::backend::Capability;
+use crate::backend::{Capability, Span};
 use crate::log::FIRST_READ;
 use crate::store::namespace;
-use crate::store::schema::{SessionKeys, info};
+use crate::store::schema::{SessionKeys, info, layout};
 use crate::store::session::draft;
-use crate::store::txn::{Attempt, StagingArea, Store, Txn, View, is_damage};
+use crate::store::txn::{Attempt, HistoryEdit, StagingArea, Store, Txn, View, is_damage};
 
 pub(crate) async fn remove_expired(store: Store) -> Result<u64> {
     store.require_writable(Capability::Expiry)?;
@@ -24,6 +24,7 @@ pub(crate) async fn remove_expired(store: Store) -> Result<u64> {
 }
 
 async fn remove_expired_sessions(store: &Store) -> Result<u64> {
+    store.remove_stale_uploads().await?;
     let mut count = 0;
     for folder in store.session_folders().await? {
         let removed =
@@ -53,8 +54,20 @@ async fn remove_if_expired(keys: &SessionKeys, txn: &mut Txn) -> Attempt<bool> {
     {
         return Ok(false);
     }
+    let area = StagingArea::new(store.clone(), keys.clone());
+    // A device may not have heard of the session's latest activity, so only its hub can tell that it has expired.
+    if view.has_history()
+        && let [Some(_), Some(_)] = store
+            .read([(&layout::account(), Span::Last(0)), (&keys.sync_state(), Span::Last(0))])
+            .await?
+    {
+        return Ok(false);
+    }
     // Any write to the session changes one of these three, and so keeps it from being removed.
     txn.check(&keys.log, view.log.version).check(&keys.info, view.info_version);
     txn.check(&keys.draft(), draft.map(|draft| draft.version));
+    if view.has_history() {
+        txn.keep_history(&area, HistoryEdit::Delete)?.await?;
+    }
     txn.remove(&keys.folder).commit().await.map(|_| true)
 }

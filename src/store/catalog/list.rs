@@ -1,6 +1,6 @@
 //! Listing sessions.
 
-use alloc::{boxed::Box, collections::BTreeSet, format, string::String, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::cmp::Reverse;
 
 use super::describe::{Criteria, Described, Filter, Found};
@@ -58,6 +58,12 @@ impl List {
             after: None,
             criteria: Criteria::default(),
         }))
+    }
+
+    /// The listing, for a caller that is itself an operation.
+    #[cfg(feature = "sync")]
+    pub(crate) fn into_work(self) -> crate::backend::BoxFuture<'static, Result<Listing>> {
+        self.into_task().into_work()
     }
 
     /// Lists at most this many.
@@ -175,12 +181,12 @@ impl Query {
             until: after.map_or(until, |(Reverse(time), _)| time.as_millis().min(until)),
             count: self.limit.saturating_add(2).saturating_mul(2),
         };
-        let (mut found, mut seen) = (Vec::new(), Seen::new());
+        let (mut found, mut seen) = (Vec::new(), Seen::default());
         loop {
             let entries = self.store.backend.latest(&wanted).await?;
             let entries = sorted(entries, |a, b| a.time.map(Reverse).cmp(&b.time.map(Reverse)));
             let (undated, dated) = entries.split_at(entries.partition_point(|e| e.time.is_none()));
-            found.extend(self.describe_undated(undated, &mut seen).await?);
+            found.extend(self.describe_undated(undated, &seen).await?);
 
             let dated = &dated[..dated.partition_point(|entry| entry.time >= Some(since))];
             let mut unread = dated;
@@ -205,17 +211,18 @@ impl Query {
                 while let Some(entry) =
                     (folders.len() < size).then(|| unread.split_off_first()).flatten()
                 {
-                    folders.extend(unseen(entry, &mut seen));
+                    folders.extend(seen.folder_if_new(entry));
                 }
                 found.extend(self.describe(folders).await?);
             }
+            seen = seen.with(&entries[..undated.len() + dated.len()]);
             wanted.count = wanted.count.saturating_mul(4);
         }
     }
 
     /// Describes the sessions whose times the backend doesn't know, and tells it those.
-    async fn describe_undated(&self, undated: &[Dated], seen: &mut Seen) -> Result<Vec<Found>> {
-        let fresh = undated.iter().filter_map(|entry| Some((unseen(entry, seen)?, entry.token)));
+    async fn describe_undated(&self, undated: &[Dated], seen: &Seen) -> Result<Vec<Found>> {
+        let fresh = undated.iter().filter_map(|entry| Some((seen.folder_if_new(entry)?, entry.token)));
         let (folders, tokens): (Vec<_>, Vec<_>) = fresh.unzip();
         let described = self.criteria.describe(&self.store, folders).await?;
         if !self.store.read_only {
@@ -261,11 +268,23 @@ impl Query {
 
 runnable!(List => Listing, |list| list.0.store.clone().task(|_| async move { list.0.run().await }));
 
-/// The names of the folders that a survey has read.
-type Seen = BTreeSet<String>;
+/// The names of the folders that a survey read before its latest query of the index, in order. A `BTreeSet` would
+/// add 1 kB to the gzipped wasm.
+#[derive(Default)]
+struct Seen(Vec<String>);
 
-fn unseen(entry: &Dated, seen: &mut Seen) -> Option<SessionFolder> {
-    seen.insert(entry.name.clone()).then(|| SessionFolder::named(entry.name.clone()))?
+impl Seen {
+    fn with(mut self, entries: &[Dated]) -> Self {
+        for entry in entries {
+            self.0.push(entry.name.clone());
+        }
+        Self(sorted(self.0, Ord::cmp))
+    }
+
+    fn folder_if_new(&self, entry: &Dated) -> Option<SessionFolder> {
+        let is_new = self.0.binary_search(&entry.name).is_err();
+        is_new.then(|| SessionFolder::named(entry.name.clone()))?
+    }
 }
 
 fn parse_page_token(token: &str) -> Result<Rank<'_>> {

@@ -6,13 +6,13 @@ use core::mem::take;
 use spin::Mutex;
 
 use super::marker;
-use super::migration::is_raised;
 use crate::backend::{
     Backend, BoxFuture, Capability, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest,
     Outcome, Slice, Span, Write,
 };
 use crate::store::schema::{NamespaceKeys, NamespaceMarker, layout};
 use crate::store::txn::Store;
+use crate::store::txn::migration::is_raised;
 use crate::{Error, Result, Timestamp};
 
 /// The store of the namespace `name`, which need not exist yet.
@@ -22,13 +22,14 @@ pub(crate) fn open(root: &Store, name: &str) -> Result<Store> {
 }
 
 pub(super) fn open_folder(root: &Store, keys: NamespaceKeys, name: Option<String>) -> Store {
-    let namespace = Namespace { root: root.clone(), keys, name, instance: Mutex::default() };
-    Store { backend: Arc::new(namespace), is_namespace: true, ..root.clone() }
+    let namespace = Some(keys.folder.clone());
+    let backend = Namespace { root: root.clone(), keys, name, instance: Mutex::default() };
+    Store { backend: Arc::new(backend), namespace, ..root.clone() }
 }
 
 pub(super) fn check_is_root(store: &Store) -> Result<()> {
     let cause = "a namespace can't hold namespaces; use the store that it is in";
-    if store.is_namespace { Err(Error::invalid_argument(cause)) } else { Ok(()) }
+    if store.namespace.is_some() { Err(Error::invalid_argument(cause)) } else { Ok(()) }
 }
 
 struct Namespace {
@@ -48,7 +49,11 @@ impl Namespace {
 
     /// The root's key for one of the namespace's. A store and its namespaces have one format.
     fn outer_key(&self, key: &Key) -> Key {
-        if layout::is_format_marker(key) { key.clone() } else { self.keys.folder.join(key) }
+        if layout::is_shared_with_namespaces(key) {
+            key.clone()
+        } else {
+            self.keys.folder.join(key)
+        }
     }
 
     /// Reads the objects and then the start of the marker. Reading that last proves that the objects were not those of a later namespace.

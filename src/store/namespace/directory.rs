@@ -32,7 +32,7 @@ impl StoredNamespace {
 
 /// The namespaces of `store`, in the order of their folders. A namespace has none of its own.
 pub(crate) async fn all(store: &Store) -> Result<Vec<StoredNamespace>> {
-    if store.is_namespace {
+    if store.namespace.is_some() {
         return Ok(Vec::new());
     }
     let folders = store.keys_in(&layout::namespaces(), layout::is_storage_name).await?;
@@ -83,7 +83,14 @@ pub(crate) async fn names(store: Store) -> Result<Vec<String>> {
 pub(crate) async fn remove(root: Store, name: String) -> Result<bool> {
     backend::check_is_root(&root)?;
     root.require_writable(Capability::Erasure)?;
-    root.txn().run(NamespaceKeys::new(&name), |keys, txn| Box::pin(try_remove(keys, txn))).await
+    let keys = NamespaceKeys::new(&name);
+    // The note keeps a device from bringing the namespace back. It counts only once the namespace is gone, so
+    // it can come first, in a commit of its own.
+    if root.version(&keys.folder.join(&layout::erasures())).await?.is_some() {
+        let note = layout::removed_namespace(&keys.folder);
+        root.txn().run(note, |note, txn| Box::pin(txn.put(note, Vec::new()).commit())).await?;
+    }
+    root.txn().run(keys, |keys, txn| Box::pin(try_remove(keys, txn))).await
 }
 
 async fn try_remove(keys: &NamespaceKeys, txn: &mut Txn) -> Attempt<bool> {

@@ -2,10 +2,10 @@
 
 use alloc::boxed::Box;
 
-use super::migration::raise_format;
 use crate::Result;
 use crate::backend::Slice;
 use crate::store::schema::{NamespaceKeys, NamespaceMarker, layout};
+use crate::store::txn::migration::raise_format;
 use crate::store::txn::{Attempt, Store, Txn, WHOLE_VALUE};
 
 /// The marker in `stored`, unless that is damaged or is another namespace's, as in a folder that was copied.

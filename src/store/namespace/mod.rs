@@ -6,7 +6,6 @@
 mod backend;
 mod directory;
 mod marker;
-mod migration;
 
 pub(crate) use backend::open;
 pub(crate) use directory::{StoredNamespace, all, names, remove, unless_removed};

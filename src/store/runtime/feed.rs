@@ -133,6 +133,11 @@ impl<T> Feed<T> {
         Self { state: State::Paused(Producer { backend: backend.clone(), work, pause }), item }
     }
 
+    #[cfg(feature = "sync")]
+    pub(crate) fn ended() -> Self {
+        Self { state: State::Over, item: Arc::default() }
+    }
+
     /// Gives the next item, or `None` at the end. If the future is dropped, the next call gives
     /// that item.
     pub fn try_next(&mut self) -> Next<'_, T> {

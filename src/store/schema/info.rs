@@ -36,6 +36,13 @@ pub(crate) const REVISION: Field<u64> = Field("revision", count);
 /// The store's format, from 2 on. It keeps an earlier version that already has the store open from using
 /// the session.
 pub(crate) const FORMAT: Field<u64> = Field("format", count);
+/// Set once the session has had a branch or has synced, so that removing records takes more than cutting its
+/// log. It is a random number, renewed whenever the branches or the removal markers change.
+pub(crate) const HISTORY: Field<u64> = Field("history", count);
+/// The member that has the stamp of the last change to each field, and to each member of `custom`.
+pub(super) const STAMPS: &str = "stamps";
+/// What tells of the store that a session is in, and so is not copied with it.
+const LOCAL_MEMBERS: [&str; 3] = ["instance", FORMAT.0, HISTORY.0];
 
 #[expect(clippy::unnecessary_wraps, reason = "a field's reader may fail")]
 fn strings(array: &str) -> Option<Vec<String>> {
@@ -103,12 +110,13 @@ impl Info {
     /// The text for an archive. In another store, the session will be another instance, in that store's format.
     pub(crate) fn into_portable(mut self, id: &SessionId) -> String {
         self.set_text("id", Some(&json::quote(id.as_str())));
-        self.set_text("instance", None);
-        self.set_text(FORMAT.0, None);
+        for name in LOCAL_MEMBERS {
+            self.set_text(name, None);
+        }
         self.text
     }
 
-    /// Whether the two have the same members, in any order, apart from their IDs, instances and formats.
+    /// Whether the two have the same members, in any order, apart from their IDs and what is local to a store.
     pub(crate) fn says_the_same_as(&self, other: &Self) -> bool {
         let [own, other] = [self, other].map(|info| info.clone().into_portable(&self.id));
         own.len() == other.len()
@@ -143,16 +151,21 @@ impl Info {
         self.set_text(name, Some(&*value.to_string()).filter(|&text| text != "0"));
     }
 
-    pub(super) fn set_text(&mut self, name: &str, value: Option<&str>) {
+    pub(crate) fn set_text(&mut self, name: &str, value: Option<&str>) {
         self.text = json::with(&self.text, name, value);
     }
 
-    /// Takes every member of `other`, except the ID, the instance and the format.
+    /// Takes every member of `other`, except the ID and what is local to a store.
     pub(crate) fn adopt(&mut self, other: &Self) {
-        let format = self.get(FORMAT);
-        self.text = json::with(&other.text, "id", Some(&json::quote(self.id.as_str())));
-        self.set_text("instance", Some(&format!("\"{:016x}\"", self.instance)));
-        self.set_or_clear(FORMAT, format.unwrap_or(0));
+        let own = core::mem::replace(&mut self.text, other.text.clone());
+        for name in ["id"].into_iter().chain(LOCAL_MEMBERS) {
+            self.set_text(name, json::get(&own, name));
+        }
+    }
+
+    /// The JSON text of a member.
+    pub(crate) fn member(&self, name: &str) -> Option<&str> {
+        json::get(&self.text, name)
     }
 
     /// The info that a fork of the session `parent` at `cursor` starts with.

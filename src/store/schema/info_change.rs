@@ -4,7 +4,7 @@ use alloc::string::{String, ToString};
 use alloc::{format, vec::Vec};
 use core::time::Duration;
 
-use super::info::Info;
+use super::info::{Info, STAMPS};
 use crate::{Error, Json, Result, Timestamp, ToJson, json};
 
 /// Some fields of a session's info to set, or to clear with `None`. The others stay as they are,
@@ -132,13 +132,24 @@ impl InfoChange {
         self.fields.as_ref().is_ok_and(Vec::is_empty)
     }
 
-    pub(crate) fn apply(&self, info: &mut Info) -> Result<()> {
+    /// Makes the change, and gives `stamp` to each field that it sets or clears.
+    pub(crate) fn apply(&self, info: &mut Info, stamp: Timestamp) -> Result<()> {
+        let (mut stamps, stamp) =
+            (String::from(info.member(STAMPS).unwrap_or("{}")), stamp.to_string());
         for (name, value) in self.fields.as_ref().map_err(Clone::clone)? {
+            if name == "custom" && value != "null" {
+                for member in json::members(value) {
+                    stamps = json::with(&stamps, &custom_stamp(member.name), Some(&stamp));
+                }
+            } else {
+                stamps = json::with(&stamps, name, Some(&stamp));
+            }
             let stored = stored_form(name, value, &info.text).map_err(|wanted| {
                 Error::invalid_argument(format!("the info's {} {wanted}", json::quote(name)))
             })?;
             info.set_text(name, (value != "null").then_some(&stored));
         }
+        info.set_text(STAMPS, Some(&stamps));
         // An info that grew past the limits could not be read back.
         json::compact_valid(&info.text).map(drop)
     }
@@ -148,6 +159,17 @@ impl Default for InfoChange {
     fn default() -> Self {
         Self::new()
     }
+}
+
+/// The name under which the stamp of a member of `custom` is kept, given the member's quoted name.
+pub(super) fn custom_stamp(quoted: &str) -> String {
+    ["custom.", &json::string(quoted).unwrap_or_default()].concat()
+}
+
+/// Whether a caller could have set the field `name` to the JSON text `value`.
+#[cfg(feature = "sync")]
+pub(crate) fn is_valid_field(name: &str, value: &str) -> bool {
+    stored_form(name, value, "{}").is_ok()
 }
 
 /// What setting a field of `info` to `value` stores, or what is wrong with that.

@@ -2,6 +2,7 @@
 
 use alloc::{format, string::String};
 
+use super::branch::BranchName;
 use crate::backend::{Key, NAMESPACES};
 use crate::id::storage_name;
 use crate::{SessionId, hash};
@@ -14,7 +15,13 @@ const AGENTS: &str = "agents";
 const DRAFT: &str = "draft.jsonl";
 const DOCUMENTS: &str = "documents";
 const ATTACHMENTS: &str = "attachments";
-const ACTOR_MEMBERS: [&str; 3] = ["facts.json", "relationship.json", "joined"];
+const BRANCHES: &str = "branches";
+const REMOVALS: &str = "removals.jsonl";
+const SYNC_STATE: &str = "sync.json";
+const ACTOR_MEMBERS: [&str; 4] = ["facts.json", "relationship.json", "joined", SYNC_STATE];
+const SYNC: &str = "sync";
+const TOMBSTONES: &str = "tombstones";
+const REMOVED_NAMESPACES: &str = "removed-namespaces";
 const TORN_PREFIX: &str = "torn-";
 const DAMAGED_PREFIX: &str = "damaged-";
 const STAGED_PREFIX: &str = "staged-";
@@ -27,8 +34,60 @@ pub(crate) fn format_marker() -> Key {
     key(FORMAT_MARKER)
 }
 
-pub(crate) fn is_format_marker(key: &Key) -> bool {
-    key.as_str() == FORMAT_MARKER
+/// Whether a namespace finds `key` in the root, and not in its own folder.
+pub(crate) fn is_shared_with_namespaces(key: &Key) -> bool {
+    key.as_str() == FORMAT_MARKER || key.as_str().starts_with(REMOVED_NAMESPACES)
+}
+
+/// The folder of what sync keeps for the whole store.
+#[cfg(feature = "sync")]
+pub(crate) fn sync() -> Key {
+    key(SYNC)
+}
+
+/// The store's erasure markers. A store has this object, if only an empty one, once it has synced.
+pub(crate) fn erasures() -> Key {
+    key(&format!("{SYNC}/erasures.jsonl"))
+}
+
+/// The account that a device is bound to.
+pub(crate) fn account() -> Key {
+    key(&format!("{SYNC}/account.json"))
+}
+
+/// A device's cache of what was in step after earlier rounds.
+#[cfg(feature = "sync")]
+pub(crate) fn sync_cache() -> Key {
+    key(&format!("{SYNC}/cache.txt"))
+}
+
+/// The folder in which sync gathers what is too large for one message.
+pub(crate) fn uploads() -> Key {
+    key(&format!("{SYNC}/uploads"))
+}
+
+pub(crate) fn tombstones() -> Key {
+    key(TOMBSTONES)
+}
+
+/// A hash of the path of a session's, an actor's or a namespace's folder, which stands for it where its name
+/// must not be kept.
+pub(crate) fn folder_hash(folder: &Key) -> u64 {
+    hash::short(&[folder.as_str()])
+}
+
+/// The removal markers of a deleted session, by its [`folder_hash`].
+pub(crate) fn tombstone(folder_hash: u64) -> Key {
+    key(&format!("{TOMBSTONES}/{folder_hash:016x}"))
+}
+
+/// Exists if the namespace in `folder` was removed after it had synced.
+pub(crate) fn removed_namespace(folder: &Key) -> Key {
+    key(&format!("{REMOVED_NAMESPACES}/{:016x}", folder_hash(folder)))
+}
+
+pub(crate) fn is_branch(name: &str) -> bool {
+    BranchName::parse(name).is_some()
 }
 
 pub(crate) fn namespaces() -> Key {
@@ -40,7 +99,11 @@ pub(crate) fn sessions() -> Key {
 }
 
 pub(crate) fn agent(name: &str) -> Key {
-    key(&format!("{}/{}", agents(), storage_name(name)))
+    agent_in_folder(&storage_name(name))
+}
+
+pub(crate) fn agent_in_folder(storage_name: &str) -> Key {
+    key(&format!("{AGENTS}/{storage_name}"))
 }
 
 /// Whether some ID or other text is stored under this name.
@@ -89,12 +152,17 @@ pub(crate) struct NamespaceKeys {
 impl NamespaceKeys {
     pub(crate) const MARKER: &str = "namespace.json";
 
+    /// The marker's key within the namespace.
+    pub(crate) fn own_marker() -> Key {
+        key(Self::MARKER)
+    }
+
     pub(crate) fn new(name: &str) -> Self {
         Self::in_folder(key(&format!("{NAMESPACES}/{}", storage_name(name))))
     }
 
     pub(crate) fn in_folder(folder: Key) -> Self {
-        Self { marker: folder.join(&key(Self::MARKER)), folder }
+        Self { marker: folder.join(&Self::own_marker()), folder }
     }
 
     /// The namespace's name, unless its folder has only a hash of that.
@@ -104,7 +172,7 @@ impl NamespaceKeys {
 
     /// Whether `name` is one that the store gives to something in a namespace's folder.
     pub(crate) fn is_member(name: &str) -> bool {
-        [Self::MARKER, SESSIONS, AGENTS].contains(&name)
+        [Self::MARKER, SESSIONS, AGENTS, SYNC, TOMBSTONES].contains(&name)
     }
 }
 
@@ -120,18 +188,26 @@ pub(crate) struct ActorKeys {
 
 impl ActorKeys {
     pub(crate) fn new(agent_name: &str, actor: &str) -> Self {
-        Self::under(&agent(agent_name), actor)
+        Self::under(&agent(agent_name), &storage_name(actor))
     }
 
-    /// The keys of `actor` in an agent's folder.
-    pub(crate) fn under(agent: &Key, actor: &str) -> Self {
-        Self::in_folder(key(&format!("{agent}/{}", storage_name(actor))))
+    /// The keys of the actor with this storage name, in an agent's folder.
+    pub(crate) fn under(agent: &Key, storage_name: &str) -> Self {
+        Self::in_folder(key(&format!("{agent}/{storage_name}")))
     }
 
     pub(crate) fn in_folder(folder: Key) -> Self {
-        let [facts, relationship, joined] =
-            ACTOR_MEMBERS.map(|name| key(&format!("{folder}/{name}")));
-        Self { folder, facts, relationship, joined }
+        let member = |index: usize| key(&format!("{folder}/{}", ACTOR_MEMBERS[index]));
+        Self { facts: member(0), relationship: member(1), joined: member(2), folder }
+    }
+
+    pub(crate) fn sync_state(&self) -> Key {
+        key(&format!("{}/{SYNC_STATE}", self.folder))
+    }
+
+    /// The names of the agent's folder and of the actor's.
+    pub(crate) fn names(&self) -> (&str, &str) {
+        self.folder.inside(&agents()).and_then(|path| path.split_once('/')).unwrap_or_default()
     }
 
     /// Whether `name` is that of an object in an actor's folder.
@@ -198,6 +274,27 @@ impl SessionKeys {
         rest.is_some_and(|rest| rest != ".json")
     }
 
+    pub(crate) fn branches(&self) -> Key {
+        key(&format!("{}/{BRANCHES}", self.folder))
+    }
+
+    pub(crate) fn branch(&self, name: BranchName) -> Key {
+        key(&format!("{}/{}", self.branches(), name.text()))
+    }
+
+    pub(crate) fn removals(&self) -> Key {
+        key(&format!("{}/{REMOVALS}", self.folder))
+    }
+
+    /// A session has this object once it has synced.
+    pub(crate) fn sync_state(&self) -> Key {
+        key(&format!("{}/{SYNC_STATE}", self.folder))
+    }
+
+    pub(crate) fn tombstone(&self) -> Key {
+        tombstone(folder_hash(&self.folder))
+    }
+
     pub(crate) fn draft(&self) -> Key {
         key(&format!("{}/{DRAFT}", self.folder))
     }
@@ -236,7 +333,7 @@ impl SessionKeys {
 
     /// Whether `name` is one that the store gives to something in a session's folder.
     pub(crate) fn is_member(name: &str) -> bool {
-        [LOG, INFO, DRAFT, DOCUMENTS, ATTACHMENTS].contains(&name)
+        [LOG, INFO, DRAFT, DOCUMENTS, ATTACHMENTS, BRANCHES, REMOVALS, SYNC_STATE].contains(&name)
             || name.starts_with(DAMAGED_PREFIX)
             || Self::is_leftover(name)
     }

@@ -71,7 +71,7 @@ impl Append {
                 append_each(&session, &[batch?]).await?.pop().expect("each batch has a result")
             });
         }
-        let update = Update::new(&session, History::Keep).add(batch);
+        let update = Update::new(&session, History::Extend).add(batch);
         let update = attachments.into_iter().fold(update, Update::attach);
         session.task(|_| async {
             let updated = update.0.run().await?;

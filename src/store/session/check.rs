@@ -5,11 +5,12 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 use super::attachments;
 use super::handle::Session;
 use super::page::PAGE_BYTES;
-use crate::backend::{Capability, Key};
+use crate::backend::{Capability, Key, Span};
 use crate::limits::LISTED_DAMAGE;
 use crate::log::{Line, Lines, Position, Runs};
-use crate::store::schema::{SessionKeys, layout};
-use crate::store::txn::{Attempt, Store, View, is_damage};
+use crate::store::history::{branch_names, verify};
+use crate::store::schema::{Removal, SessionKeys, SyncState, layout};
+use crate::store::txn::{Attempt, Interrupt, LogReader, Store, View, is_damage};
 use crate::{Damage, Error, Result};
 
 /// What a check found in one session, in one actor, or in a folder above those.
@@ -28,7 +29,7 @@ pub struct Checkup {
     pub torn: u64,
     /// The damage in its log, up to 10,000 places.
     pub damage: Vec<Damage>,
-    /// The paths of what else is damaged: its info, documents and attachments, or a file of the
+    /// The paths of what else is damaged: its info, documents, attachments, branches and sync state, or a file of the
     /// backend's own, which [`Store::repair`] mends.
     pub unreadable: Vec<String>,
     /// The paths of files that logkeel didn't write, such as a sync program's copy of the log. They are
@@ -44,6 +45,21 @@ impl Checkup {
 
     pub(crate) fn of(folder: &Key, session: Option<String>) -> Self {
         Self { session, folder: folder.as_str().into(), ..Self::default() }
+    }
+
+    /// Lists `key` if it exists and its bytes are not `sound`.
+    pub(crate) async fn verify(
+        &mut self,
+        store: &Store,
+        key: &Key,
+        sound: fn(&[u8]) -> bool,
+    ) -> Result<()> {
+        if let Some([Some(stored)]) = self.note(key, store.read([(key, Span::ALL)]).await)?
+            && !sound(&stored.bytes)
+        {
+            self.unreadable.push(key.as_str().into());
+        }
+        Ok(())
     }
 
     /// Lists `key` if `result` says that it is damaged.
@@ -76,6 +92,7 @@ pub(crate) async fn strays_in_session(store: &Store, keys: &SessionKeys) -> Resu
     let mut strays = store.strays_in(&keys.folder, SessionKeys::is_member).await?;
     strays.extend(store.strays_in(&keys.documents(), layout::is_document).await?);
     strays.extend(store.strays_in(&keys.attachments(), layout::is_part_of_attachment).await?);
+    strays.extend(store.strays_in(&keys.branches(), layout::is_branch).await?);
     Ok(strays)
 }
 
@@ -116,7 +133,27 @@ pub(super) async fn examine(
             }
         }
     }
+    check_history(session, &mut checkup).await?;
     Ok((checkup, view))
+}
+
+/// Checks the branches, the removal markers and the sync state.
+async fn check_history(session: &Session, checkup: &mut Checkup) -> Attempt<()> {
+    let (store, keys) = (session.store(), session.keys());
+    for name in checkup.note(&keys.branches(), branch_names(store, keys).await)?.unwrap_or_default()
+    {
+        let key = keys.branch(name);
+        let opened = checkup.note(&key, LogReader::open(store, &key, 0).await)?;
+        let Some(reader) = opened.filter(|reader| reader.version.is_some()) else { continue };
+        match verify(reader, name).await {
+            Err(Interrupt::Failed(Error::Damaged { .. })) => {
+                checkup.unreadable.push(key.as_str().into())
+            }
+            verified => drop(verified?),
+        }
+    }
+    checkup.verify(store, &keys.sync_state(), |bytes| SyncState::decode(bytes).is_some()).await?;
+    Ok(checkup.verify(store, &keys.removals(), Removal::are_sound).await?)
 }
 
 async fn check_log(

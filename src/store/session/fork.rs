@@ -2,12 +2,14 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
+use super::branches::check_is_still;
 use super::copy::{LogCopier, Prefix};
 use super::handle::Session;
 use super::side_changes::SideChanges;
 use super::upload::PendingAttachment;
 use super::{attachments, documents};
 use crate::backend::Capability;
+use crate::store::history::{Segment, Tree, new_history_number};
 use crate::store::runtime::runnable;
 use crate::store::schema::{Document, InfoChange};
 use crate::store::txn::{Attempt, Interrupt, Staging, Txn, View};
@@ -17,7 +19,7 @@ use crate::{Cursor, Error, Result};
 ///
 /// The fork has the records up to its cursor, under the same cursors. It has the info, with the
 /// actor, and names its [`parent`](crate::SessionInfo::parent). It has every attachment, and the
-/// documents except those that were taken at a record that it lacks. It fails with `AlreadyExists` if its ID
+/// documents and branches except those that were taken at, or leave the log after, a record that it lacks. It fails with `AlreadyExists` if its ID
 /// is in use.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
@@ -82,8 +84,10 @@ impl Fork {
             }
             changes.attachments.push(copy);
         }
-        let copy = ForkCopy { parent, fork, log, changes };
-        Ok(txn.run(copy, |copy, txn| Box::pin(copy.publish(txn))).await?)
+        let branches = branches_up_to(parent, &view, last).await?;
+        changes.history = branches.is_some().then(|| new_history_number(&txn.store));
+        let copy = ForkCopy { parent, fork, log, changes, branches };
+        txn.run(copy, |copy, txn| Box::pin(copy.publish(txn))).await?
     }
 }
 
@@ -112,16 +116,43 @@ async fn documents_up_to(
     Ok(documents)
 }
 
+/// The tree of `parent`, and its segments on the branches that leave the log no later than `last`, if any do.
+async fn branches_up_to(
+    parent: &Session,
+    view: &View,
+    last: Cursor,
+) -> Attempt<Option<(Tree, Vec<Segment>)>> {
+    if !view.has_history() {
+        return Ok(None);
+    }
+    let (mut tree, mut segments) =
+        (Tree::load_whole(parent.staging_area(), view).await?, Vec::new());
+    for segment in tree.others().to_vec() {
+        if tree.fork_point(segment.tip).await?.is_none_or(|from| from.seq <= last.seq) {
+            segments.push(segment);
+        }
+    }
+    check_is_still(parent, view).await?;
+    Ok((!segments.is_empty()).then_some((tree, segments)))
+}
+
 struct ForkCopy<'a> {
     parent: &'a Session,
     fork: &'a Session,
     log: Staging,
     changes: SideChanges,
+    branches: Option<(Tree, Vec<Segment>)>,
 }
 
 impl ForkCopy<'_> {
-    async fn publish(&self, txn: &mut Txn) -> Attempt<()> {
+    /// The outer interrupt repeats this step, and the inner one the whole fork.
+    async fn publish(&mut self, txn: &mut Txn) -> Attempt<Attempt<()>> {
         let (fork, view) = (self.fork, view_of_absent(self.fork).await?);
+        if let Some((tree, segments)) = &mut self.branches
+            && let Err(interrupt) = tree.copy_branches(segments, fork.keys(), txn).await
+        {
+            return Ok(Err(interrupt));
+        }
         let prepared =
             self.changes.add_to(txn, fork, &view, Cursor::START, txn.store.now()).await?;
         self.log.publish(&fork.keys().log, txn).await?;
@@ -137,6 +168,6 @@ impl ForkCopy<'_> {
         if txn.commit().await?.is_some() {
             fork.remember(&fork.known(), prepared.instance, None);
         }
-        Ok(())
+        Ok(Ok(()))
     }
 }

@@ -8,10 +8,11 @@ use spin::Mutex;
 use super::retry_keys::RetryKeys;
 use crate::backend::{BoxFuture, Version};
 use crate::log::{Encoder, End};
+use crate::store::history::store_on_branch;
 use crate::store::runtime::{Feed, FeedSender, Task, Work};
 use crate::store::schema::{Info, SessionKeys};
 use crate::store::txn::{Attempt, FIRST_READ_BYTES, StagingArea, Store, Txn, View};
-use crate::{Error, Result, SessionId, Timestamp};
+use crate::{Cursor, Error, Result, SessionId, Timestamp};
 
 /// A handle on one session. Clones are cheap, and count as the same handle.
 ///
@@ -66,6 +67,18 @@ impl Session {
     /// the session, as followers and drafts must.
     pub(super) fn detached(&self) -> Self {
         Self::with(self.store(), self.id().clone(), Mutex::new(self.known()))
+    }
+
+    /// A handle for reading, on which the log is the history that ends in `branch`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on_branch(&self, branch: Cursor) -> Self {
+        let known = Known { log_end: None, ..self.known() };
+        Self::with(
+            &store_on_branch(self.staging_area(), branch),
+            self.id().clone(),
+            Mutex::new(known),
+        )
     }
 
     /// The session's ID.

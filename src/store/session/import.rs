@@ -12,7 +12,7 @@ use crate::jsonl::{Cleaner, Events, Format, Sniffer};
 use crate::log::{Decoder, Encoder};
 use crate::store::runtime::Task;
 use crate::store::schema::{DocumentChange, InfoChange, format};
-use crate::store::txn::{Attempt, Staging, Txn};
+use crate::store::txn::{Attempt, HistoryEdit, Staging, Txn};
 use crate::{Cursor, Details, Error, Result, Skipped, Timestamp};
 
 /// The result of an [`Import`].
@@ -242,6 +242,10 @@ impl State {
 
         // The records of a log keep their times, which may be older than the session's TTL.
         self.changes.is_activity = view.ttl().is_some();
+        if view.has_history() && self.continues.is_none() {
+            let edit = HistoryEdit::Rewind { view: &view, last: Cursor::START, keeps: false };
+            self.changes.history = txn.keep_history(session.staging_area(), edit)?.await?;
+        }
         let prepared = self.changes.add_to(txn, session, &view, self.last, self.now).await?;
         self.staging.publish(&session.keys().log, txn).await?;
         let (version, _) = commit_saving_any_torn_tail(session, Some(&view), txn).await?;

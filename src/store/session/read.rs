@@ -32,6 +32,12 @@ impl Read {
         Self { after: cursor.into(), ..self }
     }
 
+    /// Reads the history that ends in this [branch](crate::Branch), from its start, instead of the live one. It
+    /// fails with `NotFound` if the session has no such record.
+    pub fn branch(self, id: Cursor) -> Self {
+        Self { session: self.session.on_branch(id), ..self }
+    }
+
     /// Reads at most this many records, even if that ends inside a batch.
     pub fn limit(self, records: usize) -> Self {
         Self { limit: records, ..self }

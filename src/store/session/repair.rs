@@ -8,6 +8,7 @@ use super::check::{Checkup, examine};
 use super::copy::Prefix;
 use super::handle::Session;
 use super::page::Scan;
+use super::repair_history::{LogRepair, repair_history};
 use super::repair_plan::Plan;
 use super::side_changes::SideChanges;
 use crate::backend::{Key, Span, Write};
@@ -38,7 +39,7 @@ pub struct Repaired {
 ///
 /// Every good record stays, under its own `seq`, and the one after a gap says how many are
 /// [lost](crate::Record::gap). Cursors before the damage hold, and later ones become stale. A damaged
-/// document or attachment is moved aside, and damaged info is begun anew, with no owner or TTL. The original bytes are kept
+/// branch is mended in the same way, and so gets another ID. A damaged document or attachment is moved aside, and damaged info is begun anew, with no owner or TTL. The original bytes are kept
 /// until the session is deleted.
 #[derive(Debug)]
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
@@ -94,7 +95,8 @@ impl Repair {
         let intact_through = plan.intact.as_ref().map_or(Cursor::START, |run| run.last);
         let mut originals = Vec::new();
         if !self.is_dry_run && !found.is_sound() {
-            originals = apply(&self.session, &plan, &found, &mut view, txn).await?;
+            let is_edit = !self.accepted.is_empty() && plan.lost.is_empty();
+            originals = apply(&self.session, &plan, &found, is_edit, &mut view, txn).await?;
         }
         let Plan { lost, unverified, .. } = plan;
         Ok(Repaired { found, lost, unverified, intact_through, originals })
@@ -103,11 +105,13 @@ impl Repair {
 
 runnable!(Repair => Repaired, |repair| repair.session.clone().task(|_| repair.run()));
 
-/// Commits the repair, and gives the paths at which it kept the originals.
+/// Commits the repair, and gives the paths at which it kept the originals. It `is_edit` if the log's only
+/// damage is lines that were edited on purpose.
 async fn apply(
     session: &Session,
     plan: &Plan,
     found: &Checkup,
+    is_edit: bool,
     view: &mut View,
     txn: &mut Txn,
 ) -> Attempt<Vec<String>> {
@@ -116,14 +120,20 @@ async fn apply(
     let (mut log, mut original_log) = (Staging::within(txn, area), Staging::within(txn, area));
     let mut info = session.info_or_blank(view);
     info.set_or_clear(info::BASE, plan.base);
+    let mut outcome = LogRepair::Untouched;
     if has_damage {
         let (last, highest) = (rewrite(plan, view, &mut log).await?, view.end.highest_seq());
+        let intact_through = plan.intact.as_ref().map_or(Cursor::START, |run| run.last);
+        outcome =
+            if is_edit { LogRepair::Edited { intact_through } } else { LogRepair::Mended { last } };
         original_log.push_range(&view.log, 0..view.log.len()).await?;
         original_log.finish().await?;
         // A gap is marked on the record after it. At the end there is none, so the info keeps the mark.
         info.set_gap(last, Some(highest).filter(|&highest| highest > plan.last));
     }
-    let changes = SideChanges { adopted: Some(info), ..SideChanges::default() };
+    session.check_unchanged(view, txn);
+    let history = repair_history(session, view, found, outcome, txn).await?;
+    let changes = SideChanges { adopted: Some(info), history, ..SideChanges::default() };
     changes.add_to(txn, session, view, Cursor::START, txn.store.now()).await?;
 
     let (unique, mut originals) = (txn.store.backend.unique(), Vec::new());
@@ -134,8 +144,8 @@ async fn apply(
     };
     let damaged = found.unreadable.iter().filter_map(|path| Key::new(path));
     for key in damaged.flat_map(|key| with_partner(keys, key)) {
-        if key == keys.info {
-            // The commit also writes a new info, so the old one is copied and not renamed.
+        if txn.pending.writes.iter().any(|write| *write.key() == key) {
+            // The commit also writes a new object under this name, so the old one is copied and not renamed.
             if let [Some(original)] = txn.store.read([(&key, Span::ALL)]).await? {
                 txn.put(&keep(&key), original.bytes);
             }

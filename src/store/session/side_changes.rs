@@ -26,6 +26,8 @@ pub(crate) struct SideChanges {
     pub(crate) is_activity: bool,
     /// The last `seq` of the records that the commit replaces or trims.
     pub(crate) base: Option<u64>,
+    /// The info's next `history`, if the commit changes the branches or the removal markers.
+    pub(crate) history: Option<u64>,
 }
 
 /// What the caller of [`SideChanges::add_to`] may need once the commit is made.
@@ -62,6 +64,7 @@ impl SideChanges {
             && !self.has_objects()
             && !self.is_activity
             && self.base.is_none()
+            && self.history.is_none()
     }
 
     pub(crate) async fn discard_attachments(&mut self) {
@@ -106,7 +109,8 @@ impl SideChanges {
         let marks = Marks { version: revision + 1, after: view.end.cursor().seq, end, now, stamp };
         if self.has_objects() {
             store.require(Capability::Documents)?;
-            revision = revision.max(self.write_documents(txn, session, &marks).await?);
+            // Sync goes by the revision to tell that a document or an attachment has changed.
+            revision = marks.version.max(self.write_documents(txn, session, &marks).await?);
             self.write_attachments(txn, session, marks.after).await?;
         }
         if !self.info.is_empty() {
@@ -145,8 +149,12 @@ impl SideChanges {
         if let Some(base) = self.base {
             info.set_or_clear(info::BASE, base);
         }
+        if let Some(history) = self.history {
+            info.set(info::HISTORY, history);
+            info.set(info::FORMAT, Format::Second.number());
+        }
         if !self.info.is_empty() {
-            self.info.apply(info)?;
+            self.info.apply(info, stamp)?;
             info.set_or_clear(info::CHANGED, stamp);
         }
         if !self.info.is_empty() || !self.documents.is_empty() {
@@ -155,7 +163,7 @@ impl SideChanges {
         Ok(())
     }
 
-    /// Gives the highest version that it used, or 0.
+    /// Gives the highest version of a copy, or 0.
     async fn write_documents(
         &self,
         txn: &mut Txn,
@@ -190,7 +198,6 @@ impl SideChanges {
                 Some(document) => txn.put(&key, document.encode()?),
                 None => txn.remove(&key),
             };
-            highest = version;
         }
         for copy in &self.copies {
             let (version, after) = (copy.version.max(version), copy.after.max(after));

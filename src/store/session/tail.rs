@@ -61,6 +61,12 @@ impl Tail {
         Self { before: Some(cursor.into()), ..self }
     }
 
+    /// Reads the history that ends in this [branch](crate::Branch), instead of the live one. It fails with
+    /// `NotFound` if the session has no such record.
+    pub fn branch(self, id: Cursor) -> Self {
+        Self { session: self.session.on_branch(id), ..self }
+    }
+
     /// Passes over damage and lists it in [`Page::damage`], instead of failing.
     pub fn salvage(self) -> Self {
         Self { salvage: true, ..self }

@@ -24,6 +24,19 @@ pub(crate) async fn commit_saving_any_torn_tail(
     Ok((txn.commit().await?, set_aside))
 }
 
+/// The same, for a caller that commits later.
+pub(crate) async fn save_any_torn_tail(
+    session: &Session,
+    view: &View,
+    txn: &mut Txn,
+) -> Attempt<Option<SetAside>> {
+    if view.end.torn().is_empty() {
+        Ok(None)
+    } else {
+        set_aside(session, view, txn).await.map(Some)
+    }
+}
+
 async fn set_aside(session: &Session, view: &View, txn: &mut Txn) -> Attempt<SetAside> {
     let (torn, mut copy) = (view.end.torn(), Staging::within(txn, session.staging_area()));
     let key = session.keys().torn(torn.start, txn.store.backend.unique());

@@ -10,7 +10,7 @@ use crate::backend::Capability;
 use crate::log::{CountGaps, Cut, FindCut, Keep};
 use crate::store::runtime::runnable;
 use crate::store::schema::info;
-use crate::store::txn::{Attempt, Interrupt, Staging, Txn, View};
+use crate::store::txn::{Attempt, HistoryEdit, Interrupt, Staging, Txn, View};
 use crate::{Cursor, Error, Result, Timestamp};
 
 const EVERYTHING: Keep =
@@ -27,7 +27,7 @@ const MOST_RECORDS_BETWEEN_READS: u64 = 1_000_000;
 ///
 /// Where turns are marked, it removes whole turns and never the last. Otherwise it keeps at least
 /// the last record. Cursors on what stays hold, and so does the one on the last record removed.
-/// Reading after an earlier one fails with `Trimmed`.
+/// Reading after an earlier one fails with `Trimmed`. A branch that leaves the log before that record goes too.
 ///
 /// It copies what stays. If that is over 64 MiB, or takes too long to make others wait for, the records
 /// that they append during the copy stay too, even beyond the bounds.
@@ -170,7 +170,14 @@ impl Publisher<'_> {
         if let Err(interrupt) = self.copy_to_end().await {
             return Ok(Err(interrupt));
         }
-        let changes = SideChanges { base: Some(self.base), ..SideChanges::default() };
+        let mut changes = SideChanges { base: Some(self.base), ..SideChanges::default() };
+        if self.view.has_history() {
+            let edit = HistoryEdit::Trim { view: self.view, through: self.base };
+            match txn.keep_history(self.session.staging_area(), edit)?.await {
+                Ok(history) => changes.history = history,
+                Err(interrupt) => return Ok(Err(interrupt)),
+            }
+        }
         changes.add_to(txn, self.session, self.view, Cursor::START, txn.store.now()).await?;
         self.copy.publish(&self.session.keys().log, txn).await?;
         let result = txn.commit().await.map(drop);

@@ -15,7 +15,7 @@ use crate::json::Events;
 use crate::log::Encoder;
 use crate::store::runtime::runnable;
 use crate::store::schema::{DocumentChange, InfoChange};
-use crate::store::txn::{Attempt, Txn, View};
+use crate::store::txn::{Attempt, HistoryEdit, Txn, View};
 use crate::{Cursor, Error, Result, Timestamp, ToJson};
 
 /// The acknowledgement of an [`Update`].
@@ -36,7 +36,7 @@ pub struct Updated {
 /// What an update does with the records that are there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum History {
-    Keep,
+    Extend,
     Rewind(Cursor),
     Replace,
 }
@@ -52,6 +52,7 @@ pub struct Update(pub(crate) Box<Plan>);
 pub(crate) struct Plan {
     session: Session,
     history: History,
+    keeps: bool,
     batches: Vec<Result<Batch>>,
     changes: SideChanges,
     /// The draft that it ends.
@@ -65,6 +66,7 @@ impl Update {
         Self(Box::new(Plan {
             session: session.clone(),
             history,
+            keeps: false,
             batches: Vec::new(),
             changes: SideChanges::default(),
             draft: None,
@@ -137,6 +139,14 @@ impl Update {
         self
     }
 
+    /// Keeps the records that a [rewind](crate::Session::rewind) or a [replace](crate::Session::replace) takes out
+    /// of the log, as a [branch](crate::Branch). The first branch raises the store to format 2, which version 1.0
+    /// refuses.
+    pub fn keep(mut self) -> Self {
+        self.0.keeps = true;
+        self
+    }
+
     /// Changes nothing unless this is the log's last record, and fails with `Conflict` if not.
     pub fn expect(mut self, last: impl Into<Cursor>) -> Self {
         self.0.expect = Some(last.into());
@@ -162,11 +172,11 @@ impl Plan {
     async fn write(&mut self) -> Result<Updated> {
         let store = self.session.store();
         store.check_writable()?;
-        if self.history != History::Keep || !self.batches.is_empty() {
+        if self.history != History::Extend || !self.batches.is_empty() {
             store.require(Capability::Events)?;
         }
         let purpose = match self.history {
-            History::Keep => String::new(),
+            History::Extend => String::new(),
             History::Rewind(cursor) => format!("rewind {}", cursor.seq),
             History::Replace => "replace".into(),
         };
@@ -192,7 +202,7 @@ impl Plan {
         {
             view.check_history(draft.after()).await?;
         }
-        if self.history == History::Keep && !batches.is_empty() {
+        if self.history == History::Extend && !batches.is_empty() {
             enforce_cap(session, &mut view, txn).await?;
         }
         if !self.changes.info.is_empty() {
@@ -202,6 +212,10 @@ impl Plan {
 
         let now = self.ts.unwrap_or_else(|| txn.store.now());
         let (Prefix { keep, ending, mut last }, mut encoder) = self.what_stays(&mut view).await?;
+        if self.history != History::Extend && (self.keeps || view.has_history()) {
+            let edit = HistoryEdit::Rewind { view: &view, last, keeps: self.keeps };
+            self.changes.history = txn.keep_history(session.staging_area(), edit)?.await?;
+        }
         let (first, mut ts) = (encoder.cursor().seq, now);
         for batch in batches {
             ts = batch.encode(&mut encoder, &mut last, now)?.ts;
@@ -267,7 +281,7 @@ impl Plan {
         let (end, encoder) = (view.end, view.end.encoder()?);
         let up_to = |keep, last| Prefix { keep, ending: Vec::new(), last };
         Ok(match self.history {
-            History::Keep => (up_to(end.torn().start, end.cursor()), encoder),
+            History::Extend => (up_to(end.torn().start, end.cursor()), encoder),
             History::Replace => {
                 self.changes.base = Some(end.highest_seq());
                 (up_to(0, Cursor::START), Encoder::anew(end.highest_seq()))

@@ -11,10 +11,10 @@ use crate::log::{Search, Step};
 
 /// A log as of one version. Reading is interrupted if the log has since changed in any way but growing.
 /// It caches the last bytes that it read, which the next step often needs again.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct LogReader {
     store: Store,
-    key: Key,
+    pub(crate) key: Key,
     /// `None` if the log is absent, which reads as empty.
     pub(crate) version: Option<Version>,
     cached_from: u64,
@@ -29,6 +29,18 @@ impl LogReader {
         let cached_from =
             version.map_or(0, |version| version.len.saturating_sub(cached.len() as u64));
         Self { store: store.clone(), key: key.clone(), version, cached_from, cached }
+    }
+
+    /// A reader of bytes that are not stored yet. `key` only names them in errors.
+    pub(crate) fn in_memory(store: &Store, key: &Key, bytes: Vec<u8>) -> Self {
+        let version = Version { generation: 0, len: bytes.len() as u64 };
+        Self::new(store, key, Some(Slice { bytes, version }))
+    }
+
+    /// A reader of the object as it is now.
+    pub(crate) async fn open(store: &Store, key: &Key, last_bytes: u64) -> Result<Self, Error> {
+        let [last] = store.read([(key, Span::Last(last_bytes))]).await?;
+        Ok(Self::new(store, key, last))
     }
 
     /// A reader of the same version, with an empty cache.

@@ -3,6 +3,7 @@
 use alloc::{boxed::Box, sync::Arc};
 use core::time::Duration;
 
+use super::history_edit::HistoryKeeper;
 use super::store::Store;
 use crate::backend::{Backend, Durability};
 use crate::store::runtime::{Task, runnable};
@@ -20,13 +21,14 @@ pub struct Open {
 }
 
 impl Open {
-    pub(crate) fn new(backend: Arc<dyn Backend>) -> Self {
+    pub(crate) fn new(backend: Arc<dyn Backend>, keeper: Option<HistoryKeeper>) -> Self {
         let store = Store {
             backend,
             durability: Durability::Strict,
             read_only: false,
             timeout: limits::TIMEOUT,
-            is_namespace: false,
+            namespace: None,
+            keeper,
         };
         Self { store: Ok(store), must_exist: false }
     }

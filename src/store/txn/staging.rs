@@ -9,8 +9,8 @@ use spin::Mutex;
 use super::attempt::Attempt;
 use super::log_reader::LogReader;
 use super::store::Store;
-use super::transaction::{FairnessSlot, StagedSlot, Txn};
-use crate::backend::{Capability, Durability, Guard, Key, Span, Version, Write};
+use super::transaction::{FairnessSlot, Lease, StagedSlot, Txn};
+use crate::backend::{Capability, Durability, Key, Span, Version, Write};
 use crate::store::schema::SessionKeys;
 use crate::{Error, Result};
 
@@ -23,14 +23,6 @@ pub(crate) struct StagingArea {
     pub(crate) store: Store,
     pub(crate) keys: SessionKeys,
     lease: Mutex<Weak<Lease>>,
-}
-
-/// A lock that is held while any bytes are staged, and whose ID is in their names. If that lock is
-/// free, their writer has died and they can be removed.
-#[derive(Debug)]
-struct Lease {
-    id: u64,
-    _lock: Option<Guard>,
 }
 
 impl StagingArea {
@@ -187,12 +179,21 @@ impl Staging {
         Ok(piece.ok_or_else(Error::deleted)?.bytes)
     }
 
+    /// A reader of the bytes, which must be finished.
+    pub(crate) async fn reader(&self) -> Result<LogReader> {
+        match self.in_memory() {
+            Some(bytes) => Ok(LogReader::in_memory(&self.area.store, &self.key, bytes.into())),
+            None => LogReader::open(&self.area.store, &self.key, 0).await,
+        }
+    }
+
     /// Makes the commit of `txn` publish the bytes as `key`.
     pub(crate) async fn publish(&self, key: &Key, txn: &mut Txn) -> Result<()> {
         if let Some(bytes) = self.in_memory() {
             txn.put(key, bytes.into());
         } else {
             assert!(self.buffer.is_empty(), "staged bytes are finished before they are published");
+            txn.leases.extend(self.lease.clone());
             txn.check(&self.key, self.version().await?);
             txn.write(Write::Rename { from: self.key.clone(), to: key.clone() });
         }

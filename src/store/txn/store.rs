@@ -4,6 +4,7 @@ use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
 use core::fmt;
 use core::time::Duration;
 
+use super::history_edit::HistoryKeeper;
 use crate::backend::{Backend, Capability, Durability, Key, Slice, Span, Version};
 use crate::sort::sorted;
 use crate::store::runtime::{Feed, FeedSender, Task, Watch, Work};
@@ -20,8 +21,9 @@ pub struct Store {
     pub(crate) durability: Durability,
     pub(crate) read_only: bool,
     pub(crate) timeout: Duration,
-    /// Whether `backend` is the view of one namespace of another store.
-    pub(crate) is_namespace: bool,
+    /// If `backend` is the view of one namespace of another store, that namespace's folder.
+    pub(crate) namespace: Option<Key>,
+    pub(crate) keeper: Option<HistoryKeeper>,
 }
 
 /// A session's info and its object's version. It is `Unreadable` if the info is damaged.

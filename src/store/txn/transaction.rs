@@ -8,7 +8,9 @@ use spin::Mutex;
 use super::attempt::{Attempt, Interrupt};
 use super::store::Store;
 use super::{index_times, lost_commit};
-use crate::backend::{BoxFuture, Commit, FairnessLock, Key, Landing, Outcome, Version, Write};
+use crate::backend::{
+    BoxFuture, Commit, FairnessLock, Guard, Key, Landing, Outcome, Version, Write,
+};
 use crate::store::schema::{Format, layout};
 use crate::{Error, Result, Timestamp};
 
@@ -22,6 +24,14 @@ const LONGEST_HOLD: Duration = Duration::from_secs(1);
 pub(super) type FairnessSlot = Arc<Mutex<Option<(FairnessLock, Timestamp)>>>;
 /// The key of some staged bytes, from their first commit until they are published or removed.
 pub(super) type StagedSlot = Arc<Mutex<Option<Key>>>;
+
+/// A lock that is held while any bytes are staged, and whose ID is in their names. If that lock is
+/// free, their writer has died and they can be removed.
+#[derive(Debug)]
+pub(super) struct Lease {
+    pub(super) id: u64,
+    pub(super) _lock: Option<Guard>,
+}
 
 /// An optimistic transaction. Each attempt reads without locks, adds a [check](Self::check) for what it
 /// relied on, adds its writes, and [commits](Self::commit). [`run`](Self::run) repeats it after a conflict.
@@ -43,6 +53,8 @@ pub(crate) struct Txn {
     pub(super) fairness: FairnessSlot,
     /// What to remove if the attempt that staged it fails.
     pub(super) staged: Vec<StagedSlot>,
+    /// Keeps a sweep from taking staged bytes whose [`Staging`](super::Staging) is gone for a dead writer's.
+    pub(super) leases: Vec<Arc<Lease>>,
 }
 
 /// The conflicts that one call of [`Txn::run`] has met. Its timeout runs from the first.
@@ -67,7 +79,8 @@ impl Store {
 
 impl Txn {
     pub(super) fn new(store: &Store, fairness: FairnessSlot) -> Self {
-        Self { store: store.clone(), pending: Commit::default(), fairness, staged: Vec::new() }
+        let (staged, leases) = (Vec::new(), Vec::new());
+        Self { store: store.clone(), pending: Commit::default(), fairness, staged, leases }
     }
 
     /// Repeats `attempt` until nothing changes under it, or fails with `Timeout`. An attempt may call this
@@ -126,7 +139,7 @@ impl Txn {
         self.store.remove(&key).await
     }
 
-    pub(super) fn release_fairness_lock(&self) {
+    pub(crate) fn release_fairness_lock(&self) {
         let held = self.fairness.lock().take();
         drop(held);
     }
@@ -166,7 +179,7 @@ impl Txn {
     /// Gives the store's format, and writes `format.json` if the store has none yet.
     pub(crate) async fn mark_format(&mut self) -> Result<Format> {
         let stated = self.store.stated_format().await?;
-        if self.store.is_namespace {
+        if self.store.namespace.is_some() {
             // Creating the namespace raises the root's format, if that is still to do.
             return Ok(Format::Second);
         }

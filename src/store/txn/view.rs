@@ -14,6 +14,7 @@ use crate::{Cursor, Error, Timestamp};
 /// How much of a log's end a view usually starts with. It is enough that a follower seldom reads twice.
 pub(crate) const FIRST_READ_BYTES: u64 = 32 << 10;
 
+#[derive(Clone)]
 pub(crate) struct View {
     pub(crate) log: LogReader,
     /// If the log is empty, its cursor is `START`, though its next `seq` goes on from the info's `base`.
@@ -71,6 +72,11 @@ impl View {
 
     pub(crate) fn exists(&self) -> bool {
         self.log.version.is_some() || self.info_version.is_some()
+    }
+
+    /// Whether the session may have branches, or may have synced.
+    pub(crate) fn has_history(&self) -> bool {
+        self.get(info::HISTORY).is_some()
     }
 
     pub(crate) fn has_damaged_info(&self) -> bool {

@@ -1,6 +1,7 @@
 //! The command line's grammar and help.
 
 mod filters;
+mod sync;
 mod writes;
 
 use std::path::PathBuf;
@@ -9,7 +10,8 @@ use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
 use self::filters::Filters;
-pub(crate) use self::writes::{Append, Doc, Fork, Namespace, Rewind, Set, Trim};
+pub(crate) use self::sync::{Serve, Sync};
+pub(crate) use self::writes::{Append, Branch, Doc, Fork, Namespace, Rewind, Set, Trim};
 use crate::examples;
 use crate::location::Location;
 
@@ -41,6 +43,12 @@ pub(crate) enum Command {
     /// Write sessions, or the whole store, as one archive
     #[command(after_help = examples::EXPORT)]
     Export(Export),
+    /// Bring this store and a hub into step, in both directions
+    #[command(after_help = examples::SYNC)]
+    Sync(Sync),
+    /// Be a hub for other stores, over HTTP
+    #[command(after_help = examples::SERVE)]
+    Serve(Serve),
     /// Find text in titles and events, ignoring case
     #[command(after_help = examples::SEARCH)]
     Search(Search),
@@ -59,6 +67,9 @@ pub(crate) enum Command {
     /// Remove the records after a cursor
     #[command(after_help = examples::REWIND)]
     Rewind(Rewind),
+    /// List a session's branches, switch to one, or remove one
+    #[command(subcommand, after_help = examples::BRANCH)]
+    Branch(Branch),
     /// Copy a session to a new one
     #[command(after_help = examples::FORK)]
     Fork(Fork),
@@ -146,6 +157,10 @@ pub(crate) struct Read {
     #[arg(long, value_name = "CURSOR")]
     pub(crate) after: Option<String>,
 
+    /// Print the history that ends in this branch, instead of the live one
+    #[arg(long, value_name = "CURSOR", conflicts_with = "file")]
+    pub(crate) branch: Option<String>,
+
     /// Print at most this many records
     #[arg(long, value_name = "N")]
     pub(crate) limit: Option<usize>,
@@ -170,6 +185,10 @@ pub(crate) struct Tail {
     /// Print this many whole turns, or as many as fit in --bytes
     #[arg(long, value_name = "N", conflicts_with = "limit")]
     pub(crate) turns: Option<usize>,
+
+    /// Print the history that ends in this branch, instead of the live one
+    #[arg(long, value_name = "CURSOR", conflicts_with_all = ["file", "follow"])]
+    pub(crate) branch: Option<String>,
 
     /// Go on printing records as they are appended
     #[arg(short, long)]
@@ -246,6 +265,10 @@ pub(crate) struct Search {
     /// Only in this session
     #[arg(long, conflicts_with = "Filters")]
     pub(crate) id: Option<String>,
+
+    /// Look in the sessions' branches too
+    #[arg(long)]
+    pub(crate) branches: bool,
 
     /// Print at most this many hits
     #[arg(long, value_name = "N")]

@@ -84,6 +84,7 @@ pub(crate) enum Doc {
 }
 
 #[derive(Debug, clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub(crate) struct Rewind {
     /// The session
     pub(crate) id: String,
@@ -94,6 +95,10 @@ pub(crate) struct Rewind {
     /// Change nothing unless this cursor or seq is the log's last
     #[arg(long, value_name = "CURSOR")]
     pub(crate) expect: Option<String>,
+
+    /// Keep the records that leave the log, as a branch
+    #[arg(long)]
+    pub(crate) keep: bool,
 
     /// Also append the JSON lines of standard input, in the same commit
     #[arg(long)]
@@ -110,6 +115,39 @@ pub(crate) struct Rewind {
     /// Don't ask first. It asks only on a terminal
     #[arg(short, long)]
     pub(crate) yes: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Branch {
+    /// List a session's branches
+    Ls {
+        /// The session
+        id: String,
+    },
+    /// Make a branch the live history, and what was live a branch
+    Switch {
+        /// The session
+        id: String,
+
+        /// The branch's ID, which is the cursor of its last record
+        branch: String,
+
+        /// Change nothing unless this cursor or seq is the log's last
+        #[arg(long, value_name = "CURSOR")]
+        expect: Option<String>,
+    },
+    /// Delete a branch, except the records that other branches need
+    Rm {
+        /// The session
+        id: String,
+
+        /// The branch's ID
+        branch: String,
+
+        /// Don't ask first. It asks only on a terminal
+        #[arg(short, long)]
+        yes: bool,
+    },
 }
 
 #[derive(Debug, clap::Args)]

@@ -12,7 +12,7 @@ use crate::output::{Output, counted};
 use crate::progress::Measure;
 
 /// With a mistyped ID, a rewind or a trim would otherwise succeed and change nothing.
-fn existing(store: &Location, id: &str) -> Result<Session> {
+pub(super) fn existing(store: &Location, id: &str) -> Result<Session> {
     let session = store.open()?.session(id)?;
     if session.tail().limit(0).salvage().wait()?.exists {
         Ok(session)
@@ -25,12 +25,13 @@ pub(crate) fn rewind(store: &Location, args: &Rewind, output: &mut Output) -> Re
     let (to, expect) =
         (args.to.parse::<Cursor>()?, args.expect.as_deref().map(str::parse::<Cursor>).transpose()?);
     let session = existing(store, &args.id)?;
-    if !args.yes && confirm::is_possible() {
+    if !args.yes && !args.keep && confirm::is_possible() {
         confirm::ask(&format!("Remove the records of {} after {to}?", args.id), output)?;
     }
     let events = if args.append { Input::stdin().all_events(session.id())? } else { Vec::new() };
     let rewind = expect.into_iter().fold(session.rewind(to), op::Update::expect).append_all(events);
     let rewind = if args.turn { rewind.turn() } else { rewind };
+    let rewind = if args.keep { rewind.keep() } else { rewind };
     let updated = args.key.as_deref().into_iter().fold(rewind, op::Update::key).wait()?;
     output.note_set_aside(session.id(), updated.set_aside.as_ref());
     output.item(&updated, || format!("{} now ends at {}.", args.id, updated.cursor))

@@ -41,13 +41,14 @@ impl<'a> Origin<'a> {
 
 pub(crate) fn read(store: &Location, args: &Read, output: &mut Output) -> Result {
     let after: Option<Cursor> = args.after.as_deref().map(str::parse).transpose()?;
+    let branch: Option<Cursor> = args.branch.as_deref().map(str::parse).transpose()?;
     let limit = args.limit.unwrap_or(usize::MAX);
     let origin = Origin::open(store, &args.source)?;
     let mut printer = Printer::new(output, origin.name(), &args.form, limit);
     let result = match origin {
         Origin::Session(session) => {
             let read = session.read().after(after.unwrap_or(0.into())).limit(limit);
-            read_session(read, store, &mut printer)
+            read_session(branch.into_iter().fold(read, op::Read::branch), store, &mut printer)
         }
         Origin::File(path) => read_file(path, after, &mut printer),
     };
@@ -92,6 +93,13 @@ pub(crate) fn tail(store: &Location, args: &Tail, output: &mut Output) -> Result
     match origin {
         Origin::Session(session) => {
             let mut tail = limit.into_iter().fold(session.tail().salvage(), op::Tail::limit);
+            tail = args
+                .branch
+                .as_deref()
+                .map(str::parse)
+                .transpose()?
+                .into_iter()
+                .fold(tail, op::Tail::branch);
             tail = args.bytes.into_iter().fold(tail, op::Tail::bytes);
             let page = args.turns.into_iter().fold(tail, op::Tail::turns).wait()?;
             printer.page(&page, store)?;

@@ -9,7 +9,9 @@ use crate::progress::Measure;
 pub(crate) fn search(store: &Location, args: &Search, output: &mut Output) -> Result {
     let store = store.open_read_only()?;
     let mut hits = match &args.id {
+        Some(id) if args.branches => store.session(id)?.search_with_branches(&args.text),
         Some(id) => store.session(id)?.search(&args.text),
+        None if args.branches => args.filters.apply(store.list()).search_with_branches(&args.text),
         None => args.filters.apply(store.list()).search(&args.text),
     };
     output.start_work("Searching", &Measure::Time);
@@ -24,7 +26,8 @@ pub(crate) fn search(store: &Location, args: &Search, output: &mut Output) -> Re
             let place =
                 hit.cursor.map_or_else(|| "title".into(), |cursor| cursor.seq().to_string());
             let words: Vec<_> = hit.snippet.split_whitespace().collect();
-            format!("{}:{place}  {}", hit.session, words.join(" "))
+            let branch = hit.branch.map(|branch| format!(" (branch {branch})")).unwrap_or_default();
+            format!("{}:{place}{branch}  {}", hit.session, words.join(" "))
         })?;
         output.flush()?;
     }

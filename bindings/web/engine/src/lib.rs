@@ -1,6 +1,7 @@
 //! The npm package's wasm modules: `logkeel-protocol`, with wasm-bindgen as its host and IndexedDB as its backend.
 //!
-//! It is built twice. `base.wasm` has the operations that a chat needs, and `tools.wasm` has them all.
+//! It is built three times. `base.wasm` has the operations that a chat needs, `tools.wasm` all but those of
+//! sync, and `sync.wasm` has them all.
 
 #![cfg(target_family = "wasm")]
 #![no_std]
@@ -13,7 +14,7 @@ use alloc::sync::Arc;
 
 use logkeel_protocol::Host;
 use logkeel_web::backend::{Backend, Discard, Memory, Refuse};
-use logkeel_web::{Error, IndexedDb, Result};
+use logkeel_web::{Error, IndexedDb, Result, Store};
 use wasm_bindgen::prelude::*;
 
 pub use self::values::Handle;
@@ -31,7 +32,9 @@ fn trap(_: &core::panic::PanicInfo<'_>) -> ! {
 /// The target of the operations that need no store.
 #[wasm_bindgen]
 pub fn host() -> Handle {
-    Handle(Host { connect }.into())
+    let open =
+        if cfg!(feature = "tools") { Store::open_shared } else { Store::open_without_branches };
+    Handle(Host { connect, open }.into())
 }
 
 /// Runs an operation. It throws, or rejects, with the JSON text of an error.
@@ -42,8 +45,11 @@ pub fn call(
     request: JsValue,
     is_raw: bool,
 ) -> Result<JsValue, JsValue> {
-    let call =
-        if cfg!(feature = "tools") { logkeel_protocol::tools } else { logkeel_protocol::base };
+    let call = cfg_select! {
+        feature = "sync" => logkeel_protocol::sync,
+        feature = "tools" => logkeel_protocol::tools,
+        _ => logkeel_protocol::base,
+    };
     values::to_js(call(name, &target.0, values::from_js(request), is_raw))
 }
 

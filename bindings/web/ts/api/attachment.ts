@@ -34,19 +34,22 @@ interface Uploaded {
 }
 
 /** Checks `attachments` now. The function that it returns uploads them, and passes them to `commit`. */
-export function uploader({ id, core }: SessionContext, attachments: readonly Attachment[]) {
+export function uploader(id: string, attachments: readonly Attachment[]) {
   const files = arrayOf(attachments, "attachments", id).map((attachment) => {
     const blob = blobs.get(attachment);
     if (!blob)
       throw refusal("InvalidArgument", "an attachment must be what prepareAttachment gave", id);
     return { blob, mediaType: attachment.mediaType };
   });
-  return async <T>(commit: (uploads: Uploaded[]) => Promise<T>): Promise<T> => {
+  return async <T>(
+    core: Ref<"Session">,
+    commit: (uploads: Uploaded[]) => Promise<T>,
+  ): Promise<T> => {
     const uploads: Uploaded[] = [];
     try {
       for (const { blob, mediaType } of files)
         uploads.push({
-          upload: await fill("Upload", (await core()).call("upload"), blob, id),
+          upload: await fill("Upload", core.call("upload"), blob, id),
           mediaType,
         });
       return await commit(uploads);

@@ -1,10 +1,10 @@
 // The codec: the log's format, as pure functions over bytes.
 
-import type { All, Ref } from "../engine/engine.js";
+import type { Tools, Ref } from "../engine/engine.js";
 import type { Codec, Encoder } from "../types/codec.js";
 import { eventTexts } from "../values/checks.js";
 
-export function codecOf(tools: Ref<"Host", All>): Codec {
+export function codecOf(tools: Ref<"Host", Tools>): Codec {
   const host = tools.withRaw(true);
   return {
     encoder: (after) => encoderOf(host.call("encoder", { after })),
@@ -32,7 +32,7 @@ export function codecOf(tools: Ref<"Host", All>): Codec {
   };
 }
 
-function encoderOf(encoder: Ref<"Encoder", All>): Encoder {
+function encoderOf(encoder: Ref<"Encoder", Tools>): Encoder {
   return {
     push: (events, ts) => encoder.call("encode", { events: eventTexts(events, true), ts }),
     take: () => encoder.call("takeEncoded"),

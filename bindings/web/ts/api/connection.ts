@@ -1,9 +1,9 @@
 // What all handles on one store, or on one namespace, share.
 
-import type { All, Base, Call, Ref } from "../engine/engine.js";
+import type { All, Base, Call, Ref, Tools } from "../engine/engine.js";
 import { copyOf } from "../values/checks.js";
 import { Closers } from "./closers.js";
-import { WriteQueue } from "./queue.js";
+import { type Write, WriteQueue } from "./queue.js";
 
 /** Gives a value in an engine, which may have to be loaded first. */
 export type Target<Kind, Names extends All> = () => Ref<Kind, Names> | Promise<Ref<Kind, Names>>;
@@ -12,32 +12,59 @@ export interface Connection {
   /** The root, for the calls that answer at once and touch nothing stored, such as checking an ID. */
   readonly root: Ref<"Store">;
   readonly isNamespace: boolean;
+  /** If other tabs can open the store, what they know it by. */
+  readonly sharedName?: string | undefined;
   readonly store: Target<"Store", Base>;
+  /** The same store in an engine that has the tools. */
+  readonly tools: () => Promise<Ref<"Store", Tools>>;
   /** The same store in an engine that has every operation. */
-  readonly tools: () => Promise<Ref<"Store", All>>;
+  readonly sync: () => Promise<Ref<"Store", All>>;
   readonly queue: WriteQueue;
   readonly closers: Closers;
   readonly close: () => Promise<void>;
 }
 
-/** `openTools` gives `root` itself, or a second connection to the same database. */
-export function connect(root: Ref<"Store">, openTools: Connection["tools"]): Connection {
-  const [queue, closers] = [new WriteQueue(), new Closers()];
-  let opened: Ref<"Store"> | undefined;
-  const tools = once(async () => (opened = await openTools()));
+/** The key under which a store has its connection, for `logkeel/sync`, which is bundled apart. */
+export const CONNECTION = Symbol.for("logkeel.connection");
+
+/** `reopen` gives `root` itself, or another connection to the same database, in an engine with more operations. */
+export function connect(
+  root: Ref<"Store">,
+  reopen: (withSync: boolean) => Promise<Ref<"Store", All>>,
+): Connection {
+  const [queue, closers, opened] = [new WriteQueue(), new Closers(), [root]];
+  const lazily = (withSync: boolean) =>
+    once(async () => {
+      const store = await reopen(withSync);
+      opened.push(store);
+      return store;
+    });
   async function close() {
     await queue.settledEverywhere();
-    await closers.close().finally(() => Promise.all([root.call("close"), opened?.call("close")]));
+    await closers.close().finally(() => Promise.all(opened.map((store) => store.call("close"))));
   }
-  return { root, isNamespace: false, store: () => root, tools, queue, closers, close };
+  const [tools, sync] = [lazily(false), lazily(true)];
+  return { root, isNamespace: false, store: () => root, tools, sync, queue, closers, close };
 }
 
-/** Namespaces are only in the full engine, `tools.wasm`, so that a page which uses none doesn't download them. */
+/** Namespaces are among the tools, so that a page which uses none doesn't download them. */
 export function connectToNamespace(parent: Connection, name: string): Connection {
   const [queue, closers] = [parent.queue.ofNamespace(name), new Closers(parent.closers)];
   const tools = once(async () => (await parent.tools()).call("namespace", { name }));
+  const sync = once(async () => (await parent.sync()).call("namespace", { name }));
   const close = () => queue.allSettled().then(() => closers.close());
-  return { root: parent.root, isNamespace: true, store: tools, tools, queue, closers, close };
+  const sharedName = parent.sharedName && JSON.stringify([parent.sharedName, name]);
+  return {
+    root: parent.root,
+    isNamespace: true,
+    sharedName,
+    store: tools,
+    tools,
+    sync,
+    queue,
+    closers,
+    close,
+  };
 }
 
 /** Calls `open` on first use, and again after a failure. */
@@ -54,6 +81,7 @@ export function once<T>(open: () => Promise<T>): () => Promise<T> {
 export interface SessionContext {
   readonly id: string;
   readonly core: Target<"Session", Base>;
+  readonly write: Write;
   /** Whether events, chunks and documents are JSON text. */
   readonly isRaw: boolean;
   readonly connection: Connection;

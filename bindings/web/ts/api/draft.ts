@@ -4,6 +4,8 @@ import type { Ref } from "../engine/engine.js";
 import type { Draft, DraftChange, DraftState } from "../types/draft.js";
 import { stringify } from "../values/checks.js";
 import type { SessionContext } from "./connection.js";
+import type { Write } from "./queue.js";
+import { orInTools } from "./tools.js";
 import { commit, type Send } from "./update.js";
 
 type WireDraft<C> = DraftState<C> & { skipped: number };
@@ -25,7 +27,10 @@ export function draftOf<E, C>(core: Ref<"Draft">, context: SessionContext): Draf
     flush: () => core.call("flushDraft").then(() => undefined),
     async commit(events, update) {
       const send: Send = (_, change) => core.call("commitDraft", { change });
-      const updated = await commit(context, send, update, { events });
+      // The draft can't change engines. An empty append there has the tools trim a log that is over its cap.
+      const write: Write = (work) =>
+        orInTools(context, work, (tools, own) => tools.call("append").then(() => work(own)));
+      const updated = await commit({ ...context, write }, send, update, { events });
       forget();
       return updated;
     },

@@ -1,6 +1,6 @@
 // Passing a caller's file to an import or an upload.
 
-import type { All, Ref } from "../engine/engine.js";
+import type { Tools, Ref } from "../engine/engine.js";
 import { chunksOf, type Importable } from "../values/chunks.js";
 import { giveWay } from "./pace.js";
 
@@ -16,7 +16,7 @@ export async function fill<Start extends Pick<Ref<Intake>, "held">>(
 ): Promise<Start> {
   const chunks = chunksOf(file, session);
   try {
-    for (let current = start as unknown as Ref<Intake, All>; ;) {
+    for (let current = start as unknown as Ref<Intake, Tools>; ;) {
       const next = await chunks.next().catch(async (error: unknown) => {
         await current.call(`abort${kind}`);
         throw error;

@@ -10,11 +10,12 @@ const GROUP_CHARS = 4 << 20;
 /** The lane that every other lane of a store waits for. No session has this ID. */
 const BARRIER = "";
 
-type Session = () => Ref<"Session"> | Promise<Ref<"Session">>;
+/** Runs a write on a session, in an engine that can make it. It may run `work` twice, if the first changed nothing. */
+export type Write = <T>(work: (core: Ref<"Session">) => Promise<T>) => Promise<T>;
 
 /** Appends that will share a commit. */
 interface Group {
-  readonly session: Session;
+  readonly session: Write;
   readonly events: string[][];
   readonly options: (AppendOptions | undefined)[];
   readonly results: Promise<(Receipt | { error: WireError })[]>;
@@ -95,7 +96,7 @@ export class WriteQueue {
   /** Queues one append, with no timer: it joins the next commit, or else starts one. */
   async append(
     id: string,
-    session: Session,
+    session: Write,
     events: string[],
     options?: AppendOptions,
   ): Promise<Receipt> {
@@ -113,16 +114,16 @@ export class WriteQueue {
     return result;
   }
 
-  #openGroup(id: string, session: Session): Group {
-    const results = this.enqueue(id, async () => {
-      const core = await session();
+  #openGroup(id: string, session: Write): Group {
+    const send = (core: Ref<"Session">) => {
       const lane = this.#lanes?.get(id);
       if (lane?.open === group) lane.open = undefined;
       return core.call("append", {
         events: group.events,
         options: group.options as AppendOptions[],
       });
-    });
+    };
+    const results = this.enqueue(id, () => session(send));
     const group: Group = { session, events: [], options: [], results, chars: 0 };
     const lane = this.#lanes?.get(id);
     if (lane) lane.open = group;

@@ -1,7 +1,7 @@
 // The handle on a session. Reads wait for the writes made before them, and writes go through the queue.
 
-import { type All, Ref } from "../engine/engine.js";
-import type { AppendOptions, LogRecord, Page } from "../types/log.js";
+import type { Ref } from "../engine/engine.js";
+import type { AppendOptions, Cursor, LogRecord, Page } from "../types/log.js";
 import type { Session } from "../types/session.js";
 import { copyOf, eventTexts } from "../values/checks.js";
 import { prepare } from "./attachment.js";
@@ -16,6 +16,7 @@ import { accumulated, draftOf, draftState } from "./draft.js";
 import { followed, itemsOf, type OpenFeed, type Signal, stoppable } from "./feed.js";
 import { infoOf } from "./info.js";
 import { fill } from "./intake.js";
+import { inTools, NO_RECORDS, orInTools } from "./tools.js";
 import { commit, infoText } from "./update.js";
 
 /** A new handle on the session `id`. It throws if that is no ID. */
@@ -26,7 +27,14 @@ export function contextOf(connection: Connection, id: string): SessionContext {
   const core = isNamespace
     ? once(async () => (await store()).call("session", { id }))
     : () => inRoot;
-  return { id, core, isRaw: false, connection };
+  const context: SessionContext = {
+    id,
+    core,
+    write: (work) => orInTools(context, work),
+    isRaw: false,
+    connection,
+  };
+  return context;
 }
 
 function rawOf(context: SessionContext): SessionContext {
@@ -43,6 +51,10 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
   const [read, readWithTools] = [deferred(asRead, core), deferred(asRead, tools)];
   const [write, writeWithTools] = [deferred(asWrite, core), deferred(asWrite, tools)];
   const atOnce = deferred((work) => work(), core);
+  const history = (branch: Cursor | undefined) =>
+    branch === undefined
+      ? core
+      : async () => (await tools()).withRaw(context.isRaw).call("onBranch", { branch });
   const follow = <T>(open: OpenFeed<T>, ...signals: Signal[]) =>
     followed(connection.closers, open, settled, ...signals);
 
@@ -55,15 +67,18 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
     appendAll: (events, options) => append(context, events, options),
     read: async (options) => joined(session.stream(options)),
     stream(given) {
-      const options = copyOf(given);
-      return itemsOf(() => atOnce("stream", options), settled);
+      const { branch, ...options } = copyOf(given);
+      return itemsOf(async () => (await history(branch)()).call("stream", options), settled);
     },
     follow(given) {
       const options = copyOf(given);
       const open = () => atOnce("follow", options);
       return stoppable((stop) => recordsOf<E>(follow(open, options.signal, stop), options.signal));
     },
-    tail: (options) => read("tail", options),
+    async tail(given) {
+      const { branch, ...options } = copyOf(given);
+      return deferred(asRead, history(branch))("tail", options);
+    },
     search(text, given) {
       const options = copyOf(given);
       return itemsOf(() => readWithTools("search", { text, options }), settled, options.signal);
@@ -73,6 +88,9 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
       commit(context, (core, change) => core.call("replace", { change }), update, { events }),
     rewind: (to, update) =>
       commit(context, (core, change) => core.call("rewind", { to, change }), update),
+    branches: () => readWithTools("branches"),
+    switchTo: async (id, options) => writeWithTools("switchTo", { id, options: copyOf(options) }),
+    removeBranch: (id) => writeWithTools("removeBranch", { id }),
     async fork(forkId, given) {
       const { info, ...rest } = copyOf(given);
       const options = { ...rest, info: infoText(info, forkId) };
@@ -87,7 +105,10 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
       await queue.enqueue(forkId, () => forking);
       return sessionOf(context.isRaw ? rawOf(fork) : fork);
     },
-    trim: (options) => write("trim", options),
+    async trim(given) {
+      const options = copyOf(given);
+      return asWrite(() => context.write((core) => core.call("trim", options)));
+    },
     startDraft: async () => draftOf(await write("startDraft"), context),
     resumeDraft: () =>
       write("resumeDraft").then((draft) => (draft ? draftOf(draft, context) : null)),
@@ -122,21 +143,27 @@ export function sessionOf<E, C>(context: SessionContext): Session<E, C> {
     },
     check: () => readWithTools("check"),
     repair: (options) => writeWithTools("repair", options),
-    delete: () => write("delete"),
+    // After the tools have deleted the session, the handle must still forget it.
+    delete: () =>
+      asWrite(() =>
+        orInTools(context, remove, (tools, own) => remove(tools).finally(() => remove(own))),
+      ),
   };
   // Each `raw` has a `raw` of its own, so code that walks the members, such as a logger, would never end.
   return Object.defineProperty(session, "raw", { enumerable: false });
 }
 
+const remove = (core: Ref<"Session">) => core.call("delete");
+
 /** Nothing is awaited before the append is queued, so the caller may change the events afterwards. */
 async function append(context: SessionContext, events: readonly unknown[], given?: AppendOptions) {
-  const { id, core, isRaw, connection } = context;
-  if (given === undefined) return connection.queue.append(id, core, eventTexts(events, isRaw, id));
+  const { id, write, isRaw, connection } = context;
+  if (given === undefined) return connection.queue.append(id, write, eventTexts(events, isRaw, id));
   const { attachments, ...options } = copyOf(given);
   const { expect, ts, turn, key, ...unknown } = options;
   // Attachments need an update. An unknown option still goes to the append, which refuses it.
   if ((attachments ?? null) === null || Object.values(unknown).some((value) => value !== undefined))
-    return connection.queue.append(id, core, eventTexts(events, isRaw, id), options);
+    return connection.queue.append(id, write, eventTexts(events, isRaw, id), options);
   const update = { expect, ts, turn, key, attachments };
   const made = await commit(context, (core, change) => core.call("update", { change }), update, {
     events,
@@ -147,17 +174,6 @@ async function append(context: SessionContext, events: readonly unknown[], given
     cursor: made.cursor,
     setAside: made.setAside,
   };
-}
-
-const NO_RECORDS = { limit: 0, salvage: true };
-
-/** The session, in an engine that has the tools. */
-async function inTools(context: SessionContext): Promise<Ref<"Session", All>> {
-  const [store, core] = [await context.connection.tools(), await context.core()];
-  if (store.engine === core.engine) return new Ref(store.engine, core.handle);
-  // A handle in the other engine has seen nothing, so this one must be the one to fail with `Deleted`.
-  await core.call("tail", NO_RECORDS);
-  return store.call("session", { id: context.id });
 }
 
 /**

@@ -5,7 +5,13 @@ import type { SessionFilter } from "../types/info.js";
 import type { Store } from "../types/store.js";
 import { arrayOf, copyOf, refusal, stringify } from "../values/checks.js";
 import { agentOf } from "./actor.js";
-import { type Connection, connectToNamespace, deferred, type Schedule } from "./connection.js";
+import {
+  CONNECTION,
+  type Connection,
+  connectToNamespace,
+  deferred,
+  type Schedule,
+} from "./connection.js";
 import { followed, itemsOf, stoppable, streamOf } from "./feed.js";
 import { listingOf } from "./info.js";
 import { fill } from "./intake.js";
@@ -31,7 +37,7 @@ export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<
       );
   };
 
-  return {
+  const handle: Store<E, C> = {
     ...host(connection),
     session,
     sessionFromText: (text) => session(root.call("sessionIdFromText", { text })),
@@ -67,8 +73,8 @@ export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<
       });
     },
     search(text, options) {
-      const { signal, ...filter } = copyOf(options);
-      const request = { text, filter: filterOf(filter) };
+      const { signal, branches, ...filter } = copyOf(options);
+      const request = { text, branches, filter: filterOf(filter) };
       return itemsOf(async () => (await tools()).call("searchAll", request), settled, signal);
     },
     export(given) {
@@ -95,6 +101,7 @@ export function storeOf<E, C>(connection: Connection, host: HostMethods): Store<
     supports: (capability) => root.call("supports", { capability }),
     close: connection.close,
   };
+  return Object.defineProperty(handle, CONNECTION, { value: connection });
 }
 
 function filterOf({ custom, ...others }: SessionFilter) {

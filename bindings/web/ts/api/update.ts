@@ -22,9 +22,9 @@ export async function commit(
   update: Update | undefined,
   required?: { events: readonly unknown[] },
 ): Promise<Updated> {
-  const { id, core, isRaw, connection } = context;
+  const { id, write, isRaw, connection } = context;
   const { events = [], info, documents, attachments = [], detach, ...options } = copyOf(update);
-  const upload = uploader(context, attachments);
+  const upload = uploader(id, attachments);
   const texts = eventTexts(required ? required.events : events, isRaw, id);
   const change = {
     ...options,
@@ -37,7 +37,7 @@ export async function commit(
     detach: Array.isArray(detach) ? Array.from<string>(detach) : detach,
   };
   return connection.queue.enqueue(id, () =>
-    upload(async (attachments) => send(await core(), { ...change, attachments })),
+    write((core) => upload(core, (attachments) => send(core, { ...change, attachments }))),
   );
 }
 

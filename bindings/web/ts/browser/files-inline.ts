@@ -1,8 +1,8 @@
-// Stands in for `files.ts` where a bundler moves the code and leaves the wasm files behind.
+// Stands in for either `files.ts` where a bundler moves the code and leaves the wasm files behind.
 
 import { fromBase64 } from "../values/base64.js";
 
-/** `tools.wasm`, gzipped and in base 64. `scripts/bundle.js` defines it. */
+/** `tools.wasm` or `sync.wasm`, gzipped and in base 64. `scripts/bundle.js` defines it. */
 declare const INLINE_WASM: string;
 
 export const hasBase = false;

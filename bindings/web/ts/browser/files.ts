@@ -2,7 +2,7 @@
 
 import type { WasmSource } from "../types/store.js";
 
-/** The first has what a chat needs, and the second has everything. */
+/** The first has what a chat needs, and the second has everything but sync. */
 export type PackagedFile = "base.wasm" | "tools.wasm";
 
 /** Whether the package has `base.wasm`. Without it, `tools.wasm` serves for everything. */

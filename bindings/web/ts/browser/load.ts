@@ -1,9 +1,10 @@
 // Fetching the wasm modules. That happens inside a call, since service workers forbid top-level await.
 
-import { type All, type Engine, Ref } from "../engine/engine.js";
+import { type All, Ref } from "../engine/engine.js";
 import type { LoadOptions, WasmSource } from "../types/store.js";
 import { messageOf, refusal } from "../values/checks.js";
-import { hasBase, packaged, type PackagedFile } from "./files.js";
+import { hasBase, packaged } from "./files.js";
+import { type Registry, SYNC_MODULE, type WasmModule } from "./module.js";
 import initBase, { call as callBase, host as baseHost } from "./wasm/base.js";
 import initTools, { call as callTools, host as toolsHost } from "./wasm/tools.js";
 
@@ -18,8 +19,23 @@ interface NodeGlobals {
 }
 
 let locate: LoadOptions["wasm"];
-const loading = new Map<PackagedFile, Promise<Ref<"Host", All>>>();
+const loading = new Map<string, Promise<Ref<"Host", All>>>();
 let loadedTools: Ref<"Host", All> | undefined;
+
+const BASE: WasmModule = {
+  file: "base.wasm",
+  packaged,
+  init: initBase,
+  call: callBase,
+  host: baseHost,
+};
+const TOOLS: WasmModule = {
+  file: "tools.wasm",
+  packaged,
+  init: initTools,
+  call: callTools,
+  host: toolsHost,
+};
 
 /** Takes the caller's options, which then hold for every later download. */
 export function configure({ wasm, ...others }: LoadOptions): void {
@@ -30,27 +46,22 @@ export function configure({ wasm, ...others }: LoadOptions): void {
   locate = wasm ?? (loading.size > 0 ? locate : undefined);
 }
 
-/** The module with every operation. */
-export async function loadTools(): Promise<Ref<"Host", All>> {
-  return (loadedTools = await load("tools.wasm", initTools, { call: callTools }, toolsHost));
+/** A module with the tools. It is `sync.wasm` if that is wanted and can be had, or is there already. */
+export async function loadTools(withSync = false): Promise<Ref<"Host", All>> {
+  const sync = (globalThis as Registry)[SYNC_MODULE];
+  return (loadedTools = await load(sync && (withSync || loading.has(sync.file)) ? sync : TOOLS));
 }
 
 /** The module that costs least to get, and has what a chat needs. */
 export async function loadBase(): Promise<Ref<"Host">> {
-  if (loadedTools) return loadedTools;
-  if (!hasBase && !locate) return loadTools();
-  return load("base.wasm", initBase, { call: callBase }, baseHost);
+  return loadedTools ?? (hasBase || locate ? load(BASE) : loadTools());
 }
 
 /** Loads a module once, or again if that failed. */
-function load(
-  file: PackagedFile,
-  init: (options: { module_or_path: WebAssembly.Module }) => Promise<unknown>,
-  engine: Engine,
-  host: () => unknown,
-): Promise<Ref<"Host", All>> {
+function load(engine: WasmModule): Promise<Ref<"Host", All>> {
+  const { file, packaged, init, host } = engine;
   const start = async () => {
-    const module = await compile(await (locate ?? packaged)(file));
+    const module = await compile(await (locate ?? packaged)(file as never));
     // The generated code beside this file fits only the module that was built with it.
     const [build] = WebAssembly.Module.customSections(module, "logkeel");
     if (new TextDecoder().decode(build) !== BUILD) throw new Error("it is of another version");

@@ -35,15 +35,18 @@ async function open<E, C>(name: string, given: StoreOptions): Promise<Store<E, C
     );
   configure(loading);
   const request = { name, backend, durability, readOnly, timeout };
-  // Only a database can be opened by two modules. Any other store lives in the one that has every operation.
-  const host = backend === "indexeddb" ? await loadBase() : await loadTools();
-  const store = await host.call("open", request);
-  const openTools = async () => {
-    const tools = await loadTools();
-    if (tools.engine === store.engine) return new Ref<"Store", All>(store.engine, store.handle);
-    return tools.call("open", request);
+  // Only a database can be opened by two modules. Any other store lives in the one that has the most operations.
+  const isShared = backend === "indexeddb";
+  const store = await (await (isShared ? loadBase() : loadTools(true))).call("open", request);
+  const reopen = async (withSync: boolean) => {
+    const host = isShared && (await loadTools(withSync));
+    if (host && host.engine !== store.engine) return host.call("open", request);
+    return new Ref<"Store", All>(store.engine, store.handle);
   };
-  return storeOf(connect(store, openTools), () => ({ storage, persist }));
+  return storeOf({ ...connect(store, reopen), sharedName: isShared ? name : undefined }, () => ({
+    storage,
+    persist,
+  }));
 }
 
 /** Loads the codec. It needs no IndexedDB. */
@@ -53,7 +56,7 @@ export async function loadCodec(options: LoadOptions = {}): Promise<Codec> {
 }
 
 /**
- * Fetches the wasm for every operation now. Otherwise reading attachments, forks, search, archives, repair,
+ * Fetches the wasm for every operation but sync now. Otherwise reading attachments, branches, forks, search, archives, repair,
  * actors and namespaces fetch a second file on first use. Call this if the page must go on working offline, or after its files
  * are replaced. If it ends before `openStore` is called, the page fetches only that one file.
  */

@@ -1,7 +1,13 @@
 // Calling an engine: whatever runs the operations that `bindings/protocol` declares.
 
 import { type ErrorCode, LogkeelError } from "../types/error.js";
-import type { BaseOperations, Held, ToolOperations, WireError } from "./protocol.js";
+import type {
+  BaseOperations,
+  Held,
+  SyncOperations,
+  ToolOperations,
+  WireError,
+} from "./protocol.js";
 
 /** A wasm module is one, and so is the Node addon. Nothing above this folder knows what kind it has. */
 export interface Engine {
@@ -12,8 +18,9 @@ export interface Engine {
   call(name: string, target: never, request: unknown, isRaw: boolean): unknown;
 }
 
-type Operations = BaseOperations & ToolOperations;
+type Operations = BaseOperations & ToolOperations & SyncOperations;
 export type Base = keyof BaseOperations;
+export type Tools = Base | keyof ToolOperations;
 export type All = keyof Operations;
 
 /** Those of `Names` whose target is a `Kind`. */

@@ -34,6 +34,10 @@ export type ErrorCode =
   | "Blocked"
   | "Timeout"
   | "Unavailable"
+  | "WrongAccount"
+  | "Unauthorized"
+  | "Unreachable"
+  | "InvalidMessage"
   | "Io"
   | `(${string})`;
 

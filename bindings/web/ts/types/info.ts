@@ -139,4 +139,6 @@ export interface Hit {
   cursor: Cursor | null;
   /** The first match in it, with up to 40 characters on each side, and `…` where there were more. */
   snippet: string;
+  /** A branch that has the record, if that is not live. */
+  branch?: Cursor;
 }

@@ -33,6 +33,12 @@ export interface Abortable {
   signal?: AbortSignal | undefined;
 }
 
+/** Options of a search. */
+export interface SearchOptions extends Abortable {
+  /** Looks in the branches too. A session's hits there come after those in its log. */
+  branches?: boolean | undefined;
+}
+
 /** Options of a follower. */
 export type FollowOptions = Pick<ReadOptions, "after" | "limit"> & Abortable;
 
@@ -63,6 +69,8 @@ export interface ReadOptions {
    * bare `seq` is not checked.
    */
   after?: Cursor | number | undefined;
+  /** Reads the history that ends in the branch with this ID, instead of the live one. */
+  branch?: Cursor | undefined;
   /** Reads at most this many records. */
   limit?: number | undefined;
   /** Passes over damage and lists it in the page, instead of failing with `Damaged`. */
@@ -80,6 +88,8 @@ export interface TailOptions {
    * never begins between a tool call and its result. The records before the first mark count as one.
    */
   turns?: number | undefined;
+  /** Reads the history that ends in the branch with this ID, instead of the live one. */
+  branch?: Cursor | undefined;
   /** Ends just before this record. To page backward, pass the first cursor of the last page. */
   before?: Cursor | number | undefined;
   /** Passes over damage and lists it in the page, instead of failing with `Damaged`. */

@@ -16,7 +16,7 @@ export interface Checkup {
   torn: number;
   /** The damage in its log, up to 10,000 places. */
   damage: Damage[];
-  /** The names in storage of its info, documents and attachments that are damaged. */
+  /** The names in storage of its info, documents, attachments, branches and sync state that are damaged. */
   unreadable: string[];
   /** In a folder: files that logkeel didn't write and that may hold data, if any. */
   strays?: string[];

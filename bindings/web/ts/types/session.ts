@@ -1,4 +1,5 @@
 import type { Attachment, AttachmentOptions, StoredAttachment } from "./attachment.js";
+import type { Branch, Keep, SwitchOptions } from "./branch.js";
 import type { Draft, DraftChange, DraftState } from "./draft.js";
 import type { Hit, InfoChange, SessionDocument, SessionInfo } from "./info.js";
 import type {
@@ -13,6 +14,7 @@ import type {
   Page,
   ReadOptions,
   Receipt,
+  SearchOptions,
   TailOptions,
 } from "./log.js";
 import type { Checkup, Repaired, RepairOptions } from "./repair.js";
@@ -44,7 +46,7 @@ export interface Session<E = unknown, C = unknown> {
    */
   follow(options?: FollowOptions): AsyncIterableIterator<LogRecord<E>>;
   /** Searches this session alone, as the store's `search` does. */
-  search(text: string, options?: Abortable): AsyncIterableIterator<Hit>;
+  search(text: string, options?: SearchOptions): AsyncIterableIterator<Hit>;
   /** Reads the last records, oldest first: 100 of them, unless options say otherwise. */
   tail(options?: TailOptions): Promise<Page<E>>;
   /** Writes events, info, documents and attachments in one commit, creating the session if need be. */
@@ -53,17 +55,27 @@ export interface Session<E = unknown, C = unknown> {
    * Replaces the whole history, atomically. The numbering goes on, and every cursor on an old record
    * becomes stale. Info and documents stay, and can change in the same commit.
    */
-  replace(events: readonly E[], change?: Omit<Update<E>, "events">): Promise<Updated>;
+  replace(events: readonly E[], change?: Omit<Update<E>, "events"> & Keep): Promise<Updated>;
   /**
    * Removes the records after this one, which may be inside a batch, and makes `change` in the same
    * commit: that is how to edit a message or regenerate an answer. The numbering goes on from the
-   * cursor, and cursors on what was removed become stale. 0 removes every record. Documents stay.
+   * cursor, and cursors on what was removed become stale. 0 removes every record. Documents and
+   * branches stay.
    */
-  rewind(to: Cursor | number, change?: Update<E>): Promise<Updated>;
+  rewind(to: Cursor | number, change?: Update<E> & Keep): Promise<Updated>;
+  /** Lists the branches, in the order in which they leave the log, and then by time. */
+  branches(): Promise<Branch[]>;
+  /**
+   * Makes a branch the live history, and what was live a branch, in one commit. It fails with `NotFound` if
+   * there is no such branch, and with `Busy` while a draft has a writer.
+   */
+  switchTo(id: Cursor, options?: SwitchOptions): Promise<Updated>;
+  /** Removes a branch, except the records that other branches need, and tells whether there was one. */
+  removeBranch(id: Cursor): Promise<boolean>;
   /**
    * Copies the session to a new one, whole or not at all, under the same cursors. The fork has the
-   * info, with the actor, and names its `parent`. It has every attachment, and the documents except
-   * those that were taken at a record that it lacks.
+   * info, with the actor, and names its `parent`. It has every attachment, and the documents and
+   * branches except those that were taken at, or leave the log after, a record that it lacks.
    */
   fork(id: string, options?: ForkOptions): Promise<Session<E, C>>;
   /**

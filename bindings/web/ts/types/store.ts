@@ -2,7 +2,7 @@ import type { Agent, Erased } from "./actor.js";
 import type { ExportOptions, ImportedArchive, ArchiveImportOptions } from "./archive.js";
 import type { Capability } from "./capability.js";
 import type { Hit, Listing, ListOptions, SessionFilter } from "./info.js";
-import type { Abortable, ByteSource } from "./log.js";
+import type { Abortable, ByteSource, SearchOptions } from "./log.js";
 import type { Checkup } from "./repair.js";
 import type { Session } from "./session.js";
 
@@ -76,7 +76,7 @@ export interface Store<E = unknown, C = unknown> {
    * in the order of the list and then of the log, at most one for each record. Damage hides no other
    * hit: the first that it passed over is thrown at the end.
    */
-  search(text: string, options?: SessionFilter & Abortable): AsyncIterableIterator<Hit>;
+  search(text: string, options?: SessionFilter & SearchOptions): AsyncIterableIterator<Hit>;
   /**
    * Makes one JSON Lines archive, which `import` and `logkeel import` take in: logs byte for byte,
    * info, documents, attachments and namespaces. `await new Response(stream).blob()` gives it as a file. If

@@ -10,6 +10,6 @@ mod writer;
 
 pub(crate) use self::start::{resume, start};
 pub use self::state::{DraftState, DraftStatus};
-pub(crate) use self::state::{follow, load};
+pub(crate) use self::state::{follow, load, refuse_if_running};
 pub(crate) use self::stored::read;
 pub use self::writer::Draft;

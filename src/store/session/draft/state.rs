@@ -6,7 +6,8 @@ use super::stored::{self, StoredDraft};
 use crate::backend::Capability;
 use crate::store::runtime::Feed;
 use crate::store::session::handle::Session;
-use crate::{Cursor, Json, Result};
+use crate::store::txn::Txn;
+use crate::{Cursor, Details, Error, Json, Result};
 
 /// Whether a draft has a writer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,4 +89,19 @@ pub(crate) fn follow(session: &Session) -> Feed<Option<DraftState>> {
             watch.next(&out, |_| false).await;
         }
     })
+}
+
+/// Fails with `Busy` while the session's draft has a writer. Otherwise the commit of `txn` depends on no
+/// draft starting meanwhile.
+pub(crate) async fn refuse_if_running(session: &Session, txn: &mut Txn) -> Result<()> {
+    let (store, key) = (session.store(), session.keys().draft());
+    let draft = stored::read(store, &key, None).await?.map(|(draft, _)| draft);
+    if let Some(draft) = draft
+        && store.backend.supports(Capability::Drafts)
+        && store.backend.is_locked(draft.header.id).await?
+    {
+        return Err(Error::Busy(Details::none()));
+    }
+    txn.check(&key, draft.map(|draft| draft.version));
+    Ok(())
 }

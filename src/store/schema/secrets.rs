@@ -1,24 +1,24 @@
-//! The one value that an archive leaves out unless it is asked not to: the `env` of a spawn config.
+//! The one value that an archive and sync leave out unless they are asked not to: the `env` of a spawn config.
 
-use crate::store::schema::Document;
+use super::document::Document;
 use crate::{Json, json};
 
 pub(crate) const SPAWN_DOCUMENT: &str = "spawn";
 
-fn env(document: &Document) -> Option<&str> {
+pub(crate) fn env(document: &Document) -> Option<&str> {
     json::get(document.value.raw(), "env").filter(|_| document.name == SPAWN_DOCUMENT)
 }
 
-fn with_env(document: Document, env: Option<&str>) -> Document {
+pub(crate) fn with_env(document: Document, env: Option<&str>) -> Document {
     Document { value: Json::from_checked(json::with(document.value.raw(), "env", env)), ..document }
 }
 
-pub(super) fn remove(document: Document) -> Document {
+pub(crate) fn remove(document: Document) -> Document {
     if env(&document).is_some() { with_env(document, None) } else { document }
 }
 
 /// Gives `incoming` the secrets of the `stored` document that it replaces, unless it has its own.
-pub(super) fn carry_over(incoming: Document, stored: &Document) -> Document {
+pub(crate) fn carry_over(incoming: Document, stored: &Document) -> Document {
     let lacks_them = env(&incoming).is_none() && incoming.value.raw().starts_with('{');
     if lacks_them && env(stored).is_some() { with_env(incoming, env(stored)) } else { incoming }
 }

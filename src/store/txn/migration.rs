@@ -1,32 +1,40 @@
 //! Raising a store to format 2, which version 1.0 refuses.
 //!
-//! 1.0 would export a store without its namespaces. It reads `format.json` only on opening and before it
+//! 1.0 would export a store without its namespaces and branches, and delete without a removal marker. It reads `format.json` only on opening and before it
 //! creates something, so a process that is already running must also be shut out of each session.
 
 use alloc::{boxed::Box, vec::Vec};
 
+use super::attempt::Attempt;
+use super::store::{Store, WHOLE_VALUE, is_damage};
+use super::together::{Step, commit_together};
+use super::transaction::Txn;
 use crate::Result;
-use crate::backend::Span;
+use crate::backend::{BoxFuture, Span};
 use crate::store::schema::{Format, Info, SessionKeys, info, layout};
-use crate::store::txn::{Attempt, Store, Txn, WHOLE_VALUE, is_damage};
 
-pub(super) async fn is_raised(store: &Store) -> Result<bool> {
-    Ok(store.stated_format().await? == Some(Format::Second))
+/// How many sessions are marked in one commit.
+const BATCH: usize = 64;
+
+/// A namespace counts as raised, since its first write raises the root.
+pub(crate) async fn is_raised(store: &Store) -> Result<bool> {
+    Ok(store.namespace.is_some() || store.stated_format().await? == Some(Format::Second))
 }
 
 /// Every step can be repeated, so this also finishes a migration that was killed, or runs beside another.
-pub(super) async fn raise_format(store: &Store) -> Result<()> {
+pub(crate) async fn raise_format(store: &Store) -> Result<()> {
     if is_raised(store).await? {
         return Ok(());
     }
     // This comes first, so that a database which refuses it is left in format 1.
     store.backend.prepare_for_namespaces().await?;
     state_at_least(store, Format::MigratingToSecond).await?;
-    for folder in store.session_folders().await? {
-        match store.txn().run(&folder.keys, |keys, txn| Box::pin(mark_session(keys, txn))).await {
+    let mut marks: Vec<_> =
+        store.session_folders().await?.into_iter().map(|one| Mark(one.keys)).collect();
+    for batch in marks.chunks_mut(BATCH) {
+        for result in commit_together(store, batch).await {
             // No version can write to a session whose objects can't be opened.
-            Err(error) if is_damage(&error) => {}
-            result => result?,
+            result.or_else(|error| if is_damage(&error) { Ok(()) } else { Err(error) })?;
         }
     }
     state_at_least(store, Format::Second).await
@@ -45,6 +53,17 @@ async fn try_state(format: Format, txn: &mut Txn) -> Attempt<()> {
         txn.put(&key, format.marker()).commit().await?;
     }
     Ok(())
+}
+
+/// Shuts version 1.0 out of one session.
+struct Mark(SessionKeys);
+
+impl Step for Mark {
+    type Output = ();
+
+    fn add_to<'a>(&'a mut self, txn: &'a mut Txn) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(mark_session(&self.0, txn))
+    }
 }
 
 async fn mark_session(keys: &SessionKeys, txn: &mut Txn) -> Attempt<()> {
@@ -69,8 +88,6 @@ async fn mark_session(keys: &SessionKeys, txn: &mut Txn) -> Attempt<()> {
         }
         Some(_) => txn.put(&keys.log, Vec::new()),
         None => txn,
-    }
-    .commit()
-    .await
-    .map(drop)
+    };
+    Ok(())
 }

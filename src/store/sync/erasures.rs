@@ -1,0 +1,89 @@
+//! A store's erasure markers. Both sides have the same ones before anything else travels. So whatever a store
+//! holds of an actor when it learns of an erasure was created without knowing of it.
+
+use alloc::collections::BTreeSet;
+use alloc::{boxed::Box, vec::Vec};
+
+use super::rules::Rule;
+use crate::backend::{Span, Version};
+use crate::hash::mix;
+use crate::store::actor::erase::erase_folders;
+use crate::store::history::removals::append_lines;
+use crate::store::schema::{Erasure, layout};
+use crate::store::txn::migration::raise_format;
+use crate::store::txn::{Attempt, Store, Txn, is_damage};
+use crate::{Error, Result};
+
+#[derive(Default)]
+pub(super) struct Erasures {
+    /// `None` if the store has never synced.
+    pub(super) version: Option<Version>,
+    pub(super) all: Vec<Erasure>,
+}
+
+impl Erasures {
+    /// It fails if a marker is damaged. Learning that one again would erase what was created since.
+    pub(super) async fn read(store: &Store) -> Result<Self> {
+        let key = layout::erasures();
+        let [Some(stored)] = store.read([(&key, Span::ALL)]).await? else {
+            return Ok(Self::default());
+        };
+        let all = Erasure::decode_lines(&stored.bytes).ok_or_else(|| Error::unreadable(&key))?;
+        Ok(Self { version: Some(stored.version), all })
+    }
+
+    /// Makes the store one that syncs: it is in format 2, and its erasures leave markers.
+    pub(super) async fn begin(store: &Store) -> Result<Self> {
+        raise_format(store).await?;
+        store.txn().run((), |(), txn| Box::pin(try_record(&[], txn))).await?;
+        Self::read(store).await
+    }
+
+    pub(super) fn digest(&self) -> u64 {
+        self.all.iter().fold(0, |sum: u64, erasure| sum.wrapping_add(mix([erasure.id])))
+    }
+
+    /// Those of `others` that it lacks.
+    pub(super) fn lacks(&self, others: &[Erasure]) -> Vec<Erasure> {
+        let mut known: BTreeSet<_> = self.all.iter().map(|erasure| erasure.id).collect();
+        others.iter().filter(|erasure| known.insert(erasure.id)).copied().collect()
+    }
+}
+
+/// Carries out each erasure, in one commit with storing its marker, unless the store has that marker already.
+pub(super) async fn apply(store: &Store, erasures: &[Erasure]) -> Result<()> {
+    let (mut actors, mut unknown) = (Vec::new(), Vec::new());
+    for agent in store.keys_in(&layout::agents(), layout::is_storage_name).await? {
+        match store.actors_in(&agent).await {
+            Err(error) if is_damage(&error) => {}
+            found => actors.extend(found?),
+        }
+    }
+    // An actor that owns a session has a folder, so the folders have every name that a marker can match.
+    for &erasure in erasures {
+        let found = actors
+            .iter()
+            .map(|keys| keys.names())
+            .find(|(agent, actor)| erasure.covers(agent, actor));
+        match found.filter(|_| Rule::ErasuresTravel.holds()) {
+            Some((agent, actor)) => {
+                let agent = Some(agent).filter(|_| !erasure.is_under_every_agent());
+                erase_folders(store, agent, actor, erasure).await?;
+            }
+            None => unknown.push(erasure),
+        }
+    }
+    store.txn().run(&unknown, |unknown, txn| Box::pin(try_record(unknown, txn))).await
+}
+
+async fn try_record(erasures: &[Erasure], txn: &mut Txn) -> Attempt<()> {
+    let (key, stored) = (layout::erasures(), Erasures::read(&txn.store).await?);
+    let lines =
+        stored.lacks(erasures).iter().map(Erasure::encode).collect::<Result<Vec<_>>>()?.concat();
+    if stored.version.is_none() || !lines.is_empty() {
+        txn.check(&key, stored.version);
+        append_lines(&key, lines, txn).await?;
+        txn.commit().await?;
+    }
+    Ok(())
+}
