@@ -12,6 +12,7 @@ const PLACES = {
   firefox: "Firefox",
   node: "Node",
   namespaces: "A namespace beside 100,000 sessions",
+  sync: "Sync",
 };
 const WORKLOADS = { tokens: "tokens", session: "a real session" };
 const COLUMNS = [
@@ -22,6 +23,7 @@ const COLUMNS = [
   "beside 1,000",
   "JSON Lines",
   "written in bulk",
+  "export, import",
   "floor",
   "less garbage collection",
 ];

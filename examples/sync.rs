@@ -60,13 +60,9 @@ fn main() -> Result<()> {
     }
     for (name, chat) in [("laptop", on_laptop), ("phone", on_phone)] {
         let branch = chat.branches().wait()?[0].id;
-        let (live, kept) =
-            (chat.tail().limit(1).wait()?, chat.tail().branch(branch).limit(1).wait()?);
-        println!(
-            "on the {name}: {} is live, and {} is a branch",
-            live.records[0].raw(),
-            kept.records[0].raw()
-        );
+        let live: Vec<String> = chat.read().wait()?.records.events()?;
+        let kept: Vec<String> = chat.read().branch(branch).wait()?.records.events()?;
+        println!("on the {name}: {:?} is live, and {:?} is a branch", live[2], kept[2]);
     }
     Ok(())
 }

@@ -30,7 +30,7 @@ pub const SEQ: u64 = (1 << 53) - 1;
 /// [`timeout`](crate::op::Open::timeout).
 pub const TIMEOUT: core::time::Duration = core::time::Duration::from_secs(10);
 
-/// Bytes in one message of [sync](crate::sync). What is larger travels in pieces.
+/// Bytes in one request of [sync](crate::sync). Content that is larger travels in pieces.
 #[cfg(feature = "sync")]
 pub const SYNC_MESSAGE_BYTES: usize = 4 << 20;
 

@@ -134,13 +134,13 @@ pub(super) async fn a_damaged_branch_is_found_and_repaired_and_spoils_nothing_el
     let chat = rig.chat().await;
     let [_, first, _] = regenerate(&chat).await;
     let path = format!("sessions/chat/branches/{}", rig.names("sessions/chat/branches").await[0]);
-    let spoilt = rig.text(&path).await.replace(":3}", ":9}");
+    let spoilt = rig.text(&path).await.replace("\"event\":3", "\"event\":9");
     rig.apply(blob(&path, &spoilt)).await;
 
     assert_eq!(chat.check().await.unwrap().unreadable, [path]);
     let log = rig.text(LOG).await;
-    fails(chat.read().branch(first).await, "Corrupt");
-    fails(chat.switch_to(first).await, "Corrupt");
+    fails(chat.read().branch(first).await, "Damaged");
+    fails(chat.switch_to(first).await, "Damaged");
     assert_eq!((rig.text(LOG).await, seqs(&chat.read().await.unwrap())), (log, [1, 2].into()));
 
     let repaired = chat.repair().await.unwrap();

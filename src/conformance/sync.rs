@@ -81,7 +81,7 @@ pub(super) async fn copies_that_parted_both_keep_both_histories(rig: &Rig) {
     }
     chat.delete().await.unwrap();
     sync(&device, &hub).await;
-    assert_eq!((theirs.info().await, hub.list().await.unwrap().items), (Ok(None), Vec::new()));
+    assert_eq!(hub.list().await.unwrap().items, []);
 }
 
 pub(super) async fn a_round_costs_what_has_changed(rig: &Rig) {

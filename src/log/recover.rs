@@ -66,6 +66,11 @@ impl End {
         self.reserve_through(seq);
     }
 
+    #[cfg(feature = "sync")]
+    pub(crate) fn lost_through(&self) -> u64 {
+        self.lost_through
+    }
+
     pub(crate) fn is_own(&self) -> bool {
         self.is_own
     }

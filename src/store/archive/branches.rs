@@ -93,16 +93,17 @@ impl IncomingBranches {
     }
 }
 
-/// Makes `txn` add the `incoming` branches to the session, or with `replaces` put them in place of all that
-/// it has. It gives the info's next `history`, if that changes anything.
+/// Makes `txn` add the `incoming` branches to the session, or, if the import replaces it with a log that ends in
+/// `replacing_tip`, put them in place of all that it has. It gives the info's next `history`, if that changes anything.
 pub(super) async fn merge_branches(
     session: &Session,
     view: &View,
     incoming: &[Verified],
-    replaces: bool,
+    replacing_tip: Option<Cursor>,
     txn: &mut Txn,
 ) -> Attempt<Option<u64>> {
     let (store, keys) = (session.store(), session.keys());
+    let replaces = replacing_tip.is_some();
     let removes = replaces && (view.has_history() || view.has_damaged_info());
     if incoming.is_empty() && !removes {
         return Ok(None);
@@ -118,11 +119,13 @@ pub(super) async fn merge_branches(
         synced.state.revision = None;
         synced.write(keys, txn)?;
         let removal = new_removal(store, RemovalKind::Records, tree.cursors(removed).await?);
-        removals::append_lines(&keys.removals(), removal.encode()?, txn).await?;
+        let tips: Vec<_> = incoming.iter().map(Verified::tip).chain(replacing_tip).collect();
+        removals::append_lines(&keys.removals(), removal.sparing(&tips).encode()?, txn).await?;
     }
     for records in incoming {
         let segment = tree.receive(records);
         tree.insert(segment).await?;
     }
+    tree.split_at_forks().await?;
     Ok((tree.write_branches(txn).await? || is_synced).then(|| new_history_number(store)))
 }

@@ -286,8 +286,14 @@ impl IncomingSession {
         }
         self.changes.adopted = self.merged_info(&view);
         self.changes.copies = self.later_documents().await?;
-        self.changes.history =
-            merge_branches(&self.session, &view, branches, self.replaces, txn).await?;
+        self.changes.history = merge_branches(
+            &self.session,
+            &view,
+            branches,
+            self.replaces.then_some(self.through),
+            txn,
+        )
+        .await?;
 
         let (cursor, added) = match self.plan {
             Plan::Take => (self.through, self.through.seq.saturating_sub(self.info.base())),

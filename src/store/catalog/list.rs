@@ -222,7 +222,8 @@ impl Query {
 
     /// Describes the sessions whose times the backend doesn't know, and tells it those.
     async fn describe_undated(&self, undated: &[Dated], seen: &Seen) -> Result<Vec<Found>> {
-        let fresh = undated.iter().filter_map(|entry| Some((seen.folder_if_new(entry)?, entry.token)));
+        let fresh =
+            undated.iter().filter_map(|entry| Some((seen.folder_if_new(entry)?, entry.token)));
         let (folders, tokens): (Vec<_>, Vec<_>) = fresh.unzip();
         let described = self.criteria.describe(&self.store, folders).await?;
         if !self.store.read_only {

@@ -19,7 +19,12 @@ pub(crate) fn keep_history<'a>(
     txn: &'a mut Txn,
 ) -> BoxFuture<'a, Attempt<Option<u64>>> {
     match edit {
-        HistoryEdit::Rewind { view, last, keeps } => Box::pin(rewind(area, view, last, keeps, txn)),
+        HistoryEdit::Rewind { view, last, keeps } => {
+            Box::pin(rewind(area, view, last, keeps, None, txn))
+        }
+        HistoryEdit::Import { view, tip } => {
+            Box::pin(rewind(area, view, Cursor::START, false, Some(tip), txn))
+        }
         HistoryEdit::Trim { view, through } => Box::pin(trim(area, view, through, txn)),
         HistoryEdit::Delete => Box::pin(delete(area, txn)),
     }
@@ -35,6 +40,7 @@ async fn rewind(
     view: &View,
     last: Cursor,
     keeps: bool,
+    imported_tip: Option<Cursor>,
     txn: &mut Txn,
 ) -> Attempt<Option<u64>> {
     let (store, keys, old_tip) = (&area.store, &area.keys, view.end.cursor());
@@ -58,7 +64,8 @@ async fn rewind(
         synced.write(keys, txn)?;
         if !removed.is_empty() {
             let removal = new_removal(store, RemovalKind::Records, tree.cursors(removed).await?);
-            removals::append_lines(&keys.removals(), removal.encode()?, txn).await?;
+            let line = removal.sparing(imported_tip.as_slice()).encode()?;
+            removals::append_lines(&keys.removals(), line, txn).await?;
         }
     }
     tree.write_branches(txn).await?;

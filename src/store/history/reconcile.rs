@@ -1,5 +1,6 @@
 //! The edits and questions by which sync brings two copies of a tree together.
 
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use super::segment::{Origin, RecordSet, Segment};
@@ -19,6 +20,11 @@ pub(crate) fn clip(mut tip: Cursor, removed: &[&CursorPath]) -> Cursor {
         tip = path.after;
     }
     tip
+}
+
+/// A cursor as the key of a map.
+fn rank(cursor: Cursor) -> (u64, Option<u32>) {
+    (cursor.seq, cursor.checksum)
 }
 
 impl Tree {
@@ -139,29 +145,30 @@ impl Tree {
         roots: &[Cursor],
     ) -> Attempt<Vec<BranchName>> {
         // All splits come first, since each one changes the segments that the paths are made of.
-        for &cursor in [wanted, has, roots].concat().iter() {
-            self.path_to(cursor).await?;
+        let mut visited = BTreeSet::new();
+        for mut cursor in [wanted, has, roots].concat() {
+            while visited.insert(rank(cursor)) && self.split(cursor).await? {
+                cursor = self.ending_at(cursor).map_or(Cursor::START, |segment| segment.after);
+            }
         }
-        let (mut known, mut missing) = (Vec::new(), Vec::<Segment>::new());
-        for &cursor in has {
-            let path = self.path_to(cursor).await?;
-            let own = path
-                .iter()
-                .position(|segment| roots.contains(&segment.after))
-                .map_or(path.len(), |at| at + 1);
-            known.extend(
-                path[..own]
-                    .iter()
-                    .filter(|segment| !known.contains(*segment))
-                    .copied()
-                    .collect::<Vec<_>>(),
-            );
+        // A walk takes its segments out, so a later one stops where it meets an earlier one.
+        let mut unvisited: BTreeMap<_, _> =
+            self.all().into_iter().map(|one| (rank(one.tip), one)).collect();
+        for &(mut cursor) in has {
+            while let Some(segment) =
+                unvisited.remove(&rank(cursor)).filter(|one| !roots.contains(&one.after))
+            {
+                cursor = segment.after;
+            }
         }
-        for &cursor in wanted {
-            let path = self.path_to(cursor).await?;
-            let is_new = |segment: &Segment| !known.contains(segment) && !missing.contains(segment);
-            let new: Vec<_> = path.into_iter().take_while(is_new).collect();
-            missing.extend(new.into_iter().rev());
+        let mut missing = Vec::new();
+        for &(mut cursor) in wanted {
+            let start = missing.len();
+            while let Some(segment) = unvisited.remove(&rank(cursor)) {
+                missing.push(segment);
+                cursor = segment.after;
+            }
+            missing[start..].reverse();
         }
         let mut runs: Vec<BranchName> = Vec::new();
         for segment in missing {

@@ -179,9 +179,9 @@ impl Sources {
                 RecordSet::Path(path) => path.contains(record),
             };
             if is_shared {
-                (shared, low) = (record, guess)
+                (shared, low) = (record, guess);
             } else {
-                high = guess - 1
+                high = guess - 1;
             }
             guess = high - (high - low) / 2;
         }

@@ -79,6 +79,7 @@ impl Tree {
         Ok(tree)
     }
 
+    #[cfg(feature = "sync")]
     pub(crate) fn live_tip(&self) -> Cursor {
         self.live.last().map_or(Cursor::START, |segment| segment.tip)
     }
@@ -148,7 +149,7 @@ impl Tree {
     }
 
     /// Splits the segments that are not live wherever another one leaves them.
-    pub(super) async fn split_at_forks(&mut self) -> Attempt<()> {
+    pub(crate) async fn split_at_forks(&mut self) -> Attempt<()> {
         for segment in self.others.clone() {
             // Two stored segments can't fork off each other's middles, so they need not be compared.
             let is_new = !self.sources.is_stored(segment);
@@ -157,11 +158,15 @@ impl Tree {
         Ok(())
     }
 
+    pub(super) fn ending_at(&self, tip: Cursor) -> Option<Segment> {
+        self.live.iter().chain(&self.others).find(|segment| segment.tip == tip).copied()
+    }
+
     /// The segments on the way to `tip`, from the last to the first. It is empty if the tree lacks that record.
     pub(crate) async fn path_to(&mut self, mut tip: Cursor) -> Attempt<Vec<Segment>> {
         let mut path = Vec::new();
         while self.split(tip).await? {
-            path.extend(self.live.iter().chain(&self.others).find(|segment| segment.tip == tip));
+            path.extend(self.ending_at(tip));
             tip = path.last().map_or(Cursor::START, |segment: &Segment| segment.after);
         }
         Ok(path)

@@ -30,7 +30,8 @@ impl Tree {
         Segment { end: Some(*end), ..whole }
     }
 
-    /// Adds those records of `segment` that the tree lacks, as branches, and counts them.
+    /// Adds those records of `segment` that the tree lacks, as branches, and counts them. After the last such
+    /// call, [split](Self::split_at_forks) the tree.
     pub(crate) async fn insert(&mut self, segment: Segment) -> Attempt<u64> {
         let known = [&self.live[..], &self.others].concat();
         let mut count = 0;
@@ -38,7 +39,6 @@ impl Tree {
             count += new.tip.seq - self.sources.first(new).await?.seq + 1;
             self.others.push(new);
         }
-        self.split_at_forks().await?;
         Ok(count)
     }
 

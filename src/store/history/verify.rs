@@ -17,6 +17,12 @@ pub(crate) struct Verified {
     pub(super) end: u64,
 }
 
+impl Verified {
+    pub(crate) fn tip(&self) -> Cursor {
+        self.name.tip
+    }
+}
+
 /// Reads all of `reader`. It fails with `Damaged` unless that is exactly the records that `name` states.
 pub(crate) async fn verify(mut reader: LogReader, name: BranchName) -> Attempt<Verified> {
     // Offsets count from 1 here, since a line at 0 may start with a byte order mark, and no other line may.

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use super::segment::{Origin, Segment};
 use super::splice::{Piece, Splice};
 use super::tree::Tree;
+use super::verify::verify;
 use crate::backend::{Key, Landing, Write};
 use crate::store::schema::SessionKeys;
 use crate::store::txn::{Attempt, STAGE_BYTES, Staging, Txn};
@@ -15,6 +16,7 @@ const IN_PLACE_BYTES: u64 = 64 << 20;
 
 impl Tree {
     /// Whether the live path is other than what the log holds.
+    #[cfg(feature = "sync")]
     pub(crate) fn has_moved(&self) -> bool {
         let ends = |first: Option<&Segment>, last: Option<&Segment>| {
             first.zip(last).map(|(first, last)| (first.after, last.tip))
@@ -60,6 +62,12 @@ impl Tree {
 
     /// Makes `txn` turn the log into the live path. That overwrites any torn tail.
     pub(crate) async fn write_log(&mut self, txn: &mut Txn) -> Attempt<()> {
+        // A damaged branch must not spoil a sound log.
+        for segment in self.live.clone() {
+            if let Origin::Branch(name) = self.sources.origin(segment) {
+                verify(self.sources.reader(segment.source).await?.clone(), name).await?;
+            }
+        }
         let (key, splice) =
             (self.area.keys.log.clone(), self.splice_log(&self.live.clone()).await?);
         let (kept, keep) = match (splice.pieces.first(), self.log) {

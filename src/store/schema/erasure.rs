@@ -23,10 +23,12 @@ impl Erasure {
         Self { id, agent: agent.map(salted), actor: salted(actor) }
     }
 
+    #[cfg(feature = "sync")]
     pub(crate) fn is_under_every_agent(&self) -> bool {
         self.agent.is_none()
     }
 
+    #[cfg(feature = "sync")]
     pub(crate) fn covers(&self, agent: &str, actor: &str) -> bool {
         *self == Self::new(self.id, self.agent.map(|_| agent), actor)
     }

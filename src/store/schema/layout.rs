@@ -61,6 +61,12 @@ pub(crate) fn sync_cache() -> Key {
     key(&format!("{SYNC}/cache.txt"))
 }
 
+/// Rewritten whenever sync changes an actor, so that an erasure which has found no such actor notices.
+#[cfg(feature = "sync")]
+pub(crate) fn actor_arrivals() -> Key {
+    key(&format!("{SYNC}/arrivals"))
+}
+
 /// The folder in which sync gathers what is too large for one message.
 pub(crate) fn uploads() -> Key {
     key(&format!("{SYNC}/uploads"))
@@ -206,6 +212,7 @@ impl ActorKeys {
     }
 
     /// The names of the agent's folder and of the actor's.
+    #[cfg(feature = "sync")]
     pub(crate) fn names(&self) -> (&str, &str) {
         self.folder.inside(&agents()).and_then(|path| path.split_once('/')).unwrap_or_default()
     }

@@ -73,12 +73,25 @@ impl CursorPath {
         Some(Cursor::checked(seq, checksum))
     }
 
+    #[cfg(feature = "sync")]
     pub(crate) fn first(&self) -> Option<Cursor> {
         self.at(self.runs.first()?.0)
     }
 
     pub(crate) fn contains(&self, cursor: Cursor) -> bool {
         self.at(cursor.seq) == Some(cursor)
+    }
+
+    /// What comes after the last of `cursors` that it has.
+    fn after_last_of(&self, cursors: &[Cursor]) -> Self {
+        let on_path = cursors.iter().filter(|&&cursor| self.contains(cursor));
+        let Some(&last) = on_path.max_by_key(|cursor| cursor.seq) else { return self.clone() };
+        let mut rest = Self::after(last);
+        for (first, checksums) in &self.runs {
+            let seqs = (*first..).take(checksums.len() / CHECKSUM_DIGITS);
+            seqs.filter_map(|seq| self.at(seq)).for_each(|cursor| rest.push(cursor));
+        }
+        rest
     }
 
     fn encode(&self) -> String {
@@ -97,7 +110,9 @@ impl CursorPath {
             let mut parts = json::elements(run);
             let first = json::integer(parts.next()?.as_bytes())?;
             let checksums = json::string(parts.next()?)?;
-            let is_whole = !checksums.is_empty() && checksums.len() % CHECKSUM_DIGITS == 0;
+            let is_hex = checksums.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
+            let is_whole =
+                is_hex && !checksums.is_empty() && checksums.len() % CHECKSUM_DIGITS == 0;
             let is_in_order = first > path.last_seq() && first <= crate::limits::SEQ;
             (is_whole && is_in_order).then(|| path.runs.push((first, checksums)))?;
         }
@@ -106,6 +121,12 @@ impl CursorPath {
 }
 
 impl Removal {
+    /// The same removal, less each of `tips` and its ancestors.
+    pub(crate) fn sparing(&self, tips: &[Cursor]) -> Self {
+        let paths = self.paths.iter().map(|path| path.after_last_of(tips)).collect();
+        Self { id: self.id, kind: self.kind.clone(), paths }
+    }
+
     /// `hash`, in a form that matches nothing outside the marker with this ID.
     pub(crate) fn salted(id: u64, hash: u64) -> u64 {
         hash::short(&[&format!("{id:016x}{hash:016x}")])

@@ -176,6 +176,7 @@ impl SyncState {
         self.values.binary_search_by_key(&key, |value| value.key).ok().map(|at| &self.values[at])
     }
 
+    #[cfg(feature = "sync")]
     pub(crate) fn entry(&mut self, key: ValueKey) -> &mut Tracked {
         let found = self.values.binary_search_by_key(&key, |value| value.key);
         let (Ok(at) | Err(at)) =

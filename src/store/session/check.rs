@@ -147,7 +147,7 @@ async fn check_history(session: &Session, checkup: &mut Checkup) -> Attempt<()> 
         let Some(reader) = opened.filter(|reader| reader.version.is_some()) else { continue };
         match verify(reader, name).await {
             Err(Interrupt::Failed(Error::Damaged { .. })) => {
-                checkup.unreadable.push(key.as_str().into())
+                checkup.unreadable.push(key.as_str().into());
             }
             verified => drop(verified?),
         }

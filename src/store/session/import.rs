@@ -243,7 +243,7 @@ impl State {
         // The records of a log keep their times, which may be older than the session's TTL.
         self.changes.is_activity = view.ttl().is_some();
         if view.has_history() && self.continues.is_none() {
-            let edit = HistoryEdit::Rewind { view: &view, last: Cursor::START, keeps: false };
+            let edit = HistoryEdit::Import { view: &view, tip: self.last };
             self.changes.history = txn.keep_history(session.staging_area(), edit)?.await?;
         }
         let prepared = self.changes.add_to(txn, session, &view, self.last, self.now).await?;

@@ -45,7 +45,9 @@ pub use read::Read;
 pub use repair::{Repair, Repaired};
 pub(crate) use side_changes::SideChanges;
 pub use tail::Tail;
-pub(crate) use torn_tail::{commit_saving_any_torn_tail, save_any_torn_tail};
+pub(crate) use torn_tail::commit_saving_any_torn_tail;
+#[cfg(feature = "sync")]
+pub(crate) use torn_tail::save_any_torn_tail;
 pub use trim::Trim;
 pub(crate) use trim::enforce_cap;
 pub(crate) use update::History;

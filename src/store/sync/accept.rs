@@ -51,12 +51,13 @@ impl MergeStep<'_> {
         let removals: Vec<_> =
             self.contents.removals.iter().filter(|one| !known.contains(&one.id)).cloned().collect();
         let (mut edit, mut stored) = (Edit::new(replica, &self.contents), Stored::default());
-        if Unapplied(&removals).delete(&summary, &outline.lineages) {
+        if Unapplied(&removals).would_delete(&summary, &outline.lineages) {
             edit.delete(&removals, txn).await?;
             let skipped = values.iter().map(|(key, ..)| *key).collect();
             return Ok(Some(Stored { has_changed: true, skipped, ..stored }));
         }
-        edit.apply_removals(&removals).await?;
+        // The device sends again whatever it has put back.
+        edit.apply_removals(&removals, &[]).await?;
         if outline.exists() {
             edit.join(outline).await?;
             stored.added = edit.add_records(&[]).await?;

@@ -177,16 +177,22 @@ impl Device {
         has_news
     }
 
-    /// Takes the store's lock for syncing, or gives `None` if another tab or process has it. Rounds are safe
+    /// Takes the store's lock for syncing with these options, or gives `None` if another tab or process has it.
+    /// Rounds are safe
     /// without it, and it only spares them doing the same work. A backend that has no locks always gives a guard.
     pub fn lead(&self) -> Task<Option<Guard>> {
+        let options = format!("{} {:?}", self.options(), self.selection.ids);
         self.side.store.task(|store| async move {
             if !store.backend.supports(Capability::Drafts) {
                 return Ok(Some(Guard::new(())));
             }
             store
                 .backend
-                .lock(hash::short(&["sync", store.namespace.as_ref().map_or("", Key::as_str)]))
+                .lock(hash::short(&[
+                    "sync",
+                    &options,
+                    store.namespace.as_ref().map_or("", Key::as_str),
+                ]))
                 .await
         })
     }
@@ -217,15 +223,22 @@ impl Round {
 
     /// The error that an HTTP answer stands for, if its status is not 200. It may be a proxy's, and not the hub's.
     pub fn http_error(status: u16, body: &[u8]) -> Error {
-        Refusal::from_json(body).map(|refusal| refusal.to_error()).unwrap_or_else(|| match status {
-            401 | 403 => Error::unauthorized(format_args!(
-                "the hub refused the credentials (status {status}); sign in again"
-            )),
-            413 => Error::unreachable(
-                "a proxy refused a request as too large; it must allow bodies of 4 MiB",
-            ),
-            _ => Error::unreachable(format_args!("the hub's URL gave status {status}")),
-        })
+        Refusal::from_json(body).map_or_else(
+            || match status {
+                401 | 403 => Error::unauthorized(format_args!(
+                    "the hub refused the credentials (status {status}); sign in again"
+                )),
+                // A browser gives a redirect that it doesn't follow the status 0.
+                0 | 300..=308 => {
+                    Error::unreachable("the hub's URL redirects; give the one that it leads to")
+                }
+                413 => Error::unreachable(
+                    "a proxy refused a request as too large; it must allow bodies of 4 MiB",
+                ),
+                _ => Error::unreachable(format_args!("the hub's URL gave status {status}")),
+            },
+            |refusal| refusal.to_error(),
+        )
     }
 
     /// Its requests, and what takes their answers and gives the report, for a host that holds the two apart.

@@ -3,23 +3,23 @@
 use alloc::{boxed::Box, vec::Vec};
 use core::time::Duration;
 
+use super::objects::write_objects;
 use super::parcel::Contents;
 use super::replica::{self, Content, Replica, SessionContent, is_in_object};
-use super::rules::Unapplied;
-use super::session_values::{self, to_attachment, to_document};
+use super::rules::{Unapplied, less_restored};
+use super::session_values;
 use super::summary::{self, MOVE, Outline};
 use super::unit::Unit;
 use super::value::{Value, invalid};
+use crate::backend::Write;
 use crate::sort::sorted;
-use crate::store::history::{Tree, new_history_number, removals};
-use crate::store::schema::secrets::{self, SPAWN_DOCUMENT};
+use crate::store::history::{new_history_number, removals};
+use crate::store::schema::secrets::SPAWN_DOCUMENT;
 use crate::store::schema::sync_state::{Edition, ValueKey, ValueKind};
-use crate::store::schema::{
-    AttachmentMeta, CursorPath, Document, Removal, RemovalKind, info, layout,
-};
+use crate::store::schema::{CursorPath, Removal, RemovalKind, info, layout};
 use crate::store::session::{Session, SideChanges, draft, save_any_torn_tail};
-use crate::store::txn::{Attempt, Txn, View};
-use crate::{Cursor, Result, SessionId, Timestamp, limits};
+use crate::store::txn::{Attempt, LARGEST_VALUE, Txn, View};
+use crate::{Cursor, Error, Result, SessionId, Timestamp, limits};
 
 /// A session gains one each time that two copies which were created apart are merged.
 const MOST_LINEAGES: usize = 64;
@@ -41,8 +41,13 @@ impl<'a> Edit<'a> {
         Self { rest: replica.head().rest, replica, contents, values: Vec::new(), other: None }
     }
 
-    /// Stores `removals`, and removes the records that they name. It is for those that don't delete the unit.
-    pub(super) async fn apply_removals(&mut self, removals: &[Removal]) -> Attempt<()> {
+    /// Stores `removals`, and removes the records that they name, except the other side's `tips`. It is for
+    /// those that don't delete the unit.
+    pub(super) async fn apply_removals(
+        &mut self,
+        removals: &[Removal],
+        tips: &[Cursor],
+    ) -> Attempt<()> {
         if removals.is_empty() {
             return Ok(());
         } else if matches!(self.replica.unit, Unit::Actor(_)) {
@@ -50,7 +55,7 @@ impl<'a> Edit<'a> {
         }
         self.replica.markers().await?.all.extend_from_slice(removals);
         if let Some(tree) = self.replica.tree().await? {
-            tree.remove(&Unapplied(removals).removed()).await?;
+            tree.remove(&Unapplied(&less_restored(removals, tips)).removed()).await?;
             for path in Unapplied(removals).trimmed() {
                 tree.trim(path).await?;
             }
@@ -100,6 +105,9 @@ impl<'a> Edit<'a> {
             if let Some(segment) = tree.untrimmed(segment, trimmed).await? {
                 count += tree.insert(segment).await?;
             }
+        }
+        if let Some(tree) = self.replica.tree().await?.filter(|_| count > 0) {
+            tree.split_at_forks().await?;
         }
         Ok(count)
     }
@@ -183,6 +191,16 @@ impl<'a> Edit<'a> {
         if has_changed && state_key.is_some() {
             // What came may be of an actor that is being erased.
             txn.check(&layout::erasures(), versions.erasures);
+        }
+        let own = &txn.pending.writes[writes..];
+        if own.iter().any(is_too_large_to_read) {
+            return Err(Error::over_limit(
+                LARGEST_VALUE,
+                "bytes in a document, or in an actor's facts",
+            )
+            .into());
+        } else if own.iter().any(|write| write.key().is_within(&layout::agents())) {
+            txn.put(&layout::actor_arrivals(), Vec::new());
         }
         Ok(has_changed)
     }
@@ -289,59 +307,7 @@ impl<'a> Edit<'a> {
     }
 }
 
-/// Stores or removes documents and attachments.
-async fn write_objects(
-    content: &mut SessionContent,
-    changes: &[&(ValueKey, Option<Value>)],
-    contents: &Contents,
-    (version, stamp): (u64, Timestamp),
-    txn: &mut Txn,
-) -> Result<()> {
-    let session = content.session.clone();
-    let after = content.tree.as_ref().map_or(content.view.end.cursor(), Tree::live_tip).seq;
-    let (keys, objects) = (session.keys(), content.objects().await?);
-    let local = |document: Document| Document { version, after, stamp, ..document }.encode();
-    let spawn_key = keys.document(SPAWN_DOCUMENT);
-    let (mut new_spawn, mut new_env) = (None, None);
-    for (key, value) in changes {
-        match (key.kind, value) {
-            (ValueKind::Env, _) => new_env = Some(value.as_ref().map(|env| &*env.json)),
-            (ValueKind::Document, _) if *key == key.kind.key(SPAWN_DOCUMENT) => {
-                new_spawn = Some(value.as_ref().map(to_document).transpose()?);
-            }
-            (ValueKind::Document, Some(value)) => {
-                txn.put(&keys.document(&value.name), local(to_document(value)?)?);
-            }
-            (_, Some(value)) => {
-                let meta = AttachmentMeta { after, ..to_attachment(value)? };
-                let (bytes_key, meta_key) = keys.attachment(&meta.hash);
-                contents.attachment(&meta)?.publish(&bytes_key, txn);
-                txn.put(&meta_key, meta.to_document().encode()?);
-            }
-            (_, None) => {
-                for object in objects.iter().filter(|object| object.value == *key) {
-                    let hash = object
-                        .key
-                        .inside(&keys.attachments())
-                        .map(|name| name.trim_end_matches(".json"));
-                    for key in hash.map(|hash| keys.attachment(hash).0).iter().chain([&object.key])
-                    {
-                        txn.remove(key);
-                    }
-                }
-            }
-        }
-    }
-    if new_spawn.is_some() || new_env.is_some() {
-        let stored = txn.store.read_document(&spawn_key).await?.map(|(_, document)| document);
-        let env = new_env.unwrap_or(stored.as_ref().and_then(secrets::env));
-        match new_spawn.unwrap_or(stored.clone()) {
-            Some(spawn) if spawn.value.raw().starts_with('{') => {
-                txn.put(&spawn_key, local(secrets::with_env(spawn, env))?)
-            }
-            Some(spawn) => txn.put(&spawn_key, local(spawn)?),
-            None => txn.remove(&spawn_key),
-        };
-    }
-    Ok(())
+/// Each value was checked on its own, but an object may join many.
+fn is_too_large_to_read(write: &Write) -> bool {
+    matches!(write, Write::Blob { bytes, .. } if bytes.len() as u64 > LARGEST_VALUE)
 }

@@ -5,13 +5,14 @@ use alloc::collections::BTreeSet;
 use alloc::{boxed::Box, vec::Vec};
 
 use super::rules::Rule;
+use super::unit;
 use crate::backend::{Span, Version};
 use crate::hash::mix;
 use crate::store::actor::erase::erase_folders;
 use crate::store::history::removals::append_lines;
-use crate::store::schema::{Erasure, layout};
+use crate::store::schema::{ActorKeys, Erasure, layout};
 use crate::store::txn::migration::raise_format;
-use crate::store::txn::{Attempt, Store, Txn, is_damage};
+use crate::store::txn::{Attempt, Store, Txn};
 use crate::{Error, Result};
 
 #[derive(Default)]
@@ -35,7 +36,7 @@ impl Erasures {
     /// Makes the store one that syncs: it is in format 2, and its erasures leave markers.
     pub(super) async fn begin(store: &Store) -> Result<Self> {
         raise_format(store).await?;
-        store.txn().run((), |(), txn| Box::pin(try_record(&[], txn))).await?;
+        store.txn().run((), |(), txn| Box::pin(record(&[], txn))).await?;
         Self::read(store).await
     }
 
@@ -44,7 +45,7 @@ impl Erasures {
     }
 
     /// Those of `others` that it lacks.
-    pub(super) fn lacks(&self, others: &[Erasure]) -> Vec<Erasure> {
+    pub(super) fn new_among(&self, others: &[Erasure]) -> Vec<Erasure> {
         let mut known: BTreeSet<_> = self.all.iter().map(|erasure| erasure.id).collect();
         others.iter().filter(|erasure| known.insert(erasure.id)).copied().collect()
     }
@@ -52,34 +53,38 @@ impl Erasures {
 
 /// Carries out each erasure, in one commit with storing its marker, unless the store has that marker already.
 pub(super) async fn apply(store: &Store, erasures: &[Erasure]) -> Result<()> {
-    let (mut actors, mut unknown) = (Vec::new(), Vec::new());
-    for agent in store.keys_in(&layout::agents(), layout::is_storage_name).await? {
-        match store.actors_in(&agent).await {
-            Err(error) if is_damage(&error) => {}
-            found => actors.extend(found?),
-        }
-    }
+    store.txn().run(erasures, |erasures, txn| Box::pin(try_apply(erasures, txn))).await
+}
+
+async fn try_apply(erasures: &[Erasure], txn: &mut Txn) -> Attempt<()> {
+    // The erasures make commits of their own.
+    txn.release_fairness_lock();
+    let (store, arrivals) = (txn.store.clone(), layout::actor_arrivals());
+    let (version, actors) = (store.version(&arrivals).await?, unit::actors(&store).await?);
+    let mut of_no_actor = Vec::new();
     // An actor that owns a session has a folder, so the folders have every name that a marker can match.
     for &erasure in erasures {
-        let found = actors
-            .iter()
-            .map(|keys| keys.names())
-            .find(|(agent, actor)| erasure.covers(agent, actor));
+        let found =
+            actors.iter().map(ActorKeys::names).find(|(agent, actor)| erasure.covers(agent, actor));
         match found.filter(|_| Rule::ErasuresTravel.holds()) {
             Some((agent, actor)) => {
                 let agent = Some(agent).filter(|_| !erasure.is_under_every_agent());
-                erase_folders(store, agent, actor, erasure).await?;
+                erase_folders(&store, agent, actor, erasure).await?;
             }
-            None => unknown.push(erasure),
+            None => of_no_actor.push(erasure),
         }
     }
-    store.txn().run(&unknown, |unknown, txn| Box::pin(try_record(unknown, txn))).await
+    record(&of_no_actor, txn.check(&arrivals, version)).await
 }
 
-async fn try_record(erasures: &[Erasure], txn: &mut Txn) -> Attempt<()> {
+async fn record(erasures: &[Erasure], txn: &mut Txn) -> Attempt<()> {
     let (key, stored) = (layout::erasures(), Erasures::read(&txn.store).await?);
-    let lines =
-        stored.lacks(erasures).iter().map(Erasure::encode).collect::<Result<Vec<_>>>()?.concat();
+    let lines = stored
+        .new_among(erasures)
+        .iter()
+        .map(Erasure::encode)
+        .collect::<Result<Vec<_>>>()?
+        .concat();
     if stored.version.is_none() || !lines.is_empty() {
         txn.check(&key, stored.version);
         append_lines(&key, lines, txn).await?;

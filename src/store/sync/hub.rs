@@ -4,11 +4,12 @@ use alloc::{boxed::Box, vec::Vec};
 
 use spin::Mutex;
 
+use super::calls::Calls;
 use super::erasures::Erasures;
 use super::message::{self, Kind, MOST_CALLS, Outcome, Refusal, Request, Response};
 use super::replica::Side;
 use super::rules::Rule;
-use super::serve::{Calls, Server};
+use super::serve::Server;
 use super::value::invalid;
 use super::watch::Watcher;
 use crate::backend::{Capability, Key, Span};
@@ -201,7 +202,7 @@ impl Hub {
             // The device has missed whatever changed before now.
             out.send(b"*\n".into()).await;
             loop {
-                out.send(watcher.next(&out).await.to_news(&store).await?).await;
+                out.send(watcher.next(&out).await.into_news(&store).await?).await;
             }
         });
         Answer { news: Mutex::new(Some(news)), ..Answer::new(Vec::new()) }

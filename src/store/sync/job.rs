@@ -52,7 +52,7 @@ impl Job {
         self.id.clone().or_else(|| folder.id(None))
     }
 
-    /// The value of `result`. An error stops this job alone.
+    /// The value of `result`. An error stops this job alone: for this pass, for this round, or as a problem.
     pub(super) fn unless_failed<T>(&mut self, result: Result<T>) -> Option<T> {
         result
             .map_err(|error| match error {

@@ -184,7 +184,7 @@ impl Link {
     async fn exchange_erasures(&mut self, theirs: Vec<Erasure>) -> Result<()> {
         let theirs = Erasures { version: None, all: theirs };
         let (to_apply, to_send) =
-            (self.erasures.lacks(&theirs.all), theirs.lacks(&self.erasures.all));
+            (self.erasures.new_among(&theirs.all), theirs.new_among(&self.erasures.all));
         if self.is_dry_run {
             self.digest = Some(theirs.digest());
         } else {

@@ -27,7 +27,7 @@ pub(super) struct LocalMerge<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Merged {
+pub(super) struct Received {
     pub(super) has_changed: bool,
     pub(super) added: u64,
     pub(super) conflicts: Vec<Conflict>,
@@ -35,9 +35,9 @@ pub(super) struct Merged {
 
 impl Step for LocalMerge<'_> {
     /// `None` if the replica has changed since it was compared.
-    type Output = Option<Merged>;
+    type Output = Option<Received>;
 
-    fn add_to<'a>(&'a mut self, txn: &'a mut Txn) -> BoxFuture<'a, Attempt<Option<Merged>>> {
+    fn add_to<'a>(&'a mut self, txn: &'a mut Txn) -> BoxFuture<'a, Attempt<Option<Received>>> {
         Box::pin(async move {
             let Self { side, erasures, comparison, plan, contents } = self;
             let replica = Replica::load(side, &comparison.unit).await?;
@@ -50,13 +50,13 @@ impl Step for LocalMerge<'_> {
             if plan.removes_unless_appended_to && replica.head().tip != comparison.own.outline.tip {
                 return Ok(None);
             }
-            let (mut edit, mut merged) = (Edit::new(replica, contents), Merged::default());
+            let (mut edit, mut merged) = (Edit::new(replica, contents), Received::default());
             if plan.deletes_own {
                 edit.delete(&comparison.incoming, txn).await?;
-                return Ok(Some(Merged { has_changed: true, ..merged }));
+                return Ok(Some(Received { has_changed: true, ..merged }));
             }
             let own_tip = edit.replica.head().tip;
-            edit.apply_removals(&comparison.incoming).await?;
+            edit.apply_removals(&comparison.incoming, &plan.hub.tips()).await?;
             if plan.hub.outline.exists() {
                 let verdicts = comparison.verdicts(plan, &edit.replica);
                 edit.join(&plan.hub.outline).await?;
@@ -94,6 +94,7 @@ impl Merger<'_, '_> {
         let (Comparison { own, incoming, hub_has_own_tip, .. }, hub) =
             (self.comparison, &self.plan.hub);
         let Some(tree) = self.edit.replica.tree().await? else { return Ok(()) };
+        let incoming = &rules::less_restored(incoming, &hub.tips());
         let (mut cursors, originals) = ([None; 2], [own_tip, hub.outline.tip]);
         for ((cursor, tip), markers) in
             cursors.iter_mut().zip(originals).zip([incoming, &self.plan.outgoing])

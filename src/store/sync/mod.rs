@@ -8,14 +8,15 @@
 //! |---|---|
 //! | `device`, `hub`, `report` | The public types. |
 //! | `round`, `job`, `pull`, `plan`, `merge`, `push`, `link`, `cache` | The device's side of a round. |
-//! | `serve`, `accept` | The hub's answer to each call. |
-//! | `replica`, `settle`, `edit`, `extend`, `parcel`, `upload`, `erasures`, `watch` | What both sides do to their store. |
+//! | `calls`, `serve`, `accept` | The hub's answer to each call. |
+//! | `replica`, `settle`, `edit`, `objects`, `extend`, `parcel`, `upload`, `erasures`, `watch` | What both sides do to their store. |
 //! | `unit`, `value`, `session_values`, `actor_values` | What there is to sync. |
 //! | `rules`, `summary`, `sketch`, `message` | Pure functions: the rules of merging, and the messages. |
 
 mod accept;
 mod actor_values;
 mod cache;
+mod calls;
 mod device;
 mod edit;
 mod erasures;
@@ -25,6 +26,7 @@ mod job;
 mod link;
 mod merge;
 mod message;
+mod objects;
 mod parcel;
 mod plan;
 mod pull;

@@ -24,6 +24,11 @@ const VALUE_BYTES: usize = 64 << 20;
 /// The most that the values and the markers of a parcel may take: those bytes, and one more document.
 const IN_MEMORY_BYTES: u64 = (VALUE_BYTES + 2 * limits::EVENT_BYTES) as u64;
 
+/// The same for attachments, each of which takes some of a message even if its bytes are not in it.
+const MOST_ATTACHMENTS: usize = 1000;
+/// Adding a run of records to a tree compares it with every other.
+const MOST_RUNS: usize = 10_000;
+
 /// What the other side lacks.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Order {
@@ -93,6 +98,11 @@ impl Replica {
             // A value that has changed since it was settled waits for its next count.
             values.retain(|value| {
                 self.state.get(value.key()).is_some_and(|known| known.current.hash == value.hash())
+            });
+            let mut attachments = 0;
+            values.retain(|value| {
+                attachments += usize::from(value.kind == ValueKind::Attachment);
+                value.kind != ValueKind::Attachment || attachments <= MOST_ATTACHMENTS
             });
             let keys = values.iter().map(Value::key).collect();
             parts.push((Part::Values(keys), Some(PartReader::Bytes(message::encode(&values)))));
@@ -193,6 +203,12 @@ impl Parcel {
     }
 
     pub(super) async fn unpack(self, store: &Store) -> Result<Contents> {
+        if self.0.iter().filter(|(part, _)| matches!(part, Part::Records(..))).count() > MOST_RUNS {
+            return Err(Error::over_limit(
+                MOST_RUNS as u64,
+                "new branches of a session in one round",
+            ));
+        }
         let (mut contents, mut in_memory) = (Contents::default(), 0);
         for (part, body) in self.0 {
             let arrived = match body {

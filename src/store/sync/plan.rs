@@ -58,9 +58,9 @@ impl Comparison {
     pub(super) async fn plan(&self, mut replica: Replica) -> Attempt<Plan> {
         let (own, incoming) = (&self.own, Unapplied(&self.incoming));
         let outgoing = markers_for(&mut replica, &self.hub).await?;
-        let deletes_hub = Unapplied(&outgoing).delete(&self.hub, &own.outline.lineages);
+        let deletes_hub = Unapplied(&outgoing).would_delete(&self.hub, &own.outline.lineages);
         let hub = if deletes_hub { self.hub.deleted() } else { self.hub.clone() };
-        let deletes_own = incoming.delete(own, &self.hub.outline.lineages);
+        let deletes_own = incoming.would_delete(own, &self.hub.outline.lineages);
         let mut plan = Plan {
             outgoing,
             deletes_own,
@@ -76,15 +76,16 @@ impl Comparison {
         }
 
         let hub_tips = plan.hub.tips();
+        let in_force = rules::less_restored(&self.incoming, &hub_tips);
         let is_unseen = |&tip: &Cursor| {
             let is_known =
                 hub_tips.contains(&tip) || (tip == own.outline.tip && self.hub_has_own_tip);
-            !is_known && incoming.tip_after(tip) == Some(tip)
+            !is_known && Unapplied(&in_force).tip_after(tip) == Some(tip)
         };
         let unseen_tips: Vec<_> = own.tips().into_iter().filter(is_unseen).collect();
         let contents = Contents::default();
         let mut edit = Edit::new(replica, &contents);
-        edit.apply_removals(&self.incoming).await?;
+        edit.apply_removals(&self.incoming, &hub_tips).await?;
         plan.order_records(&mut edit.replica, &unseen_tips).await?;
         plan.unseen.on_device = !unseen_tips.is_empty();
         for (key, edition, verdict) in self.verdicts(&plan, &edit.replica) {

@@ -157,7 +157,7 @@ fn fetch_call(comparison: &Comparison, order: Order) -> Fetch {
 async fn fetch_markers<'a>(link: &mut Link, all: Vec<Pulling<'a>>) -> Attempt<Vec<Pulling<'a>>> {
     let lacking = |one: &Pulling<'_>| {
         let Comparison { own, hub, .. } = &one.comparison;
-        Vec::from_iter(hub.removal_ids().difference(&own.removal_ids()).copied())
+        hub.removal_ids().difference(&own.removal_ids()).copied().collect::<Vec<_>>()
     };
     let (mut ready, to_fetch): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|one| lacking(one).is_empty());

@@ -16,8 +16,16 @@ use super::summary::{Head, MOVE};
 use super::unit::Unit;
 use crate::Result;
 use crate::backend::BoxFuture;
-use crate::store::schema::sync_state::{Edition, ValueKey};
+use crate::store::schema::sync_state::{Edition, ValueKey, ValueKind};
 use crate::store::txn::{Attempt, Step, Txn, commit_together};
+
+/// A merge names at most this many documents, attachments and facts, so that it fits in a message. Later passes
+/// send the rest.
+const MOST_VALUES: usize = 10_000;
+
+fn is_one_of_many(key: ValueKey) -> bool {
+    matches!(key.kind, ValueKind::Attachment | ValueKind::Document | ValueKind::Fact)
+}
 
 pub(super) async fn push(link: &mut Link, merged: Vec<(&mut Job, Comparison)>) -> Attempt<()> {
     let (side, mut ahead) = (link.side.clone(), Vec::new());
@@ -79,14 +87,15 @@ async fn merge_call(
     let (mut order, mut values) = (Order::default(), Vec::new());
     order.removals = removals.iter().map(|removal| removal.id).collect();
     // A hub that must delete its replica does only that. The next pass sends what is here under the same ID.
-    if !outgoing.delete(hub, &own.outline.lineages) {
+    if !outgoing.would_delete(hub, &own.outline.lineages) {
         let (editions, are_related) =
             (hub.editions(), own.outline.is_related_to(&hub.outline.lineages));
         for value in replica.shared_values() {
             let seen = editions.get(&value.key).copied().unwrap_or_default();
             let is_own =
                 matches!(rules::judge(value, seen, are_related), Verdict::Same | Verdict::Device);
-            if is_own && value.current.count > seen.count {
+            let has_room = values.len() < MOST_VALUES || !is_one_of_many(value.key);
+            if is_own && value.current.count > seen.count && has_room {
                 values.push((value.key, seen, value.current));
                 let has_content =
                     ![0, seen.hash].contains(&value.current.hash) && value.key != MOVE;

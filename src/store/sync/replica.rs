@@ -19,7 +19,7 @@ use crate::store::schema::{
 };
 use crate::store::session::Session;
 use crate::store::txn::{Attempt, FIRST_READ_BYTES, Interrupt, Store, View, WHOLE_VALUE};
-use crate::{Cursor, Error, Result, hash};
+use crate::{Error, Result, hash};
 
 /// The store that a device or a hub works on, and what travels.
 #[derive(Clone, Debug)]
@@ -79,7 +79,10 @@ impl SessionContent {
     pub(super) fn new(session: Session, view: View) -> Result<Self> {
         let info =
             if view.exists() { session.sound_info(&view)? } else { session.info_or_blank(&view) };
-        if view.end.cursor() == Cursor::START && view.end.highest_seq() > view.base() {
+        // Damaged lines at the end held records that would otherwise go unsent with no word of it.
+        if view.end.highest_seq()
+            > view.end.cursor().seq.max(view.base()).max(view.end.lost_through())
+        {
             return Err(Error::unreadable(&session.keys().log));
         }
         Ok(Self { session, view, info, tree: None, objects: None })
@@ -119,7 +122,7 @@ impl Replica {
             Unit::Session(folder) => replica.read_session(folder).await?,
             Unit::Actor(keys) => replica.read_actor(keys).await?,
             Unit::Deleted(_) => {
-                replica.versions.tombstone = side.store.version(&unit.path()).await?
+                replica.versions.tombstone = side.store.version(&unit.path()).await?;
             }
         }
         if replica.content.is_none() {

@@ -22,8 +22,8 @@ pub struct Report {
     pub conflicts: Vec<Conflict>,
     /// The sessions and actors that it could not sync. They held up no other, and each round tries them again.
     pub problems: Vec<Problem>,
-    /// The IDs of the sessions that it left for a later round, since a draft was running in them or they kept
-    /// changing.
+    /// What it left for a later round, since a draft was running in it, it kept changing, or storage failed. Each is
+    /// a session's ID, or else a folder.
     pub deferred: Vec<String>,
     /// How many sessions and actors it has found that may differ.
     pub total: u64,

@@ -9,7 +9,7 @@ use super::cache::{Cache, Entry};
 use super::extend::Extension;
 use super::job::{Job, Progress};
 use super::link::Link;
-use super::message::{Extend, Extended, Hello, Listed, PAYLOAD_BYTES};
+use super::message::{Extend, Extended, Hello, Listed, PAYLOAD_BYTES, Refusal};
 use super::replica::{Replica, Side};
 use super::report::Problem;
 use super::serve::{SKETCH_GROWTH, listed_number};
@@ -87,7 +87,9 @@ impl Runner {
         while !jobs.is_empty() {
             let mut batch: Vec<_> = jobs.drain(..size.min(jobs.len())).collect();
             let passes = Box::pin(self.sync(&mut batch)).await;
-            batch.into_iter().for_each(|job| self.conclude(job, passes.is_ok()));
+            for job in batch {
+                self.conclude(job, passes.is_ok());
+            }
             passes?;
             self.save_cache().await?;
             size = BATCH;
@@ -124,7 +126,7 @@ impl Runner {
                     Some(Entry { own: 0, hub: token, tip: Cursor::START, rest: 0 }),
                 ),
                 Some((named @ Unit::Session(_), _)) => {
-                    drop(changed.insert(unit.id(), (named.clone(), active)))
+                    drop(changed.insert(unit.id(), (named.clone(), active)));
                 }
                 _ => drop(changed.insert(unit.id(), (unit, active))),
             }
@@ -157,7 +159,9 @@ impl Runner {
             .collect();
         let (numbers, mut cells): (Vec<_>, _) = (known.keys().copied().collect(), sketch::SMALLEST);
         let (mut listed, mut gone): (_, BTreeSet<_>) = loop {
-            let sketch = Sketch::of(&numbers, cells);
+            // The hub dates what it lists by the ends of the logs, which an idle round must not read.
+            let is_first = cells == sketch::SMALLEST && !numbers.is_empty();
+            let sketch = if is_first { Sketch::however_few } else { Sketch::of }(&numbers, cells);
             let is_last = sketch.len() == 0;
             match self
                 .link
@@ -176,7 +180,7 @@ impl Runner {
                 None => {
                     cells = Some(cells * SKETCH_GROWTH)
                         .filter(|&cells| cells <= LARGEST_SKETCH)
-                        .unwrap_or(usize::MAX)
+                        .unwrap_or(usize::MAX);
                 }
             }
         };
@@ -278,14 +282,21 @@ impl Runner {
                     Some(Ok(id)) => error.in_session(&id),
                     _ => error,
                 };
+                // A failure of either side's storage may pass without any change to the unit.
+                if Refusal::is_internal(&error) {
+                    self.defer(job.unit.clone(), session.clone());
+                }
                 let folder = job.unit.path().as_str().into();
                 self.link.report(|report| report.problems.push(Problem { session, folder, error }));
             }
-            Progress::Open | Progress::Busy => {
-                self.link.report(|report| report.deferred.extend(session));
-                self.deferred.add(job.unit, Some(unit::UNKNOWN_TOKEN));
-            }
+            Progress::Open | Progress::Busy => self.defer(job.unit, session),
         }
+    }
+
+    fn defer(&mut self, unit: Unit, session: Option<String>) {
+        let name = session.unwrap_or_else(|| unit.path().as_str().into());
+        self.link.report(|report| report.deferred.push(name));
+        self.deferred.add(unit, Some(unit::UNKNOWN_TOKEN));
     }
 }
 

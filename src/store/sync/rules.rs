@@ -136,6 +136,12 @@ pub(super) fn have_different_owners(device: &Outline, hub: &Outline) -> bool {
         && Rule::OwnersKeepSessionsApart.holds()
 }
 
+/// The hub's markers, less the records that the hub has put back since, as an import may. If the device has
+/// removed and put back the same ones, each side's marker would otherwise take them from the other.
+pub(super) fn less_restored(markers: &[Removal], hub_tips: &[Cursor]) -> Vec<Removal> {
+    markers.iter().map(|removal| removal.sparing(hub_tips)).collect()
+}
+
 /// Removal markers that a replica has yet to apply.
 #[derive(Clone, Copy)]
 pub(super) struct Unapplied<'a>(pub(super) &'a [Removal]);
@@ -170,15 +176,26 @@ impl<'a> Unapplied<'a> {
     }
 
     /// Whether these markers delete `replica`. They came from a side whose own replica has `other_lineages`.
-    pub(super) fn delete(self, replica: &Summary, other_lineages: &[u64]) -> bool {
+    pub(super) fn would_delete(self, replica: &Summary, other_lineages: &[u64]) -> bool {
         let outline = &replica.outline;
-        // The other side has these markers and still has the session, so it was kept there.
-        if !outline.exists() || outline.is_related_to(other_lineages) {
+        if !outline.exists() {
             return false;
         }
+        // The other side has these markers and still has the session, so it was kept there. That isn't so if
+        // all that the two share is another session of this ID, which `replica` was merged with.
+        let was_kept = |deleted: &[u64]| {
+            let has_deleted = deleted.iter().any(|lineage| other_lineages.contains(lineage));
+            outline.is_related_to(other_lineages)
+                && (has_deleted || !outline.is_related_to(deleted))
+        };
         let (tips, roots) = (replica.tips(), replica.roots());
         self.0.iter().any(|removal| match &removal.kind {
             RemovalKind::Records | RemovalKind::Trim(_) => false,
+            RemovalKind::Deletion { lineages } | RemovalKind::Erasure { lineages, .. }
+                if was_kept(lineages) =>
+            {
+                false
+            }
             RemovalKind::Deletion { lineages } => {
                 let was_seen = |&tip: &Cursor| {
                     self.tip_after(tip).is_none_or(|tip| {

@@ -9,17 +9,18 @@ use serde::Serialize;
 use serde_bytes::ByteBuf;
 
 use super::accept::MergeStep;
+use super::calls::Calls;
 use super::extend::Extension;
 use super::message::{
-    self, CALL_BYTES, Call, Compare, Compared, Erase, Extend, Extended, Fetch, Hello, Kind, Listed,
-    Merge, PAYLOAD_BYTES, Read, Refusal, Upload,
+    self, CALL_BYTES, Compare, Compared, Erase, Extend, Extended, Fetch, Hello, Listed, Merge,
+    PAYLOAD_BYTES, Read, Refusal, Upload,
 };
 use super::parcel::{Parcel, discard_uploads};
 use super::replica::{Replica, Side};
 use super::settle::{Settled, settle};
 use super::sketch::Difference;
 use super::summary::Item;
-use super::value::invalid;
+use super::unit::Unit;
 use super::{erasures, unit, upload};
 use crate::backend::{BoxFuture, Version};
 use crate::hash::mix;
@@ -37,49 +38,6 @@ pub(super) const SKETCH_GROWTH: usize = 16;
 /// The number that stands for a unit and its token in a sketch.
 pub(super) fn listed_number(id: u64, token: u64) -> u64 {
     mix([id, token])
-}
-
-/// The calls of a request. All are decoded before any is carried out, so that a malformed one changes nothing.
-pub(super) enum Calls {
-    Hello(Vec<Hello>),
-    Erase(Vec<Erase>),
-    Extend(Vec<Extend>),
-    Compare(Vec<Compare>),
-    Fetch(Vec<Fetch>),
-    Read(Vec<Read>),
-    Upload(Vec<Upload>),
-    Merge(Vec<Merge>),
-}
-
-impl Calls {
-    /// `None` for a watch.
-    pub(super) fn decode(kind: Kind, calls: &[ByteBuf]) -> Result<Option<Self>> {
-        fn all<C: Call>(calls: &[ByteBuf]) -> Result<Vec<C>> {
-            calls.iter().map(|call| message::decode(call)).collect()
-        }
-        Ok(Some(match kind {
-            Kind::Watch => return Ok(None),
-            Kind::Hello if calls.len() > 1 => return Err(invalid("it says hello twice")),
-            Kind::Hello => Self::Hello(all(calls)?),
-            Kind::Erase => Self::Erase(all(calls)?),
-            Kind::Extend => Self::Extend(all(calls)?),
-            Kind::Compare => Self::Compare(all(calls)?),
-            Kind::Fetch => Self::Fetch(all(calls)?),
-            Kind::Read => Self::Read(all(calls)?),
-            Kind::Upload => Self::Upload(all(calls)?),
-            Kind::Merge => {
-                let (merges, mut names) = (all::<Merge>(calls)?, BTreeSet::new());
-                if !merges
-                    .iter()
-                    .flat_map(|merge| merge.parcel.uploads())
-                    .all(|name| names.insert(name))
-                {
-                    return Err(invalid("it uses an upload twice"));
-                }
-                Self::Merge(merges)
-            }
-        }))
-    }
 }
 
 pub(super) struct Server {
@@ -169,7 +127,8 @@ impl Server {
                 .items;
             let recent: BTreeSet<_> = recent.iter().map(|info| storage_name(&info.id)).collect();
             for one in changed.iter_mut() {
-                one.is_recent = !matches!(&one.unit, unit::Unit::Session(folder) if !recent.contains(&folder.name));
+                one.is_recent =
+                    !matches!(&one.unit, Unit::Session(folder) if !recent.contains(&folder.name));
             }
         }
         *changed =

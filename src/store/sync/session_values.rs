@@ -62,7 +62,7 @@ pub(super) fn change_info(
         let text = new.as_ref().map_or("null", |new| &new.json);
         match (value.kind, &*value.name) {
             (ValueKind::Custom, name) => {
-                fields.push(("custom", json::with("{}", name, Some(text))))
+                fields.push(("custom", json::with("{}", name, Some(text))));
             }
             (ValueKind::Tag, name) if json::string(&value.json).as_deref() == Some(name) => {
                 tags.retain(|tag| tag.name != name);
@@ -138,8 +138,8 @@ pub(super) struct ValueObject {
 }
 
 pub(super) async fn list_objects(store: &Store, keys: &SessionKeys) -> Result<Vec<ValueObject>> {
-    let folders: [(_, _, fn(&str) -> bool); 2] = [
-        (ValueKind::Document, keys.documents(), layout::is_document),
+    let folders = [
+        (ValueKind::Document, keys.documents(), layout::is_document as fn(&str) -> bool),
         (ValueKind::Attachment, keys.attachments(), layout::is_attachment_meta),
     ];
     let mut objects = Vec::new();

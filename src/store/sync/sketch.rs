@@ -47,6 +47,10 @@ impl Sketch {
         if numbers.len() <= cells / 2 {
             return Self::default();
         }
+        Self::however_few(numbers, cells)
+    }
+
+    pub(super) fn however_few(numbers: &[u64], cells: usize) -> Self {
         let mut sketch = Self(vec![Cell::default(); cells]);
         for &number in numbers {
             sketch.toggle(number);
@@ -78,7 +82,7 @@ impl Sketch {
         for &number in own {
             sketch.toggle(number);
         }
-        let (mut found, mut unvisited) = (BTreeSet::new(), Vec::from_iter(0..sketch.len()));
+        let (mut found, mut unvisited) = (BTreeSet::new(), (0..sketch.len()).collect::<Vec<_>>());
         while let Some(at) = unvisited.pop() {
             let Cell { numbers: number, checks } = sketch.0[at];
             if checks == check_of(number) {

@@ -172,14 +172,21 @@ pub(super) async fn survey(store: &Store) -> Result<Vec<(Unit, u64)>> {
         units.entry(id).or_insert(Unit::Deleted(id));
     }
     let mut units: Vec<_> = units.into_values().collect();
-    for agent in store.keys_in(&layout::agents(), layout::is_storage_name).await? {
-        match store.actors_in(&agent).await {
-            Err(error) if is_damage(&error) => {}
-            actors => units.extend(actors?.into_iter().map(|keys| Unit::Actor(Box::new(keys)))),
-        }
-    }
+    units.extend(actors(store).await?.into_iter().map(|keys| Unit::Actor(Box::new(keys))));
     let tokens = tokens(store, &units).await?;
     Ok(units.into_iter().zip(tokens).collect())
+}
+
+pub(super) async fn actors(store: &Store) -> Result<Vec<ActorKeys>> {
+    let mut actors = Vec::new();
+    for agent in store.keys_in(&layout::agents(), layout::is_storage_name).await? {
+        match store.actors_in(&agent).await {
+            // It is a stray file or a symlink, in which no operation finds an actor.
+            Err(error) if is_damage(&error) => {}
+            found => actors.extend(found?),
+        }
+    }
+    Ok(actors)
 }
 
 /// Gives each unit that is known only by its hash its name, if the store has that session.

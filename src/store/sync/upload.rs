@@ -31,6 +31,9 @@ pub(super) async fn add(
     }
     if name.is_none() {
         store.remove_stale_uploads().await?;
+    } else if offset == 0 {
+        // An upload under a name of the sender's choosing might never count as old.
+        return Err(invalid("it names an upload that has yet to start"));
     }
     let name = name.unwrap_or_else(|| store.new_upload_name());
     let state = (key_of(&name)?, offset, bytes);

@@ -51,7 +51,7 @@ impl Changes {
             // On files, an agent's new folder may be filled before it is watched.
             None => {
                 self.is_unsure |=
-                    *key == layout::erasures() || key.inside(&layout::agents()).is_some()
+                    *key == layout::erasures() || key.inside(&layout::agents()).is_some();
             }
         }
     }
@@ -75,7 +75,7 @@ impl Changes {
     }
 
     /// The news of these changes to `store`.
-    pub(super) async fn to_news(self, store: &Store) -> Result<Vec<u8>> {
+    pub(super) async fn into_news(self, store: &Store) -> Result<Vec<u8>> {
         if self.is_unsure {
             return Ok(b"*\n".into());
         }

@@ -17,6 +17,8 @@ use crate::{Cursor, Details, Error};
 pub(crate) enum HistoryEdit<'a> {
     /// The records after `last` leave it. If the edit `keeps` them, they become a branch.
     Rewind { view: &'a View, last: Cursor, keeps: bool },
+    /// An import puts a log that ends in `tip` in its place. That may have some of the same records.
+    Import { view: &'a View, tip: Cursor },
     /// The records up to and including `through` are trimmed.
     Trim { view: &'a View, through: u64 },
     /// The whole session goes.

@@ -1,7 +1,8 @@
 //! Raising a store to format 2, which version 1.0 refuses.
 //!
-//! 1.0 would export a store without its namespaces and branches, and delete without a removal marker. It reads `format.json` only on opening and before it
-//! creates something, so a process that is already running must also be shut out of each session.
+//! 1.0 would export a store without its namespaces and branches, and delete without a removal marker. It reads
+//! `format.json` only on opening and before it creates something, so a process that is already running must also
+//! be shut out of each session.
 
 use alloc::{boxed::Box, vec::Vec};
 

@@ -19,8 +19,11 @@ pub(crate) use history_edit::HistoryEdit;
 pub(crate) use log_reader::LogReader;
 pub use open::Open;
 pub(crate) use staging::{STAGE_BYTES, Staging, StagingArea};
+#[cfg(feature = "sync")]
+pub(crate) use store::LARGEST_VALUE;
 pub use store::Store;
 pub(crate) use store::{WHOLE_VALUE, is_damage};
+#[cfg(feature = "sync")]
 pub(crate) use together::{Step, commit_together};
 pub(crate) use transaction::Txn;
 pub(crate) use view::{FIRST_READ_BYTES, View};

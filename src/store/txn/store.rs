@@ -12,7 +12,8 @@ use crate::store::schema::{ActorKeys, Document, Format, Info, SessionFolder, Ses
 use crate::{Details, Error, Result, Timestamp, limits};
 
 /// Covers any info or document that is within the limits. A longer one reads as damaged.
-pub(crate) const WHOLE_VALUE: Span = Span::Range(0..2 * limits::LINE_BYTES as u64);
+pub(crate) const WHOLE_VALUE: Span = Span::Range(0..LARGEST_VALUE);
+pub(crate) const LARGEST_VALUE: u64 = 2 * limits::LINE_BYTES as u64;
 
 /// A set of sessions on one backend. Cloning it is cheap.
 #[derive(Clone)]

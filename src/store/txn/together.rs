@@ -5,8 +5,8 @@ use alloc::{boxed::Box, vec::Vec};
 use super::attempt::{Attempt, Interrupt};
 use super::store::Store;
 use super::transaction::Txn;
-use crate::Result;
 use crate::backend::{BoxFuture, Capability, Sendable, Write};
+use crate::{Error, Result};
 
 /// A change that doesn't depend on the others that it shares a commit with.
 pub(crate) trait Step: Sendable {
@@ -31,9 +31,14 @@ pub(crate) async fn commit_together<S: Step>(
                 if is_first { attempt(steps, txn).await.map(Some) } else { Ok(None) }
             })
         });
-        // A failure is met again by the step that it belongs to.
-        if let Ok(Some(outputs)) = shared.await {
-            return outputs.into_iter().map(Ok).collect();
+        match shared.await {
+            Ok(Some(outputs)) => return outputs.into_iter().map(Ok).collect(),
+            // If it was applied, a step that ran again would find nothing to do, and so nothing to report.
+            Err(error @ Error::OutcomeUnknown { .. }) => {
+                return steps.iter().map(|_| Err(error.clone())).collect();
+            }
+            // Any other failure is met again by the step that it belongs to.
+            _ => {}
         }
     }
     let mut results = Vec::new();
@@ -49,7 +54,7 @@ async fn attempt<S: Step>(steps: &mut [S], txn: &mut Txn) -> Attempt<Vec<S::Outp
     for step in steps {
         let earlier = core::mem::take(&mut txn.pending.writes);
         outputs.push(step.add_to(txn).await?);
-        // Sessions of one actor write the same empty `joined`. No other object may be written twice.
+        // Several steps may write the same empty object, such as an actor's `joined`. No other object may be written twice.
         let mut own = core::mem::replace(&mut txn.pending.writes, earlier);
         own.retain(|write| {
             !(matches!(write, Write::Blob { bytes, .. } if bytes.is_empty())

@@ -46,7 +46,7 @@ pub(crate) struct Serve {
     #[arg(long, env = "LOGKEEL_TOKEN", hide_env_values = true, value_parser = token)]
     pub(crate) token: String,
 
-    /// Answer pages of this origin, such as https://app.example; repeat it for several
+    /// Answer pages of this origin, such as `https://app.example`; repeat it for several
     #[arg(long = "origin", value_name = "ORIGIN", value_parser = origin)]
     pub(crate) origins: Vec<HeaderValue>,
 

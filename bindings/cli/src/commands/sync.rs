@@ -49,12 +49,13 @@ pub(crate) fn sync(store: &Location, args: &Sync, output: &mut Output) -> Result
     output.end_work();
     let report = round.report();
     report.conflicts.iter().for_each(|conflict| output.note(describe(conflict)));
-    report.deferred.iter().for_each(|id| {
-        output.note(format_args!("session {id}: it is being written, so it is left for later"))
-    });
+    report
+        .deferred
+        .iter()
+        .for_each(|id| output.note(format_args!("{id}: it is left for a later sync")));
     for problem in &report.problems {
         let place =
-            problem.session.is_none().then(|| format!("{}: ", problem.folder)).unwrap_or_default();
+            problem.session.as_ref().map_or(format!("{}: ", problem.folder), |_| String::new());
         output.problem(format_args!("{place}{}", Failure::from(problem.error.clone())));
     }
     result?;

@@ -1,6 +1,7 @@
 //! The real command, in real processes.
 
 mod archives;
+mod branches;
 mod commands;
 mod conversations;
 #[cfg(unix)]
@@ -18,6 +19,7 @@ mod repair;
 mod rig;
 #[cfg(target_os = "linux")]
 mod scale;
+mod sync;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod writes;

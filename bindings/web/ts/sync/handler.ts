@@ -122,6 +122,7 @@ function streamOf(
     },
     async pull(controller) {
       const next = await news.next().catch((error: unknown) => {
+        stop();
         onError(error as never);
       });
       if (isCancelled) return;
@@ -131,9 +132,10 @@ function streamOf(
         controller.close();
       }
     },
-    cancel() {
+    async cancel() {
       isCancelled = true;
       stop();
+      await news.return();
     },
   });
 }

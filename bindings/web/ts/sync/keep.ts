@@ -33,7 +33,11 @@ export function keepSynced<E, C>(
     const link = await linkOf(store, options);
     if (options.signal?.aborted) return;
     options.signal?.addEventListener("abort", stop);
-    const tabs = new Tabs(connection.sharedName, statuses.push.bind(statuses));
+    // Tabs that sync different things each do their own work.
+    const { sessions, newest, secrets = false } = options;
+    const name =
+      connection.sharedName && JSON.stringify([connection.sharedName, sessions, newest, secrets]);
+    const tabs = new Tabs(name, statuses.push.bind(statuses));
     try {
       await whileLeading(link, stopper.signal, statuses, (status) => {
         statuses.push(status);

@@ -11,8 +11,8 @@ import { backoff, Cue } from "./waiting.js";
 const LONGEST_SILENCE_MS = 40_000;
 /** News that flowed for this long were no failure, however they ended. */
 const STEADY_MS = 1000;
-/** The longest wait for a deferred session, in failures' worth of backoff: about 2 seconds. */
-const MOST_DEFERRALS = 4;
+/** The end of a draft may give no cue, so the backoff for a session that waits for one stops here. */
+const LONGEST_DRAFT_WAIT_MS = 2000;
 
 /** Three loops: two hear of changes, here and on the hub, and cue the one that runs rounds. */
 export class Keeper {
@@ -97,14 +97,15 @@ export class Keeper {
         const catchUp = !this.#isUnsure;
         this.#isUnsure = false;
         const report = await runRound(this.#link, { signal, catchUp, onProgress });
-        [failures, deferrals] = [
-          0,
-          report.deferred.length > 0 ? Math.min(deferrals + 1, MOST_DEFERRALS) : 0,
-        ];
+        [failures, deferrals] = [0, report.deferred.length > 0 ? deferrals + 1 : 0];
         // A round that made no request has only seen this device's own writes come back.
         if (progress)
           this.#show({ state: deferrals > 0 ? "syncing" : "synced", leader: true, report });
-        await this.#change.wait(signal, deferrals > 0 ? backoff(deferrals) : undefined);
+        const longest = report.problems.length > 0 ? Infinity : LONGEST_DRAFT_WAIT_MS;
+        await this.#change.wait(
+          signal,
+          deferrals > 0 ? Math.min(backoff(deferrals), longest) : undefined,
+        );
       } catch (error) {
         if (!(error instanceof LogkeelError)) throw error;
         const [state, delay] = [

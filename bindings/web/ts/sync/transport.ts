@@ -32,6 +32,8 @@ export async function linkOf(store: unknown, given: RoundOptions): Promise<Link>
       method: "POST",
       headers: all,
       body,
+      // A redirect could send the store's data to another host.
+      redirect: "manual",
       signal,
     });
     if (response.ok) return response;
@@ -42,7 +44,7 @@ export async function linkOf(store: unknown, given: RoundOptions): Promise<Link>
 }
 
 /**
- * Runs `work`, which talks to the hub, and fails with `Unreachable` if that fails or is silent for `ms`. `work`
+ * Runs `work`, which talks to the hub, and fails with `Unreachable` if that fails or takes over `ms`. `work`
  * calls `touch` to start that time anew. If `stop` aborts, this fails with its reason.
  */
 export async function withDeadline<T>(
@@ -62,7 +64,7 @@ export async function withDeadline<T>(
   const touch = () => {
     clearTimeout(timer);
     timer = setTimeout(() => {
-      giveUp(new Error(`it was silent for ${String(ms / 1000)} s`));
+      giveUp(new Error(`it took over ${String(ms / 1000)} s`));
     }, ms);
   };
   stop?.addEventListener("abort", abort);

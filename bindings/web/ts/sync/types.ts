@@ -44,7 +44,7 @@ export interface SyncReport {
   conflicts: SyncConflict[];
   /** The sessions and actors that it could not sync. They held up no other, and later rounds try them again. */
   problems: SyncProblem[];
-  /** The IDs of the sessions that it left for later, since a draft was running in them or they kept changing. */
+  /** The sessions' IDs and actors' folders that it left for later: a draft was running, they kept changing, or storage failed. */
   deferred: string[];
   /** How many sessions and actors it has found that may differ. */
   total: number;

@@ -3,7 +3,7 @@
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::{String, ToString};
 use alloc::{format, vec::Vec};
-use core::fmt::Debug;
+use core::fmt::{Debug, Write};
 
 use super::node;
 use crate::store::schema::secrets;
@@ -94,7 +94,7 @@ pub(super) fn session(store: &Store, id: &str) -> Option<SessionContents> {
             .map(|one| (format!("custom {}", one.name), one.value.into())),
     );
     for document in session.documents().wait().unwrap().into_iter().map(secrets::remove) {
-        all.rest += &format!("{} {:?} ", document.ts, document.cursor);
+        write!(all.rest, "{} {:?} ", document.ts, document.cursor).unwrap();
         all.values.insert(format!("document {}", document.name), document.value.text);
     }
     for attachment in session.attachments().wait().unwrap() {
@@ -106,7 +106,7 @@ pub(super) fn session(store: &Store, id: &str) -> Option<SessionContents> {
     let records = first.records.first().filter(|first| first.gap == 0).map(|_| info.records);
     let fields = (info.tags, info.agent, info.ttl, info.cap, info.parent, info.created);
     all.last_active = info.last_active;
-    all.rest += &format!("{fields:?} {records:?} {branches:?}");
+    write!(all.rest, "{fields:?} {records:?} {branches:?}").unwrap();
     Some(all)
 }
 

@@ -33,14 +33,14 @@ fn run_histories(count: u64) -> u64 {
             match World::run(seed, false) {
                 Ok(made) => _ = requests.fetch_add(made, Ordering::Relaxed),
                 Err(fault) => {
-                    faults.lock().push(format!("with the seed {seed}, {}", first_line(&fault)))
+                    faults.lock().push(format!("with the seed {seed}, {}", first_line(&fault)));
                 }
             }
         }
     };
     thread::scope(|scope| {
         (0..thread::available_parallelism().map_or(1, usize::from))
-            .for_each(|_| drop(scope.spawn(work)))
+            .for_each(|_| drop(scope.spawn(work)));
     });
     let faults = faults.into_inner();
     assert!(faults.is_empty(), "{}", faults.join("\n"));

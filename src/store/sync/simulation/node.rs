@@ -115,7 +115,9 @@ impl Backend for Machine {
                 );
             }
             let interloper = self.faults.lock().interloper.take_if(|_| commit.turn.is_none());
-            interloper.into_iter().for_each(|write| write());
+            if let Some(write) = interloper {
+                write();
+            }
             let crash = self.faults.lock().crash.take();
             match crash {
                 Some((0, is_stored)) => {

@@ -102,7 +102,7 @@ impl World {
             }
             88..90 => {
                 self.nodes[node].faults.lock().crash =
-                    Some((self.random.u32(..4), self.random.bool()))
+                    Some((self.random.u32(..4), self.random.bool()));
             }
             90..93 => self.plant_interloper(node),
             93..95 => {
@@ -142,7 +142,9 @@ impl World {
         } else if write == Write::Import {
             self.ledger.lock().note_reimport(id, &after);
         }
-        write != Write::Repair
+        // An import may bring back what a trim cut from the live log, which sync then joins to it again.
+        let starts_late = after.live.first().is_some_and(|first| !first.starts_with("1-"));
+        write != Write::Repair && !(write == Write::Import && starts_late)
     }
 
     fn plant_interloper(&mut self, node: usize) {
@@ -159,7 +161,7 @@ impl World {
                 update.info(InfoChange::new().title(&*text))
             };
             let after = observe(&ledger, node, &store, id, Some(Write::Append), |_| {
-                drop(update.wait().unwrap())
+                drop(update.wait().unwrap());
             });
             if is_verbose {
                 std::println!(
@@ -203,9 +205,9 @@ impl World {
         let (store, index) = (self.nodes[node].store.clone(), self.random.usize(..2));
         self.log(|| format!("{node}: erases {}", ACTORS[index]));
         let (known, is_everywhere) = (contents::erasures(&store), self.random.bool());
-        contents::memories(&store, ACTORS[index])
-            .iter()
-            .for_each(|text| self.ledger.lock().note_forgotten(text));
+        for text in contents::memories(&store, ACTORS[index]) {
+            self.ledger.lock().note_forgotten(&text);
+        }
         observe(&self.ledger, node, &store, contents::ANAS, None, |_| {
             let erasure = if is_everywhere {
                 store.erase_actor(ACTORS[index])
@@ -258,7 +260,12 @@ impl World {
             let next = round.next_request().wait();
             let has_crashed = core::mem::take(&mut self.nodes[device].faults.lock().has_crashed);
             let mut request = match next {
-                _ if has_crashed => return Ok(self.log(|| format!("{device}: crashes"))),
+                _ if has_crashed => {
+                    return {
+                        self.log(|| format!("{device}: crashes"));
+                        Ok(())
+                    };
+                }
                 Ok(Some(request)) => request,
                 Ok(None) => return self.check_report(device, &round.report()).map(drop),
                 Err(Error::InvalidMessage { .. } | Error::WrongAccount { .. }) => return Ok(()),

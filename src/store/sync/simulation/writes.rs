@@ -9,9 +9,7 @@ use fastrand::Rng;
 use super::contents::{ACTORS, ANAS, CONTESTED, PASSED, ROUGH, STEADY, SessionContents};
 use super::node::{self, Node};
 use crate::backend::{Commit, Write as BackendWrite};
-use crate::{
-    Attachment, Cursor, DocumentChange, Error, InfoChange, Json, Result, Session, Timestamp,
-};
+use crate::{Attachment, Cursor, DocumentChange, InfoChange, Json, Result, Session, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Write {
@@ -93,12 +91,18 @@ pub(super) struct Writer<'a> {
 
 impl Writer<'_> {
     pub(super) fn write(&mut self, write: Write) {
-        match self.try_write(write) {
-            Ok(())
-            | Err(Error::Busy { .. } | Error::StaleCursor { .. } | Error::Deleted { .. }) => {}
-            Err(Error::NotFound { .. } | Error::AlreadyExists { .. } | Error::Diverged { .. }) => {}
-            Err(Error::Interrupted { .. } | Error::DraftEnded { .. }) => {}
-            Err(error) => panic!("{write:?} failed: {error}"),
+        let refusals = [
+            "Busy",
+            "StaleCursor",
+            "Deleted",
+            "NotFound",
+            "AlreadyExists",
+            "Diverged",
+            "Interrupted",
+            "DraftEnded",
+        ];
+        if let Err(error) = self.try_write(write) {
+            assert!(refusals.contains(&error.code()), "{write:?} failed: {error}");
         }
     }
 

@@ -19,5 +19,6 @@ declare global {
   function render(record: logkeel.LogRecord): void;
   function show(chunks: unknown[]): void;
   function sidebar(sessions: logkeel.SessionInfo[]): void;
+  function signedInUser(request: Request): Promise<string | null>;
   function list(text: string): void;
 }
