@@ -1,7 +1,7 @@
-//! The standard sort, compiled once and shared by all types. Each further copy would add 2 kB to the gzipped
-//! wasm.
+//! One sort, compiled once and shared by all types. Each copy of the slices' own would add 2 kB to the gzipped
+//! wasm, so this is the standard library's heapsort.
 
-use alloc::vec::Vec;
+use alloc::{collections::BinaryHeap, vec::Vec};
 use core::cmp::Ordering;
 
 /// Items that compare equal keep their order.
@@ -13,7 +13,29 @@ pub(crate) fn sorted<T>(items: Vec<T>, compare: impl Fn(&T, &T) -> Ordering) -> 
 
 #[inline(never)]
 fn sorted_indexes(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut indexes: Vec<_> = (0..count).collect();
-    indexes.sort_unstable_by(|&a, &b| compare(a, b).then(a.cmp(&b)));
-    indexes
+    let heap: BinaryHeap<_> = (0..count).map(|index| Index(index, compare)).collect();
+    heap.into_sorted_vec().iter().map(|index| index.0).collect()
 }
+
+/// The index of an item, which compares as the item does.
+struct Index<'a>(usize, &'a dyn Fn(usize, usize) -> Ordering);
+
+impl Ord for Index<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.1(self.0, other.0).then(self.0.cmp(&other.0))
+    }
+}
+
+impl PartialOrd for Index<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Index<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Eq for Index<'_> {}

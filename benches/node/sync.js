@@ -3,7 +3,7 @@
 
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -14,22 +14,30 @@ import { compare, eventsOf, isWanted, report, withPath } from "./rig.js";
 
 const LOGKEEL = fileURLToPath(new URL("../../target/release/logkeel", import.meta.url));
 const [BYTES, TOKEN] = [100e6, "sesame"];
+/** About what a line adds to its event. */
+const ENVELOPE_BYTES = 50;
 const [message] = eventsOf(1);
 const shell = (script, ...args) =>
   promisify(execFile)("bash", ["-eo", "pipefail", "-c", script, LOGKEEL, ...args]);
 
 /** Appends events until the log has about this many bytes. */
 async function fill(session, bytes) {
-  const batch = [];
-  for (let size = 0, events = eventsOf(20_000); size < Math.min(bytes, 1e6);)
-    size += JSON.stringify(batch[batch.push(events[batch.length]) - 1]).length + 70;
-  for (let size = 0; size < bytes; size += 1e6) await session.appendAll(batch);
+  const [events, batch] = [eventsOf(20_000), []];
+  let size = 0;
+  while (size < Math.min(bytes, 1e6)) {
+    batch.push(events[batch.length]);
+    size += JSON.stringify(batch.at(-1)).length + ENVELOPE_BYTES;
+  }
+  for (let written = 0; written < bytes; written += size) await session.appendAll(batch);
 }
 
+/** The sessions are copies of one folder, since creating each would take minutes. */
 async function fillStore(path, sessions, bytesOfEach) {
   const store = await openStore(path, { durability: "relaxed" });
-  for (let n = 0; n < sessions; n++) await fill(store.session(`s${n}`), bytesOfEach);
+  await fill(store.session("s0"), bytesOfEach);
   await store.close();
+  for (let n = 1; n < sessions; n++)
+    cpSync(`${path}/sessions/s0`, `${path}/sessions/s${n}`, { recursive: true });
 }
 
 /** Runs `work` with the URL that a server prints. */
@@ -75,15 +83,17 @@ async function firstSync(sessions, path) {
   // A store that has synced once has its migration and its sync state behind it, so each round takes a new copy.
   const onCopy = (work) =>
     withPath(async (copy) => (await shell('cp -r "$1" "$2-device"; sync', path, copy), work(copy)));
-  await compare(row, 1, {
-    logkeel: () => onCopy(viaHub),
-    "export, import": () =>
-      onCopy((copy) =>
-        timed(() =>
-          shell('"$0" --store "$1-device" export | "$0" --store "$1" import - >/dev/null', copy),
-        ),
-      ),
-  });
+  const viaArchive = (copy) =>
+    timed(() =>
+      shell('"$0" --store "$1-device" export | "$0" --store "$1" import - >/dev/null', copy),
+    );
+  const times = { logkeel: [], "export, import": [] };
+  // Importing 10,000 sessions takes too long to repeat.
+  for (let round = 0; round < (sessions > 100 ? 1 : 5); round++) {
+    times.logkeel.push(await onCopy(viaHub));
+    times["export, import"].push(await onCopy(viaArchive));
+  }
+  report({ row, count: 1, times });
   for (const [side, peak] of Object.entries(peaks))
     report({ row: `${row}: the ${side}'s peak memory, MB`, values: { logkeel: peak } });
 }
@@ -146,6 +156,8 @@ async function rounds(sessions, path) {
     const options = { url, headers: { authorization: `Bearer ${TOKEN}` } };
     check((await sync(phone, options)).sent, sessions);
     check((await sync(laptop, options)).received, sessions);
+    // On files, objects share generations, so writing many changes the versions of others. A round then looks at those.
+    for (const store of stores) await sync(store, options);
     await countRound(`nothing to do, ${among}`, phone, options, pid);
     await compare(`nothing to do, ${among}`, 1, {
       logkeel: () => timed(() => sync(phone, options)),

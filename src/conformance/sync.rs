@@ -97,7 +97,7 @@ pub(super) async fn a_round_costs_what_has_changed(rig: &Rig) {
         let (_, sizes) = exchange(Device::new(&device).round(), &hub).await;
         (sizes.len(), sizes.iter().sum::<usize>(), rig.take_traffic())
     };
-    // The second round learns the versions that the first one's own writes made.
+    // On files, objects share generations, so the first round's writes may have changed others' versions.
     round().await;
 
     let (requests, sent, read) = round().await;

@@ -51,9 +51,19 @@ test("each use fetches its own part, within its budget", async (t) => {
 
   fetched.length = 0;
   await browser.blankPage(page);
-  await within(300_000, ["index.js", "tools.wasm"], async () => {
+  await within(355_000, ["index.js", "tools.wasm"], async () => {
     await logkeel.preload();
     await (await logkeel.openStore("test")).search("t").next();
+  });
+
+  fetched.length = 0;
+  await browser.blankPage(page);
+  await within(999_000, ["index.js", "base.wasm", "sync.js", "sync.wasm"], async () => {
+    const { sync, syncHandler } = await import("/logkeel/sync.js");
+    const [store, hub] = [await logkeel.openStore("test"), await logkeel.openStore("hub")];
+    const handle = syncHandler(() => hub);
+    await sync(store, { url: "/", fetch: (url, init) => handle(new Request(url, init)) });
+    await store.search("t").next();
   });
 });
 

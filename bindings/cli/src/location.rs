@@ -59,6 +59,12 @@ impl Location {
         self.enter(self.root().read_only().wait()?)
     }
 
+    /// Whether the store at `place`, or its `namespace`, is plainly this one.
+    pub(crate) fn is(&self, place: &Path, namespace: Option<&str>) -> bool {
+        let resolved = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+        resolved(&self.store) == resolved(place) && self.namespace.as_deref() == namespace
+    }
+
     fn enter(&self, root: Store) -> Result<Store> {
         Ok(if let Some(name) = &self.namespace { root.namespace(name)? } else { root })
     }

@@ -11,7 +11,7 @@ use crate::store::history::keep_history;
 use crate::store::namespace;
 use crate::store::runtime::{Feed, Task};
 use crate::store::session::{Checkup, Session};
-use crate::store::txn::{Open, Store};
+use crate::store::txn::{HistoryKeeper, Open, Store};
 
 impl Store {
     /// Opens the store on `backend`. This checks its format version, and writes nothing.
@@ -21,7 +21,7 @@ impl Store {
 
     /// [`open`](Self::open), for a backend that is chosen at run time or used elsewhere too.
     pub fn open_shared(backend: Arc<dyn Backend>) -> Open {
-        Open::new(backend, Some(keep_history))
+        Open::new(backend, Some(&(keep_history as HistoryKeeper)))
     }
 
     /// [`open_shared`](Self::open_shared), without the code for branches and removal markers. An operation that

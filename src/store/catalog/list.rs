@@ -185,8 +185,9 @@ impl Query {
         loop {
             let entries = self.store.backend.latest(&wanted).await?;
             let entries = sorted(entries, |a, b| a.time.map(Reverse).cmp(&b.time.map(Reverse)));
+            seen = seen.with(&entries);
             let (undated, dated) = entries.split_at(entries.partition_point(|e| e.time.is_none()));
-            found.extend(self.describe_undated(undated, &seen).await?);
+            found.extend(self.describe_undated(undated, &mut seen).await?);
 
             let dated = &dated[..dated.partition_point(|entry| entry.time >= Some(since))];
             let mut unread = dated;
@@ -211,19 +212,18 @@ impl Query {
                 while let Some(entry) =
                     (folders.len() < size).then(|| unread.split_off_first()).flatten()
                 {
-                    folders.extend(seen.folder_if_new(entry));
+                    folders.extend(seen.take_folder(entry));
                 }
                 found.extend(self.describe(folders).await?);
             }
-            seen = seen.with(&entries[..undated.len() + dated.len()]);
             wanted.count = wanted.count.saturating_mul(4);
         }
     }
 
     /// Describes the sessions whose times the backend doesn't know, and tells it those.
-    async fn describe_undated(&self, undated: &[Dated], seen: &Seen) -> Result<Vec<Found>> {
+    async fn describe_undated(&self, undated: &[Dated], seen: &mut Seen) -> Result<Vec<Found>> {
         let fresh =
-            undated.iter().filter_map(|entry| Some((seen.folder_if_new(entry)?, entry.token)));
+            undated.iter().filter_map(|entry| Some((seen.take_folder(entry)?, entry.token)));
         let (folders, tokens): (Vec<_>, Vec<_>) = fresh.unzip();
         let described = self.criteria.describe(&self.store, folders).await?;
         if !self.store.read_only {
@@ -269,22 +269,24 @@ impl Query {
 
 runnable!(List => Listing, |list| list.0.store.clone().task(|_| async move { list.0.run().await }));
 
-/// The names of the folders that a survey read before its latest query of the index, in order. A `BTreeSet` would
-/// add 1 kB to the gzipped wasm.
+/// The names that the index has given, in order, and whether a survey has read each. The index may give a name
+/// twice. A `BTreeSet` would add 1 kB to the gzipped wasm.
 #[derive(Default)]
-struct Seen(Vec<String>);
+struct Seen(Vec<(String, bool)>);
 
 impl Seen {
     fn with(mut self, entries: &[Dated]) -> Self {
         for entry in entries {
-            self.0.push(entry.name.clone());
+            self.0.push((entry.name.clone(), false));
         }
-        Self(sorted(self.0, Ord::cmp))
+        Self(sorted(self.0, |a, b| a.0.cmp(&b.0)))
     }
 
-    fn folder_if_new(&self, entry: &Dated) -> Option<SessionFolder> {
-        let is_new = self.0.binary_search(&entry.name).is_err();
-        is_new.then(|| SessionFolder::named(entry.name.clone()))?
+    /// The entry's folder, unless it was asked for before.
+    fn take_folder(&mut self, entry: &Dated) -> Option<SessionFolder> {
+        let first = self.0.partition_point(|(name, _)| *name < entry.name);
+        let was_read = core::mem::replace(&mut self.0.get_mut(first)?.1, true);
+        (!was_read).then(|| SessionFolder::named(entry.name.clone()))?
     }
 }
 

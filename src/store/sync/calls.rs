@@ -4,7 +4,8 @@ use alloc::{collections::BTreeSet, vec::Vec};
 
 use serde_bytes::ByteBuf;
 
-use super::message::{self, Call, Compare, Erase, Extend, Fetch, Hello, Kind, Merge, Read, Upload};
+use super::encoding;
+use super::message::{Call, Compare, Erase, Extend, Fetch, Hello, Kind, Merge, Read, Upload};
 use super::unit::Unit;
 use super::value::invalid;
 use crate::Result;
@@ -25,7 +26,7 @@ impl Calls {
     /// `None` for a watch.
     pub(super) fn decode(kind: Kind, calls: &[ByteBuf]) -> Result<Option<Self>> {
         fn all<C: Call>(calls: &[ByteBuf]) -> Result<Vec<C>> {
-            calls.iter().map(|call| message::decode(call)).collect()
+            calls.iter().map(|call| encoding::decode(call)).collect()
         }
         fn once_each<C: Call>(calls: &[ByteBuf], unit: fn(&C) -> &Unit) -> Result<Vec<C>> {
             let calls = all(calls)?;

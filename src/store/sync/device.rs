@@ -5,8 +5,9 @@ use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
 use spin::Mutex;
 
 use super::cache::Cache;
+use super::encoding;
 use super::link::{self, Link, Mailbox};
-use super::message::{self, Kind, Refusal, Request};
+use super::message::{Kind, Refusal, Request};
 use super::replica::Side;
 use super::report::Report;
 use super::round::{Runner, Selection};
@@ -156,7 +157,7 @@ impl Device {
         self.memory.lock().news.clear();
         self.side.store.task(|store| async move {
             let (account, calls) = (link::read_account(&store).await?, Vec::new());
-            Ok(message::seal(&Request {
+            Ok(encoding::seal(&Request {
                 account,
                 erasures: 0,
                 has_secrets,

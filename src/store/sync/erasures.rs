@@ -51,6 +51,12 @@ impl Erasures {
     }
 }
 
+/// Whether markers were added between two versions of their object. Its generation doesn't tell, since on files
+/// that also changes when some other object is replaced.
+pub(super) fn have_grown(earlier: Option<Version>, later: Option<Version>) -> bool {
+    earlier.map(|version| version.len) != later.map(|version| version.len)
+}
+
 /// Carries out each erasure, in one commit with storing its marker, unless the store has that marker already.
 pub(super) async fn apply(store: &Store, erasures: &[Erasure]) -> Result<()> {
     store.txn().run(erasures, |erasures, txn| Box::pin(try_apply(erasures, txn))).await

@@ -3,7 +3,7 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
-use super::message::PAYLOAD_BYTES;
+use super::encoding::PAYLOAD_BYTES;
 use super::replica::{Replica, Side};
 use super::summary::Head;
 use super::unit::Unit;

@@ -5,8 +5,9 @@ use alloc::{boxed::Box, vec::Vec};
 use spin::Mutex;
 
 use super::calls::Calls;
-use super::erasures::Erasures;
-use super::message::{self, Kind, MOST_CALLS, Outcome, Refusal, Request, Response};
+use super::encoding::{self, MOST_CALLS};
+use super::erasures::{Erasures, have_grown};
+use super::message::{Kind, Outcome, Refusal, Request, Response};
 use super::replica::Side;
 use super::rules::Rule;
 use super::serve::Server;
@@ -126,7 +127,7 @@ impl Hub {
     }
 
     async fn try_answer(&self, bytes: Vec<u8>) -> Result<Answer> {
-        let request: Request = message::unseal(&bytes)?;
+        let request: Request = encoding::unseal(&bytes)?;
         drop(bytes);
         self.check(&request)?;
         let calls = Calls::decode(request.kind, &request.calls)?;
@@ -151,13 +152,13 @@ impl Hub {
             replies = Some(server.answer(calls).await?);
             // A reply may hold what was created after an erasure, which the device must learn of first.
             if request.kind != Kind::Erase
-                && store.version(&layout::erasures()).await? != erasures.version
+                && have_grown(erasures.version, store.version(&layout::erasures()).await?)
             {
                 (replies, erasures) = (None, Erasures::read(store).await?);
             }
         }
         let outcome = replies.map_or(Outcome::Erasures(erasures.all), Outcome::Replies);
-        let body = message::seal(&Response { account: self.account, outcome });
+        let body = encoding::seal(&Response { account: self.account, outcome });
         Ok(Answer { failures: server.failures, ..Answer::new(body) })
     }
 

@@ -5,10 +5,9 @@ use alloc::{boxed::Box, format, sync::Arc, vec::Vec};
 use serde_bytes::ByteBuf;
 use spin::Mutex;
 
+use super::encoding::{self, CALL_BYTES, MOST_CALLS};
 use super::erasures::{self, Erasures};
-use super::message::{
-    self, CALL_BYTES, Call, Erase, Kind, MOST_CALLS, Outcome, Refusal, Request, Response,
-};
+use super::message::{Call, Erase, Kind, Outcome, Refusal, Request, Response};
 use super::replica::Side;
 use super::report::Report;
 use super::value::invalid;
@@ -82,7 +81,7 @@ impl Link {
         calls: &[C],
     ) -> Attempt<Vec<Result<C::Reply>>> {
         let (mut encoded, mut bytes) = (Vec::new(), 0);
-        for call in calls.iter().take(MOST_CALLS).map(message::encode) {
+        for call in calls.iter().take(MOST_CALLS).map(encoding::encode) {
             bytes += call.len();
             if bytes > CALL_BYTES {
                 break;
@@ -97,7 +96,7 @@ impl Link {
             .into());
         }
         let replies = self.exchange(C::KIND, encoded).await?;
-        let decode = |reply: &ByteBuf| message::decode::<Result<C::Reply, Refusal>>(reply);
+        let decode = |reply: &ByteBuf| encoding::decode::<Result<C::Reply, Refusal>>(reply);
         let replies = replies.iter().map(decode).collect::<Result<Vec<_>>>()?;
         Ok(replies.into_iter().map(|reply| reply.map_err(|refusal| refusal.to_error())).collect())
     }
@@ -125,7 +124,8 @@ impl Link {
     ) -> BoxFuture<'_, Attempt<Vec<ByteBuf>>> {
         Box::pin(async move {
             // The calls may hold what was created after an erasure, which the hub must learn of first.
-            if self.side.store.version(&layout::erasures()).await? != self.erasures.version {
+            let now = self.side.store.version(&layout::erasures()).await?;
+            if erasures::have_grown(self.erasures.version, now) {
                 return Err(Interrupt::Changed);
             }
             let (count, response) = (calls.len(), self.send(kind, calls).await?);
@@ -147,7 +147,7 @@ impl Link {
         let (account, erasures) = (self.account, self.digest.unwrap_or(self.erasures.digest()));
         let (has_secrets, is_dry_run) = (self.side.has_secrets, self.is_dry_run);
         self.out
-            .send(message::seal(&Request {
+            .send(encoding::seal(&Request {
                 account,
                 erasures,
                 has_secrets,
@@ -162,7 +162,7 @@ impl Link {
         })?;
         match answer.starts_with(b"{").then(|| Refusal::from_json(&answer)).flatten() {
             Some(refusal) => Err(refusal.to_error()),
-            None => message::unseal(&answer),
+            None => encoding::unseal(&answer),
         }
     }
 
@@ -192,7 +192,7 @@ impl Link {
             for batch in to_send.chunks(MOST_CALLS) {
                 self.send(
                     Kind::Erase,
-                    batch.iter().map(|&one| message::encode(&Erase(one)).into()).collect(),
+                    batch.iter().map(|&one| encoding::encode(&Erase(one)).into()).collect(),
                 )
                 .await?;
             }

@@ -171,7 +171,8 @@ impl Merger<'_, '_> {
                 // From now on the two replicas are related, but they have not agreed on this value.
                 tracked.agreed = Edition::default();
             }
-            if !are_related || (is_set && verdict == Verdict::Conflict) {
+            // If the hub never had the value, another device may yet bring it one of the earlier editions.
+            if (!are_related && hub.count > 0) || (is_set && verdict == Verdict::Conflict) {
                 tracked.earlier.clear();
             }
             overruled.extend((is_set && lost.contains(&key)).then_some(key));

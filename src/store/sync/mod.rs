@@ -11,7 +11,7 @@
 //! | `calls`, `serve`, `accept` | The hub's answer to each call. |
 //! | `replica`, `settle`, `edit`, `objects`, `extend`, `parcel`, `upload`, `erasures`, `watch` | What both sides do to their store. |
 //! | `unit`, `value`, `session_values`, `actor_values` | What there is to sync. |
-//! | `rules`, `summary`, `sketch`, `message` | Pure functions: the rules of merging, and the messages. |
+//! | `rules`, `summary`, `sketch`, `message`, `encoding` | Pure functions: the rules of merging, and the messages. |
 
 mod accept;
 mod actor_values;
@@ -19,6 +19,7 @@ mod cache;
 mod calls;
 mod device;
 mod edit;
+mod encoding;
 mod erasures;
 mod extend;
 mod hub;

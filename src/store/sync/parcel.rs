@@ -7,7 +7,7 @@ use core::ops::Range;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::message::{self, PAYLOAD_BYTES};
+use super::encoding::{self, PAYLOAD_BYTES};
 use super::replica::Replica;
 use super::upload::{self, Arrived, unless_lost};
 use super::value::{Value, invalid};
@@ -105,7 +105,7 @@ impl Replica {
                 value.kind != ValueKind::Attachment || attachments <= MOST_ATTACHMENTS
             });
             let keys = values.iter().map(Value::key).collect();
-            parts.push((Part::Values(keys), Some(PartReader::Bytes(message::encode(&values)))));
+            parts.push((Part::Values(keys), Some(PartReader::Bytes(encoding::encode(&values)))));
             let attachments =
                 values.into_iter().filter(|value| value.kind == ValueKind::Attachment);
             parts.extend(attachments.map(|value| (Part::Attachment(value.name), None)));
@@ -141,7 +141,7 @@ impl Replica {
                     self.markers().await?.all.iter().filter(|removal| ids.contains(&removal.id));
                 Some(PartReader::Bytes(Removal::encode_lines(wanted)?))
             }
-            Part::Values(keys) => Some(PartReader::Bytes(message::encode(
+            Part::Values(keys) => Some(PartReader::Bytes(encoding::encode(
                 &self.read_values(keys, VALUE_BYTES).await?,
             ))),
             &Part::Records(after, tip) => match (BranchName::new(after, tip), self.tree().await?) {
@@ -242,7 +242,7 @@ impl Contents {
                 }
             }
             Part::Values(_) => {
-                for value in message::decode::<Vec<Value>>(&arrived.into_bytes().await?)? {
+                for value in encoding::decode::<Vec<Value>>(&arrived.into_bytes().await?)? {
                     value.check_json()?;
                     self.values.insert(value.key(), value);
                 }

@@ -3,9 +3,10 @@
 use alloc::{boxed::Box, vec::Vec};
 
 use super::edit::Edit;
+use super::encoding::PAYLOAD_BYTES;
 use super::job::Job;
 use super::link::Link;
-use super::message::{Merge, Merged, PAYLOAD_BYTES, Upload};
+use super::message::{Merge, Merged, Upload};
 use super::parcel::{Body, Contents, Order};
 use super::plan::{Comparison, markers_for};
 use super::pull::unless_interrupted;

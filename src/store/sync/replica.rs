@@ -7,6 +7,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{boxed::Box, vec::Vec};
 
 use super::actor_values::ActorDocuments;
+use super::erasures::have_grown;
 use super::session_values::{self, ValueObject};
 use super::summary::{self, Head, Item, MOVE, Outline, Summary};
 use super::unit::{Unit, token_of};
@@ -341,7 +342,7 @@ impl Replica {
 
     /// Whether an actor may have been erased since the store's erasure markers had this version.
     pub(super) fn has_other_erasures_than(&self, version: Option<Version>) -> bool {
-        !matches!(self.unit, Unit::Deleted(_)) && self.versions.erasures != version
+        !matches!(self.unit, Unit::Deleted(_)) && have_grown(version, self.versions.erasures)
     }
 
     pub(super) async fn summary(&mut self) -> Attempt<Summary> {

@@ -6,10 +6,11 @@ use core::cmp::Reverse;
 use core::time::Duration;
 
 use super::cache::{Cache, Entry};
+use super::encoding::PAYLOAD_BYTES;
 use super::extend::Extension;
 use super::job::{Job, Progress};
 use super::link::Link;
-use super::message::{Extend, Extended, Hello, Listed, PAYLOAD_BYTES, Refusal};
+use super::message::{Extend, Extended, Hello, Listed, Refusal};
 use super::replica::{Replica, Side};
 use super::report::Problem;
 use super::serve::{SKETCH_GROWTH, listed_number};

@@ -10,10 +10,10 @@ use serde_bytes::ByteBuf;
 
 use super::accept::MergeStep;
 use super::calls::Calls;
+use super::encoding::{self, CALL_BYTES, PAYLOAD_BYTES};
 use super::extend::Extension;
 use super::message::{
-    self, CALL_BYTES, Compare, Compared, Erase, Extend, Extended, Fetch, Hello, Listed, Merge,
-    PAYLOAD_BYTES, Read, Refusal, Upload,
+    Compare, Compared, Erase, Extend, Extended, Fetch, Hello, Listed, Merge, Read, Refusal, Upload,
 };
 use super::parcel::{Parcel, discard_uploads};
 use super::replica::{Replica, Side};
@@ -59,7 +59,7 @@ struct Replies {
 impl Replies {
     /// Adds a reply, and tells whether it fitted. The device repeats the calls that got none.
     fn push(&mut self, reply: Result<impl Serialize>) -> bool {
-        let encoded = message::encode(&reply.as_ref().map_err(Refusal::of));
+        let encoded = encoding::encode(&reply.as_ref().map_err(Refusal::of));
         self.failures.extend(reply.err().filter(Refusal::is_internal));
         self.bytes += encoded.len();
         let fits = self.encoded.is_empty() || self.bytes <= CALL_BYTES;

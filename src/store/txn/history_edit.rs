@@ -41,8 +41,8 @@ impl Txn {
         area: &'a Arc<StagingArea>,
         edit: HistoryEdit<'a>,
     ) -> Result<BoxFuture<'a, Attempt<Option<u64>>>, Error> {
-        let keeper =
-            self.store.keeper.ok_or_else(|| Error::Unsupported(Details::new(&"branches")))?;
+        let keeper = self.store.keeper.and_then(|keeper| keeper.downcast_ref::<HistoryKeeper>());
+        let keeper = keeper.ok_or_else(|| Error::Unsupported(Details::new(&"branches")))?;
         Ok(keeper(area, edit, self))
     }
 }

@@ -15,7 +15,7 @@ mod uploads;
 mod view;
 
 pub(crate) use attempt::{Attempt, Interrupt};
-pub(crate) use history_edit::HistoryEdit;
+pub(crate) use history_edit::{HistoryEdit, HistoryKeeper};
 pub(crate) use log_reader::LogReader;
 pub use open::Open;
 pub(crate) use staging::{STAGE_BYTES, Staging, StagingArea};

@@ -21,14 +21,14 @@ pub struct Open {
 }
 
 impl Open {
-    pub(crate) fn new(backend: Arc<dyn Backend>, keeper: Option<HistoryKeeper>) -> Self {
+    pub(crate) fn new(backend: Arc<dyn Backend>, keeper: Option<&'static HistoryKeeper>) -> Self {
         let store = Store {
             backend,
             durability: Durability::Strict,
             read_only: false,
             timeout: limits::TIMEOUT,
             namespace: None,
-            keeper,
+            keeper: keeper.map(|keeper| keeper as _),
         };
         Self { store: Ok(store), must_exist: false }
     }

@@ -4,7 +4,6 @@ use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
 use core::fmt;
 use core::time::Duration;
 
-use super::history_edit::HistoryKeeper;
 use crate::backend::{Backend, Capability, Durability, Key, Slice, Span, Version};
 use crate::sort::sorted;
 use crate::store::runtime::{Feed, FeedSender, Task, Watch, Work};
@@ -24,7 +23,8 @@ pub struct Store {
     pub(crate) timeout: Duration,
     /// If `backend` is the view of one namespace of another store, that namespace's folder.
     pub(crate) namespace: Option<Key>,
-    pub(crate) keeper: Option<HistoryKeeper>,
+    /// Its type is erased, since that names transactions, which are built on this file.
+    pub(crate) keeper: Option<&'static (dyn core::any::Any + Send + Sync)>,
 }
 
 /// A session's info and its object's version. It is `Unreadable` if the info is damaged.

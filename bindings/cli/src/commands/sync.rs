@@ -71,6 +71,9 @@ impl<'a> Transport<'a> {
             .to_str()
             .filter(|url| matches!(scheme(url).as_deref(), Some("http" | "https")))
         else {
+            if store.is(&args.hub, args.hub_namespace.as_deref()) {
+                return Err(Failure::Refused("a store can't be its own hub".into()));
+            }
             let root = store.with_options(&args.hub).wait()?;
             let hub = Hub::new(
                 &args

@@ -57,7 +57,7 @@ fn two_stores_meet_through_a_folder_and_a_dry_run_only_counts() {
     rig.feed("append chat", "4\n").ok();
     rig.feed("--store hub append chat", "5\n").ok();
     rig.run("sync hub").says(0, "is now the branch 3-");
-    assert_ne!(rig.run("sync store").code, 0, "a store is not its own hub");
+    rig.run("sync ./store").says(1, "its own hub");
 }
 
 #[test]
@@ -119,4 +119,13 @@ fn a_server_answers_only_its_origins_and_refuses_bad_requests() {
     }
     assert_eq!(agent.get(&server.url).call().unwrap().status(), 405);
     assert!(!rig.path("hub/sync").exists());
+}
+
+#[test]
+fn a_round_does_not_start_over_for_a_generation_that_objects_share() {
+    // This session's info has the same generation token as `sync/erasures.jsonl`.
+    let rig = Rig::new();
+    rig.feed("append s157", "1\n").ok();
+    let report = objects(&rig.run("sync hub").ok()).remove(0);
+    assert_eq!([&report["sent"], &report["total"]], [1, 1]);
 }

@@ -13,4 +13,4 @@ export interface WasmModule extends Engine {
 /** Importing `logkeel/sync` puts its module under this key of `globalThis`, so that `logkeel` need not import it. */
 export const SYNC_MODULE = Symbol.for("logkeel.sync");
 
-export type Registry = Partial<Record<typeof SYNC_MODULE, WasmModule>>;
+export type Registry = object & { [SYNC_MODULE]?: WasmModule };

@@ -8,7 +8,8 @@ import { refusal } from "../values/checks.js";
 import { packaged } from "./files.js";
 
 // This fetches nothing. It lets a store in memory, which only one module can hold, be opened in this one.
-(globalThis as Registry)[SYNC_MODULE] ??= { file: "sync.wasm", packaged, init, call, host };
+const registry: Registry = globalThis;
+registry[SYNC_MODULE] ??= { file: "sync.wasm", packaged, init, call, host };
 
 /** The type of the messages in both directions. */
 export const MEDIA_TYPE = "application/vnd.logkeel.sync";

@@ -93,9 +93,7 @@ function bodyOf(request: Request, limit: number): Promise<Uint8Array> {
       chunks.push(read.value);
       length += read.value.length;
     }
-    const bytes = new Uint8Array(length);
-    chunks.reduce((offset, chunk) => (bytes.set(chunk, offset), offset + chunk.length), 0);
-    return bytes;
+    return new Uint8Array(await new Blob(chunks as BlobPart[]).arrayBuffer());
   });
 }
 

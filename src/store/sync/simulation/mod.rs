@@ -14,6 +14,7 @@ mod node;
 mod world;
 mod writes;
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, format, println, thread, vec::Vec};
 
@@ -22,12 +23,13 @@ use spin::Mutex;
 use self::world::World;
 use super::rules::{Rule, TAKEN_OUT};
 
-/// Runs the histories from 0 up to `count` on every processor, and gives how many requests they made.
-fn run_histories(count: u64) -> u64 {
-    let (next, requests, faults) = (AtomicU64::new(0), AtomicU64::new(0), Mutex::new(Vec::new()));
+/// Runs the histories with these seeds on every processor, and gives how many requests they made.
+fn run_histories(seeds: Range<u64>) -> u64 {
+    let (next, requests, faults) =
+        (AtomicU64::new(seeds.start), AtomicU64::new(0), Mutex::new(Vec::new()));
     let work = || {
         while let seed = next.fetch_add(1, Ordering::Relaxed)
-            && seed < count
+            && seed < seeds.end
             && faults.lock().len() < 30
         {
             match World::run(seed, false) {
@@ -53,7 +55,14 @@ fn first_line(text: &str) -> &str {
 
 #[test]
 fn nothing_is_lost_and_nothing_returns() {
-    assert!(run_histories(400) > 0);
+    assert!(run_histories(0..400) > 0);
+}
+
+#[test]
+fn histories_that_once_failed_pass() {
+    for seed in [7400, 10_875, 17_155, 20_297, 44_142] {
+        assert_eq!(World::run(seed, false).err(), None, "with the seed {seed}");
+    }
 }
 
 #[test]
@@ -92,8 +101,9 @@ fn it_notices_each_rule_that_is_taken_out() {
 #[test]
 #[ignore = "it is long; scripts/soak runs it"]
 fn soak() {
-    let count = env::var("LOGKEEL_HISTORIES").map_or(100_000, |count| count.parse().unwrap());
-    println!("{count} histories, with {} requests", run_histories(count));
+    let number = |name, default| env::var(name).map_or(default, |number| number.parse().unwrap());
+    let (first, count) = (number("LOGKEEL_SEED", 0), number("LOGKEEL_HISTORIES", 100_000));
+    println!("{count} histories, with {} requests", run_histories(first..first + count));
 }
 
 #[test]

@@ -13,7 +13,8 @@ use super::contents::{self, ACTORS, Contents, ROUGH, SESSIONS, STEADY, SessionCo
 use super::ledger::{Change, Ledger, RemovalKind};
 use super::node::{self, Backup, Faults, Node, Universe};
 use super::writes::{Write, Writer};
-use crate::store::sync::message::{self, Request};
+use crate::store::sync::encoding;
+use crate::store::sync::message::Request;
 use crate::sync::{Device, Hub, Report, Round};
 use crate::{Error, InfoChange, Json, Store};
 
@@ -272,7 +273,7 @@ impl World {
                 Err(error) => return Err(format!("a round failed: {error}")),
             };
             let fault = if has_faults { self.random.u8(..30) } else { u8::MAX };
-            let kind = || message::unseal::<Request>(&request).unwrap().kind;
+            let kind = || encoding::unseal::<Request>(&request).unwrap().kind;
             self.log(|| format!("{device}: {:?}, with the fault {fault}", kind()));
             if request.windows(6).any(|window| window == b"secret") {
                 return Err("a secret was sent".into());

@@ -1,7 +1,7 @@
 // A thread as a session. Its log has the data, and its documents say which records to read, so that
 // loading a checkpoint costs the same however many there are.
 
-import { LogkeelError, type Session, type Store } from "logkeel";
+import { LogkeelError, type Session, type SessionDocument, type Store } from "logkeel";
 import type { Packed } from "./packed.js";
 
 /** The document that marks a session as a thread, and holds the thread's ID. */
@@ -69,19 +69,63 @@ export class Thread {
   }
 
   async latestId(ns: string): Promise<string | undefined> {
-    return (await this.#session.document<string>(LATEST + ns))?.value;
+    const stored = await this.#session.document<string>(LATEST + ns);
+    if (!stored || (await this.#isLive(stored))) return stored?.value;
+    const own = (await this.entries()).filter((entry) => entry.ns === ns && entry.at !== undefined);
+    return own
+      .map(({ id }) => id)
+      .sort()
+      .at(-1);
   }
 
   async entry(address: Address): Promise<Entry> {
     const stored = await this.#session.document<Entry>(entryName(address));
-    return stored?.value ?? { ns: address.ns, id: address.id, writes: [] };
+    return stored ? this.#liveEntry(stored) : { ns: address.ns, id: address.id, writes: [] };
   }
 
   async entries(): Promise<Entry[]> {
-    const documents = await this.#session.documents();
-    return documents.flatMap(({ name, value }) =>
-      name.startsWith(CHECKPOINT) ? [value as Entry] : [],
+    const documents = (await this.#session.documents()) as SessionDocument<Entry>[];
+    // The copy that sync keeps of a document has a longer name.
+    const stored = documents.filter(
+      ({ name, value }) => name.startsWith(CHECKPOINT) && name === entryName(value),
     );
+    return Promise.all(stored.map((document) => this.#liveEntry(document)));
+  }
+
+  /** A document is not live if two devices wrote while apart, and it tells of the records that became a branch. */
+  async #isLive({ cursor }: SessionDocument): Promise<boolean> {
+    try {
+      if (cursor) await this.#session.read({ after: cursor, limit: 0 });
+      return true;
+    } catch (error) {
+      if (error instanceof LogkeelError && error.code === "StaleCursor") return false;
+      throw error;
+    }
+  }
+
+  /** Of an entry that is not live, it keeps the records from before the two histories parted. */
+  async #liveEntry(stored: SessionDocument<Entry>): Promise<Entry> {
+    if (await this.#isLive(stored)) return stored.value;
+    const { ns, id, at, writes } = stored.value;
+    const isOwn = async (type: Event["type"], seq: number) => {
+      const event = (await this.#eventAt(seq)) as
+        Partial<WritesEvent | CheckpointEvent> | undefined;
+      return event?.type === type && event.ns === ns && event.id === id;
+    };
+    const areOwn = await Promise.all(writes.map((seq) => isOwn("writes", seq)));
+    const entry = { ns, id, writes: writes.filter((_, index) => areOwn[index]) };
+    return at !== undefined && (await isOwn("checkpoint", at)) ? { ...entry, at } : entry;
+  }
+
+  async #eventAt(seq: number): Promise<Event | undefined> {
+    try {
+      const [record] = (await this.#session.read({ after: seq - 1, limit: 1 })).records;
+      return record?.seq === seq ? ((record.event as Event | null) ?? undefined) : undefined;
+    } catch (error) {
+      // The log ends before it.
+      if (error instanceof LogkeelError && error.code === "StaleCursor") return undefined;
+      throw error;
+    }
   }
 
   async checkpoint({ at }: Entry): Promise<CheckpointEvent | undefined> {
@@ -92,9 +136,8 @@ export class Thread {
     type: Type,
     seq: number,
   ): Promise<Event & { type: Type }> {
-    const [record] = (await this.#session.read({ after: seq - 1, limit: 1 })).records;
-    const event = record?.event as Event | null | undefined;
-    if (record?.seq === seq && event?.type === type) return event as Event & { type: Type };
+    const event = await this.#eventAt(seq);
+    if (event?.type === type) return event as Event & { type: Type };
     const session = this.#session.id;
     const problem = `session ${session}: record ${seq} is not the ${type} that the thread had there`;
     throw new LogkeelError("Unreadable", problem, { session });
@@ -112,8 +155,8 @@ export class Thread {
         { ...checkpoint, channels: [...checkpoint.channels, ...added] },
       ],
       documents: {
-        [entryName(entry)]: { value: { ...entry, at: next + values.length } },
-        ...(id > latest && { [LATEST + ns]: { value: id } }),
+        [entryName(entry)]: { value: { ...entry, at: next + values.length }, at: "end" },
+        ...(id > latest && { [LATEST + ns]: { value: id, at: "end" } }),
         ...(latest === "" && { [THREAD]: { value: this.id } }),
       },
     });
@@ -126,7 +169,7 @@ export class Thread {
     await this.#session.update({
       expect,
       events: [writes],
-      documents: { [entryName(entry)]: { value } },
+      documents: { [entryName(entry)]: { value, at: "end" } },
     });
   }
 
