@@ -221,6 +221,15 @@ fn a_device_may_take_only_some_sessions_and_the_rest_stay_on_the_hub() {
 }
 
 #[test]
+fn a_first_round_leaves_nothing_for_the_next() {
+    let (hub, phone, laptop) = (Copy::new(), Copy::new(), Copy::new());
+    phone.say(1);
+    for device in [&phone, &laptop] {
+        assert_eq!([device.sync(&hub).total, device.sync(&hub).total], [1, 0]);
+    }
+}
+
+#[test]
 fn a_dry_run_counts_and_changes_neither_store() {
     let (hub, phone) = (Copy::new(), Copy::new());
     phone.say(1);

@@ -76,6 +76,8 @@ impl<'a> Edit<'a> {
                     let id = id
                         .filter(|id| id.folder_name() == folder.name)
                         .ok_or_else(|| invalid("it has no ID"))?;
+                    // It has no document or attachment to count.
+                    replica.state.revision = Some(0);
                     let view = View::empty(&replica.side.store, &folder.keys);
                     Content::Session(Box::new(SessionContent::new(
                         Session::new(&replica.side.store, id.as_str())?,
