@@ -165,3 +165,22 @@ test("in Node, the codec and a store in memory work, and IndexedDB is refused", 
   assert.deepEqual([decoded, used], ['"hi"', FIRST]);
   assert.match(refused, /^Unavailable .*no IndexedDB.*memory/);
 });
+
+test("Vite's build of a page that syncs", async (t) => {
+  const [source, root] = [outputFolder("sync-source"), outputFolder("sync")];
+  writeFileSync(
+    `${source}/main.js`,
+    `import { openStore } from "logkeel";
+    import { sync, syncHandler } from "logkeel/sync";
+    const [store, hub] = await Promise.all([openStore("device"), openStore("hub")]);
+    store.session("chat").append("hi");
+    const report = await sync(store, { url: "/", fetch: (url, init) => syncHandler(() => hub)(new Request(url, init)) });
+    document.querySelector("output").textContent = report.recordsSent;`,
+  );
+  await run("vite", ["build", source, "--outDir", root]);
+  assert.equal(wasmFilesIn(root).length, 3);
+  const browser = await browserFor(t, { root });
+  const page = await browser.context.newPage();
+  await page.goto(browser.url);
+  await eventually(() => page.textContent("output"), "1");
+});

@@ -116,6 +116,15 @@ test("the example in Next.js keeps each visitor's chat on PostgreSQL across a re
   await page.reload();
   await say("Again");
   await eventually(lines, [...first, "user: Again", "assistant: That was message 2."]);
+
+  const [{ sync }, device] = [await toolOfApp("logkeel/sync"), await openStore(temporaryFolder(t))];
+  const [{ name, value }] = await context.cookies();
+  const hub = { url: `${url}/sync`, headers: { cookie: `${name}=${value}` } };
+  assert.equal((await sync(device, hub)).recordsReceived, 4);
+  await device.session("chat").append({ role: "user", text: "From a device" });
+  await sync(device, hub);
+  await page.reload();
+  assert.equal((await lines()).at(-1), "user: From a device");
   await context.clearCookies();
   await page.reload();
   assert.deepEqual(await lines(), []);

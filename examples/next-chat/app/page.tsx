@@ -1,9 +1,8 @@
 import { revalidatePath } from "next/cache";
 import { cookies } from "next/headers";
-import { chatOf } from "./store";
+import { storeOf, USER } from "./store";
 
-/** A random cookie stands in for signing in. */
-const USER = "user";
+const chatOf = async (user: string) => (await storeOf(user)).session("chat");
 
 async function send(form: FormData) {
   "use server";
