@@ -65,7 +65,7 @@ const peakMegabytes = (pid) =>
   Math.round(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1] / 1000);
 
 async function firstSync(sessions, path) {
-  const row = `a first sync of 100 MB in ${sessions.toLocaleString("en")} sessions`;
+  const row = `a first sync of 100 MB (sessions: ${sessions.toLocaleString("en")})`;
   if (!isWanted(row)) return;
   await fillStore(path, sessions, BYTES / sessions);
   const peaks = { device: 0, hub: 0 };
