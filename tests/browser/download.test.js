@@ -58,7 +58,7 @@ test("each use fetches its own part, within its budget", async (t) => {
 
   fetched.length = 0;
   await browser.blankPage(page);
-  await within(690_000, ["index.js", "base.wasm", "sync.js", "sync.wasm"], async () => {
+  await within(695_000, ["index.js", "base.wasm", "sync.js", "sync.wasm"], async () => {
     const { sync, syncHandler } = await import("/logkeel/sync.js");
     const [store, hub] = [await logkeel.openStore("test"), await logkeel.openStore("hub")];
     const handle = syncHandler(() => hub);

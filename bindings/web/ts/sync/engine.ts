@@ -8,8 +8,7 @@ import { refusal } from "../values/checks.js";
 import { packaged } from "./files.js";
 
 // This fetches nothing. It lets a store in memory, which only one module can hold, be opened in this one.
-const registry: Registry = globalThis;
-registry[SYNC_MODULE] ??= { file: "sync.wasm", packaged, init, call, host };
+(globalThis as Registry)[SYNC_MODULE] = { file: "sync.wasm", packaged, init, call, host };
 
 /** The type of the messages in both directions. */
 export const MEDIA_TYPE = "application/vnd.logkeel.sync";

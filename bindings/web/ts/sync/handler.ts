@@ -89,7 +89,8 @@ function bodyOf(request: Request, limit: number): Promise<Uint8Array> {
   return withDeadline(LONGEST_PAUSE_MS, undefined, async (_, touch) => {
     const chunks: Uint8Array[] = [];
     let length = 0;
-    for (let read; length <= limit && (read = await reader?.read()) && !read.done; touch()) {
+    for (let read; length <= limit && (read = await reader?.read()) && !read.done;) {
+      touch();
       chunks.push(read.value);
       length += read.value.length;
     }
