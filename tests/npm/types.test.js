@@ -40,7 +40,7 @@ test("the main entry imports nothing, and an adapter only it and its own framewo
     "langgraph.js": ["@langchain/langgraph-checkpoint", "logkeel"],
     "openai-agents.js": ["@openai/agents-core", "logkeel"],
     "react.js": ["logkeel", "react"],
-    "sync.js": ["logkeel"],
+    "sync.js": [],
   };
   for (const [file, imports] of Object.entries(expected))
     assert.deepEqual(
