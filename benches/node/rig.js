@@ -10,7 +10,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { timesOf } from "../browser/timing.js";
 
-const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const { LOGKEEL_SESSION } = process.env;
 const workload = LOGKEEL_SESSION ? "session" : "tokens";
 const events = LOGKEEL_SESSION

@@ -5,14 +5,13 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { openStore } from "../../bindings/node/dist/index.js";
 import { keepSynced, sync } from "../../bindings/web/dist/sync.js";
 import { check, mean, timed } from "../browser/timing.js";
-import { compare, eventsOf, isWanted, report, withPath } from "./rig.js";
+import { compare, eventsOf, fromRoot, isWanted, report, withPath } from "./rig.js";
 
-const LOGKEEL = fileURLToPath(new URL("../../target/release/logkeel", import.meta.url));
+const LOGKEEL = fromRoot("target/release/logkeel");
 const [BYTES, TOKEN] = [100e6, "sesame"];
 /** About what a line adds to its event. */
 const ENVELOPE_BYTES = 50;
