@@ -45,20 +45,9 @@ fn records_that_two_devices_removed_and_put_back_stay() {
     let [hub, phone, laptop] = in_step();
     phone.chat().rewind(1).append(&3).keep().wait().unwrap();
     settle(&hub, [&phone, &laptop]);
-    let mut chunks = phone.store.export().stream();
-    let backup =
-        std::iter::from_fn(|| chunks.try_next().wait().unwrap()).collect::<Vec<_>>().concat();
+    let backup = phone.export();
     for device in [&phone, &laptop] {
-        device
-            .store
-            .import()
-            .replace()
-            .push(backup.clone())
-            .wait()
-            .unwrap()
-            .finish()
-            .wait()
-            .unwrap();
+        device.restore(backup.clone());
     }
     assert_all_have([&hub, &phone, &laptop], &["13", "12"]);
 
@@ -68,6 +57,34 @@ fn records_that_two_devices_removed_and_put_back_stay() {
         device.chat().append(&3).ts(ts).wait().unwrap();
     }
     assert_all_have([&hub, &phone, &laptop], &["13", "12"]);
+}
+
+#[test]
+fn a_rewind_to_a_record_that_a_branch_has_too_does_not_remove_that_record() {
+    let [hub, phone, _] = in_step();
+    let ts = phone.chat().read().wait().unwrap().records.iter().next_back().unwrap().ts;
+    phone.chat().rewind(1).append(&2).ts(ts).keep().wait().unwrap();
+    phone.say(3);
+    phone.chat().rewind(2).wait().unwrap();
+    // After this the phone can't send the record again.
+    phone.edit_log("chat", "\"event\":1", "\"event\":9");
+    phone.chat().repair().wait().unwrap();
+    phone.sync(&hub);
+    assert!(hub.histories().contains(&"12".into()), "{:?}", hub.histories());
+}
+
+#[test]
+fn an_import_that_brings_back_a_trimmed_record_is_followed() {
+    let [hub, phone, laptop] = in_step();
+    phone.chat().replace([3]).keep().wait().unwrap();
+    let backup = phone.export();
+    phone.say(4);
+    phone.chat().trim().records(1).wait().unwrap();
+    let first = phone.chat().branches().wait().unwrap()[0].id;
+    phone.chat().switch_to(first).wait().unwrap();
+    assert_all_have([&hub, &phone, &laptop], &["12", "4"]);
+    phone.restore(backup);
+    assert_all_have([&hub, &phone, &laptop], &["3", "12"]);
 }
 
 #[test]

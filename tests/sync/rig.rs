@@ -48,6 +48,16 @@ impl Copy {
         self.chat().document(name).wait().unwrap().map(|document| document.value.raw().into())
     }
 
+    pub(crate) fn export(&self) -> Vec<u8> {
+        let mut chunks = self.store.export().stream();
+        std::iter::from_fn(|| chunks.try_next().wait().unwrap()).flatten().collect()
+    }
+
+    /// Imports an archive in place of the sessions that it has.
+    pub(crate) fn restore(&self, archive: Vec<u8>) {
+        self.store.import().replace().push(archive).wait().unwrap().finish().wait().unwrap();
+    }
+
     /// Runs a round that must have no problems.
     #[track_caller]
     pub(crate) fn sync(&self, hub: &Self) -> Report {

@@ -120,7 +120,7 @@ pub(super) async fn merge_branches(
         synced.write(keys, txn)?;
         let removal = new_removal(store, RemovalKind::Records, tree.cursors(removed).await?);
         let tips: Vec<_> = incoming.iter().map(Verified::tip).chain(replacing_tip).collect();
-        removals::append_lines(&keys.removals(), removal.sparing(&tips).encode()?, txn).await?;
+        removals::add(keys, &[removal.sparing(&tips)], txn).await?;
     }
     for records in incoming {
         let segment = tree.receive(records);

@@ -56,7 +56,8 @@ async fn rewind(
     // The fairness lock may be tied to the first check. The session's other writers check its log first.
     txn.check(&keys.log, view.log.version);
     let mut tree = Tree::load(area, view).await?;
-    tree.deduplicate(last.seq).await?;
+    // That includes `last`: pruning would go on through a branch's copy of it, and name it as removed.
+    tree.deduplicate(last.seq.saturating_sub(1)).await?;
     tree.rewind(last).await?;
     let removed = if keeps { Vec::new() } else { tree.prune(old_tip) };
     if let Some(mut synced) = Synced::read(store, keys).await? {
@@ -64,8 +65,7 @@ async fn rewind(
         synced.write(keys, txn)?;
         if !removed.is_empty() {
             let removal = new_removal(store, RemovalKind::Records, tree.cursors(removed).await?);
-            let line = removal.sparing(imported_tip.as_slice()).encode()?;
-            removals::append_lines(&keys.removals(), line, txn).await?;
+            removals::add(keys, &[removal.sparing(imported_tip.as_slice())], txn).await?;
         }
     }
     tree.write_branches(txn).await?;
@@ -94,7 +94,7 @@ async fn trim(
         let trimmed = whole_log.cut_through(last).await?;
         let trimmed = whole_log.cursors(trimmed).await?.pop().unwrap_or(CursorPath::after(last));
         let removal = new_removal(store, RemovalKind::Trim(trimmed), tree.cursors(removed).await?);
-        removals::append_lines(&keys.removals(), removal.encode()?, txn).await?;
+        removals::add(keys, &[removal], txn).await?;
     }
     tree.write_branches(txn).await?;
     Ok(Some(new_history_number(store)))

@@ -47,6 +47,11 @@ pub(crate) async fn read(store: &Store, key: &Key) -> Result<Vec<Removal>> {
     Ok(stored.iter().flat_map(|stored| Removal::decode_lines(&stored.bytes)).flatten().collect())
 }
 
+/// Makes `txn` add `removals` to a session's markers.
+pub(crate) async fn add(keys: &SessionKeys, removals: &[Removal], txn: &mut Txn) -> Result<()> {
+    append_lines(&keys.removals(), Removal::encode_lines(removals)?, txn).await
+}
+
 /// Makes `txn` add `lines` to the object at `key`. A last line that damage has cut short is ended first.
 pub(crate) async fn append_lines(key: &Key, mut lines: Vec<u8>, txn: &mut Txn) -> Result<()> {
     let [last] = txn.store.read([(key, Span::Last(1))]).await?;

@@ -148,7 +148,7 @@ async fn try_remove(session: &Session, id: Cursor, txn: &mut Txn) -> Attempt<boo
     let removed = tree.prune(id);
     if Synced::read(store, keys).await?.is_some() {
         let removal = new_removal(store, RemovalKind::Records, tree.cursors(removed).await?);
-        removals::append_lines(&keys.removals(), removal.encode()?, txn).await?;
+        removals::add(keys, &[removal], txn).await?;
     }
     tree.write_branches(txn).await?;
     txn.commit().await.map(|_| true)

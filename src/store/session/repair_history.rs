@@ -75,7 +75,7 @@ pub(super) async fn repair_history(
         let sound = removals::read(store, &keys.removals()).await?;
         txn.put(&keys.removals(), Removal::encode_lines(sound.iter().chain(&added))?);
     } else if !added.is_empty() {
-        removals::append_lines(&keys.removals(), Removal::encode_lines(&added)?, txn).await?;
+        removals::add(keys, &added, txn).await?;
     }
     Ok(Some(new_history_number(store)))
 }

@@ -228,7 +228,7 @@ impl<'a> Edit<'a> {
         let has_new_state = self.replica.stored_state.is_none()
             || (self.values.is_empty() && self.replica.head().rest != self.rest);
         let new_markers = match &self.replica.markers {
-            Some(markers) => Removal::encode_lines(&markers.all[markers.stored..])?,
+            Some(markers) => markers.all[markers.stored..].to_vec(),
             None => Vec::new(),
         };
         let Some(content) = self.replica.session() else { return Ok(false) };
@@ -269,7 +269,7 @@ impl<'a> Edit<'a> {
             self.replica.state.shape = summary::sum(self.replica.shape_items().await?);
         }
         if !new_markers.is_empty() {
-            removals::append_lines(&session.keys().removals(), new_markers, txn).await?;
+            removals::add(session.keys(), &new_markers, txn).await?;
         }
         self.write_values(txn).await?;
         changes.adopted = self.replica.session().map(|content| content.info.clone());

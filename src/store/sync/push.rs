@@ -103,8 +103,8 @@ async fn merge_call(
                 order.values.extend(has_content.then_some(value.key));
             }
         }
-        order.has = hub.tips().into_iter().filter_map(|tip| outgoing.tip_after(tip)).collect();
         order.roots = hub.roots();
+        order.has = outgoing.tips_left(&hub.tips(), &order.roots);
         order.wanted = own.tips().into_iter().filter(|tip| !order.has.contains(tip)).collect();
         let own_roots = own.roots();
         order.wanted.extend(order.roots.iter().filter(|root| !own_roots.contains(root)));

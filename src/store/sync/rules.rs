@@ -8,10 +8,22 @@ use crate::store::history::clip;
 use crate::store::schema::sync_state::{Edition, OWNER, Tracked, ValueKind};
 use crate::store::schema::{CursorPath, Removal, RemovalKind};
 
-/// The rules that keep sync from losing something or bringing it back. Each is named where it is applied, so
-/// that the simulation can take it out and show that it then finds a fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Rule {
+/// Declares [`Rule`], so that the simulation's list of the rules can't miss one.
+macro_rules! rules {
+    ($($rule:ident,)*) => {
+        /// The rules that keep sync from losing something or bringing it back. Each is named where it is applied,
+        /// so that the simulation can take it out and show that it then finds a fault.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(super) enum Rule {
+            $($rule,)*
+        }
+
+        #[cfg(test)]
+        pub(super) const RULES: &[Rule] = &[$(Rule::$rule,)*];
+    };
+}
+
+rules! {
     PartedRecordsBecomeABranch,
     MovesTravel,
     RemovalsTravel,
@@ -173,6 +185,17 @@ impl<'a> Unapplied<'a> {
     pub(super) fn tip_after(self, tip: Cursor) -> Option<Cursor> {
         Some(clip(tip, &self.removed()))
             .filter(|&tip| !self.trimmed().iter().any(|path| path.contains(tip)))
+    }
+
+    /// The records in which a replica with these `tips` and `roots` is sure to have a history end afterwards.
+    pub(super) fn tips_left(self, tips: &[Cursor], roots: &[Cursor]) -> Vec<Cursor> {
+        // A removal may reach back past a root, to a record that the replica doesn't have.
+        let left_of = |&tip: &Cursor| {
+            let may_be_lacking =
+                |left: &Cursor| roots.iter().any(|root| (left.seq..tip.seq).contains(&root.seq));
+            self.tip_after(tip).filter(|left| !may_be_lacking(left))
+        };
+        tips.iter().filter_map(left_of).collect()
     }
 
     /// Whether these markers delete `replica`. They came from a side whose own replica has `other_lineages`.

@@ -22,7 +22,7 @@ use super::sketch::Difference;
 use super::summary::Item;
 use super::unit::Unit;
 use super::{erasures, unit, upload};
-use crate::backend::{BoxFuture, Version};
+use crate::backend::{BoxFuture, Shareable, Version};
 use crate::hash::mix;
 use crate::id::storage_name;
 use crate::sort::sorted;
@@ -82,8 +82,8 @@ impl Server {
             Calls::Erase(calls) => Box::pin(self.erase(calls, replies)),
             Calls::Extend(calls) => Box::pin(self.extend(calls, replies)),
             Calls::Compare(calls) => Box::pin(self.compare(calls, replies)),
-            Calls::Fetch(calls) => Box::pin(self.fetch(calls, replies)),
-            Calls::Read(calls) => Box::pin(self.read(calls, replies)),
+            Calls::Fetch(calls) => Box::pin(self.read_each(calls, replies, fetch)),
+            Calls::Read(calls) => Box::pin(self.read_each(calls, replies, read)),
             Calls::Upload(calls) => Box::pin(self.upload(calls, replies)),
             Calls::Merge(calls) => Box::pin(self.merge(calls, replies)),
         }
@@ -186,37 +186,16 @@ impl Server {
         Ok(())
     }
 
-    async fn fetch(&self, calls: Vec<Fetch>, replies: &mut Replies) -> Result<()> {
-        async fn attempt(side: &Side, call: &Fetch) -> Attempt<Option<Parcel>> {
-            let mut replica = Replica::load(side, &call.unit).await?;
-            if replica.guard() == call.guard {
-                replica.pack(&call.order).await.map(Some)
-            } else {
-                Ok(None)
-            }
-        }
+    /// Replies to calls that only read, until the replies fill a message.
+    async fn read_each<C: Shareable, T: Serialize + Shareable>(
+        &self,
+        calls: Vec<C>,
+        replies: &mut Replies,
+        attempt: for<'a> fn(&'a Side, &'a C) -> BoxFuture<'a, Attempt<T>>,
+    ) -> Result<()> {
         for call in &calls {
-            let mut txn = self.side.store.txn();
-            let reply =
-                txn.run((&self.side, call), |(side, call), _| Box::pin(attempt(side, call))).await;
-            if !replies.push(reply) || replies.bytes >= PAYLOAD_BYTES {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    async fn read(&self, calls: Vec<Read>, replies: &mut Replies) -> Result<()> {
-        async fn attempt(side: &Side, call: &Read) -> Attempt<ByteBuf> {
-            let mut replica = Replica::load(side, &call.unit).await?;
-            let reader = replica.open_part(&call.part).await?;
-            let range = call.offset..call.offset.saturating_add(PAYLOAD_BYTES as u64);
-            replica.read_part(&reader, range).await.map(ByteBuf::from)
-        }
-        for call in &calls {
-            let mut txn = self.side.store.txn();
-            let reply =
-                txn.run((&self.side, call), |(side, call), _| Box::pin(attempt(side, call))).await;
+            let (mut txn, state) = (self.side.store.txn(), (&self.side, call, attempt));
+            let reply = txn.run(state, |(side, call, attempt), _| attempt(side, call)).await;
             if !replies.push(reply) || replies.bytes >= PAYLOAD_BYTES {
                 break;
             }
@@ -273,6 +252,26 @@ impl Server {
         }
         Ok(())
     }
+}
+
+fn fetch<'a>(side: &'a Side, call: &'a Fetch) -> BoxFuture<'a, Attempt<Option<Parcel>>> {
+    Box::pin(async move {
+        let mut replica = Replica::load(side, &call.unit).await?;
+        if replica.guard() == call.guard {
+            replica.pack(&call.order).await.map(Some)
+        } else {
+            Ok(None)
+        }
+    })
+}
+
+fn read<'a>(side: &'a Side, call: &'a Read) -> BoxFuture<'a, Attempt<ByteBuf>> {
+    Box::pin(async move {
+        let mut replica = Replica::load(side, &call.unit).await?;
+        let reader = replica.open_part(&call.part).await?;
+        let range = call.offset..call.offset.saturating_add(PAYLOAD_BYTES as u64);
+        replica.read_part(&reader, range).await.map(ByteBuf::from)
+    })
 }
 
 async fn extended(side: &Side, call: &Extend, added: u64) -> Attempt<Option<Extended>> {

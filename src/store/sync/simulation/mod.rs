@@ -21,7 +21,7 @@ use std::{env, format, println, thread, vec::Vec};
 use spin::Mutex;
 
 use self::world::World;
-use super::rules::{Rule, TAKEN_OUT};
+use super::rules::{RULES, TAKEN_OUT};
 
 /// Runs the histories with these seeds on every processor, and gives how many requests they made.
 fn run_histories(seeds: Range<u64>) -> u64 {
@@ -60,32 +60,14 @@ fn nothing_is_lost_and_nothing_returns() {
 
 #[test]
 fn histories_that_once_failed_pass() {
-    for seed in [7400, 10_875, 17_155, 20_297, 44_142] {
+    for seed in [7400, 10_875, 17_155, 20_297, 44_142, 80_680] {
         assert_eq!(World::run(seed, false).err(), None, "with the seed {seed}");
     }
 }
 
 #[test]
 fn it_notices_each_rule_that_is_taken_out() {
-    use Rule::*;
-    for rule in [
-        PartedRecordsBecomeABranch,
-        MovesTravel,
-        RemovalsTravel,
-        TrimsTravel,
-        DeletionsTravel,
-        UnseenRecordsKeepASession,
-        ValuesMergeThreeWays,
-        CountsShowARestoredHub,
-        OwnEditionsAreNoConflict,
-        LosingDocumentsAreCopied,
-        DetachesYieldToRecords,
-        OwnersKeepSessionsApart,
-        ErasuresTravel,
-        ErasuresReachUnownedCopies,
-        DevicesKeepToTheirAccount,
-        HubRefusesStaleMerges,
-    ] {
+    for &rule in RULES {
         TAKEN_OUT.set(Some(rule));
         let found = (0..2000).find_map(|seed| Some((seed, World::run(seed, false).err()?)));
         let (seed, fault) = found.unwrap_or_else(|| panic!("no history needs the rule {rule:?}"));
