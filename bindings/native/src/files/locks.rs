@@ -22,10 +22,12 @@ const IDLE_LOCKS: usize = 8;
 /// How long a writer waits for a lock's gate before it tries the lock anyway, since the gate's holder may be
 /// suspended.
 const GATE_PATIENCE: Duration = Duration::from_millis(100);
+/// How often a writer that needs several locks waits for one with no other held, before it takes them in order.
+const EMPTY_HANDED_WAITS: usize = 4;
 /// How long a writer at first waits for one lock while it holds others.
 const FIRST_PATIENCE: Duration = Duration::from_millis(200);
 
-/// A writer waits for locks only in this order.
+/// A writer that holds a lock waits only for one that is later in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum LockId {
     /// Held to write or finish the intent.
@@ -137,6 +139,39 @@ impl<T: File> Held<T> {
 
     /// Releases what it holds, and takes the locks `ids`, which are in order.
     pub(super) async fn take_only(
+        &mut self,
+        fs: &impl FileSystem<File = T>,
+        ids: &[LockId],
+    ) -> Result<()> {
+        // Many writers may need one busy lock, as those that create sessions in a new store do. If each held
+        // its session's lock meanwhile, they would keep hundreds of files open.
+        let mut busy = ids.first().copied();
+        self.release();
+        for _ in 0..EMPTY_HANDED_WAITS {
+            let Some(awaited) = busy else { break };
+            self.release();
+            self.wait_for(fs, awaited).await?;
+            busy = self.try_take_rest(fs, ids)?;
+        }
+        if busy.is_some() { self.take_patiently(fs, ids).await } else { Ok(()) }
+    }
+
+    /// Takes those of `ids` that it lacks, without waiting. It stops at one that is busy, and gives that.
+    fn try_take_rest(
+        &mut self,
+        fs: &impl FileSystem<File = T>,
+        ids: &[LockId],
+    ) -> Result<Option<LockId>> {
+        for &id in ids {
+            if !self.has(id) && !self.try_take(fs, id)? {
+                return Ok(Some(id));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Holds each lock while it waits for the next, so that it gets them all although they are never free at once.
+    async fn take_patiently(
         &mut self,
         fs: &impl FileSystem<File = T>,
         ids: &[LockId],
