@@ -87,3 +87,18 @@ test("every write that takes records out of a log minds its branches", async (t)
     delete: "",
   });
 });
+
+test("an update or a rewind appends several turns in one commit", async (t) => {
+  const seen = await withStore(t, async ({ chat }) => {
+    await chat.update({ events: ["greeting"], turns: [["q1", "a1"], ["q2"]] });
+    const refused = [
+      await codeOf(() => chat.update({ events: ["lost"], turns: [[]] })),
+      await codeOf(() => chat.update({ turns: "q" })),
+      await codeOf(() => chat.update({ turns: ["q"] })),
+    ];
+    await chat.rewind(3, { turns: [["q3", "a3"], ["q4"]], keep: true });
+    const { records } = await chat.read();
+    return [refused, records.map(({ event, turn }) => (turn ? `*${event}` : event)).join(" ")];
+  });
+  assert.deepEqual(seen, [Array(3).fill("InvalidArgument"), "greeting *q1 a1 *q3 a3 *q4"]);
+});

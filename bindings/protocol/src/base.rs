@@ -215,6 +215,7 @@ objects! {
         ts: Option<Timestamp>,
         turn: bool,
         key: Option<String>,
+        turns: Vec<Batch>,
         keep: bool,
         info: Option<Json>,
         documents: Vec<NamedChange>,
@@ -261,6 +262,9 @@ impl Change {
         let update = update.with(self.events, Update::append_batch).when(self.turn, Update::turn);
         let info = self.info.as_ref().map(InfoChange::from_json);
         let mut update = update.with(self.key.as_deref(), Update::key).with(info, Update::info);
+        for turn in self.turns {
+            update = update.append_batch(turn).turn();
+        }
         for NamedChange { name, change } in self.documents {
             let document = match change.value {
                 Some(value) => DocumentChange::put(&name, &value),

@@ -2,7 +2,7 @@
 
 import type { Ref, Request } from "../engine/engine.js";
 import type { InfoChange } from "../types/info.js";
-import type { DocumentChange, Update, Updated } from "../types/update.js";
+import type { DocumentChange, Update, Updated, WithTurns } from "../types/update.js";
 import { copyOf, eventTexts, refusal, stringify } from "../values/checks.js";
 import { uploader } from "./attachment.js";
 import type { SessionContext } from "./connection.js";
@@ -19,16 +19,19 @@ export type Send = (
 export async function commit(
   context: SessionContext,
   send: Send,
-  update: Update | undefined,
+  update: (Update & WithTurns) | undefined,
   required?: { events: readonly unknown[] },
 ): Promise<Updated> {
   const { id, write, isRaw, connection } = context;
-  const { events = [], info, documents, attachments = [], detach, ...options } = copyOf(update);
+  const { events = [], turns = [], info, documents, ...rest } = copyOf(update);
+  const { attachments = [], detach, ...options } = rest;
+  if (!Array.isArray(turns)) throw refusal("InvalidArgument", "turns must be an array", id);
   const upload = uploader(id, attachments);
   const texts = eventTexts(required ? required.events : events, isRaw, id);
   const change = {
     ...options,
     events: texts.length > 0 ? texts : undefined,
+    turns: turns.map((turn: readonly unknown[]) => eventTexts(turn, isRaw, id)),
     info: infoText(info, id),
     documents: Object.entries(copyOf(documents, "documents")).map(([name, change]) => ({
       name,

@@ -18,7 +18,7 @@ import type {
   TailOptions,
 } from "./log.js";
 import type { Checkup, Repaired, RepairOptions } from "./repair.js";
-import type { Update, Updated } from "./update.js";
+import type { Update, Updated, WithTurns } from "./update.js";
 
 /**
  * A handle on one session. Any number of tabs and workers may write to it at once.
@@ -50,7 +50,7 @@ export interface Session<E = unknown, C = unknown> {
   /** Reads the last records, oldest first: 100 of them, unless options say otherwise. */
   tail(options?: TailOptions): Promise<Page<E>>;
   /** Writes events, info, documents and attachments in one commit, creating the session if need be. */
-  update(change: Update<E>): Promise<Updated>;
+  update(change: Update<E> & WithTurns<E>): Promise<Updated>;
   /**
    * Replaces the whole history, atomically. The numbering goes on, and every cursor on an old record
    * becomes stale. Info and documents stay, and can change in the same commit.
@@ -62,7 +62,7 @@ export interface Session<E = unknown, C = unknown> {
    * cursor, and cursors on what was removed become stale. 0 removes every record. Documents and
    * branches stay.
    */
-  rewind(to: Cursor | number, change?: Update<E> & Keep): Promise<Updated>;
+  rewind(to: Cursor | number, change?: Update<E> & WithTurns<E> & Keep): Promise<Updated>;
   /** Lists the branches, in the order in which they leave the log, and then by time. */
   branches(): Promise<Branch[]>;
   /**

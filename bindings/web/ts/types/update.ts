@@ -30,6 +30,12 @@ export interface Update<E = unknown> extends AppendOptions {
   detach?: readonly string[] | undefined;
 }
 
+/** The option of an update or a rewind that appends several turns in its one commit. */
+export interface WithTurns<E = unknown> {
+  /** Events to append after `events`, in groups that each start a turn. */
+  turns?: readonly (readonly E[])[] | undefined;
+}
+
 /** The acknowledgement of an update. */
 export interface Updated {
   /** The cursor of the log's last record. */
