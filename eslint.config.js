@@ -34,7 +34,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["www/src/**", "bindings/web/ts/adapters/react.ts"],
+    files: ["www/src/**", "bindings/web/ts/adapters/{,ai-}react.ts"],
     plugins: { hooks },
     rules: {
       "hooks/rules-of-hooks": "error",

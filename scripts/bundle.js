@@ -55,6 +55,10 @@ await Promise.all([
   build({ ...adapter, entryPoints: { ai: `${adapters}/ai/index.ts` } }),
   build({ ...adapter, entryPoints: { "claude-agent": `${adapters}/claude-agent/index.ts` } }),
   build({ ...adapter, entryPoints: { langgraph: `${adapters}/langgraph/index.ts` } }),
-  build({ ...adapter, entryPoints: [`${adapters}/openai-agents.ts`] }),
-  build({ ...adapter, entryPoints: [`${adapters}/react.ts`], banner: { js: '"use client";' } }),
+  build({ ...adapter, entryPoints: { "openai-agents": `${adapters}/openai-agents/index.ts` } }),
+  build({
+    ...adapter,
+    entryPoints: [`${adapters}/react.ts`, `${adapters}/ai-react.ts`],
+    banner: { js: '"use client";' },
+  }),
 ]);

@@ -338,6 +338,28 @@ for (const [version, name] of [
       );
     });
 
+    test("a page on plain HTTP, which has no Web Locks, can chat and regenerate", async (t) => {
+      const browser = await browserFor(t);
+      // A loopback address counts as secure, so the browser is made to find it under another name.
+      const { url } = browser;
+      browser.url = "http://phone.test";
+      await browser.context.route(`${browser.url}/**`, async (route) => {
+        const own = route.request().url().replace(browser.url, url);
+        await route.fulfill({ response: await route.fetch({ url: own }) });
+      });
+      const page = await open(browser);
+      assert.equal(await page.evaluate(() => (watch(), "locks" in navigator)), false);
+      await exchange(page, "Hi", "Hello");
+      await page.evaluate(() => Promise.all([chat.regenerate(), model.say("Hey").then(model.end)]));
+      await ask(page, "More", "Sto");
+      await shows(page, "user: Hi", "assistant: Hey", "user: More", "assistant: Sto");
+      await page.evaluate(() => chat.stop());
+      const all = ["user: Hi", "assistant: Hey", "user: More", "assistant: Sto (interrupted)"];
+      await keeps(page, ...all);
+      await open(browser, page);
+      assert.deepEqual(await page.evaluate(() => load().then(shown)), all);
+    });
+
     test("a tab's old copy of a message doesn't replace the stored one", async (t) => {
       const browser = await browserFor(t);
       const [page, other] = [await open(browser), await open(browser)];

@@ -7,6 +7,7 @@ import { describe, test } from "node:test";
 import { placesOn } from "../node/places.js";
 import { temporaryFolder } from "../processes.js";
 import { fromRoot } from "../root.js";
+import { storeFor, syncWith } from "./chats.js";
 import { toolOfApp } from "./consumer.js";
 
 const sdk = await toolOfApp("@anthropic-ai/claude-agent-sdk");
@@ -116,4 +117,18 @@ test("the SDK imports a local session twice, and then lists, reads, renames and 
   assert.ok(expected[1].length > 0);
   await sdk.deleteSession(id, { dir, sessionStore: ours });
   assert.deepEqual((await store.list()).items, []);
+});
+
+test("after two hosts have parted, each loads the hub's transcript, and takes its own entries again", async (t) => {
+  const [hub, laptop] = [await storeFor(t), await storeFor(t)];
+  const [onHub, onLaptop] = [hub, laptop].map((store) => new LogkeelSessionStore(store));
+  await onLaptop.append(key, [said("a")]);
+  await syncWith(hub, laptop);
+  await onHub.append(key, [said("hub")]);
+  await onLaptop.append(key, [said("laptop")]);
+  await syncWith(hub, laptop);
+  assert.deepEqual(await onLaptop.load(key), [said("a"), said("hub")]);
+  await onLaptop.append(key, [said("laptop")]);
+  await syncWith(hub, laptop);
+  assert.deepEqual(await onHub.load(key), [said("a"), said("hub"), said("laptop")]);
 });

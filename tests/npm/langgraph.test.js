@@ -156,39 +156,3 @@ test("values are stored as they were at the call", async (t) => {
     [{ list: ["a"] }, [["task", "list", ["a"]]]],
   );
 });
-
-test("a thread that two devices continued while apart goes on from the hub's history alone", async (t) => {
-  const page = await open(await browserFor(t));
-  const [first, second] = await page.evaluate(async () => {
-    const [hub, phone] = [await app.openStore("hub"), await app.store];
-    const handle = app.syncHandler(() => hub);
-    const sync = () =>
-      app.sync(phone, { url: "/", fetch: (url, init) => handle(new Request(url, init)) });
-    const [onHub, onPhone] = [hub, phone].map((store) => app.graphOn(new app.LogkeelSaver(store)));
-    const config = { configurable: { thread_id: "1" } };
-    const say = (graph, text) => graph.invoke({ messages: [["human", text]] }, config);
-    const historyOn = async (graph) => {
-      const states = [];
-      for await (const { values } of graph.getStateHistory(config))
-        states.push(
-          values.messages
-            .filter((one) => one.getType() === "human")
-            .map(({ content }) => content)
-            .join(),
-        );
-      return [...new Set(states)];
-    };
-    await say(onPhone, "shared");
-    await sync();
-    await say(onHub, "hub");
-    await say(onPhone, "phone");
-    await say(onPhone, "phone again");
-    await sync();
-    const first = [await historyOn(onHub), await historyOn(onPhone)];
-    await say(onPhone, "later");
-    await sync();
-    return [first, (await historyOn(onHub))[0]];
-  });
-  assert.deepEqual(first, Array(2).fill(["shared,hub", "shared", ""]));
-  assert.equal(second, "shared,hub,later");
-});

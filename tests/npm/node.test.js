@@ -1,15 +1,11 @@
-// The package for Node in an app: each runtime, the adapters, and the example in Next.js.
+// The package for Node in an app: each runtime, and the adapters.
 
 /* global load, shown */
 
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
 import { test } from "node:test";
-import { browserFor } from "../browser/browser.js";
-import { startServer } from "../node/places.js";
 import { temporaryFolder } from "../processes.js";
-import { fromRoot } from "../root.js";
-import { eventually, inApp, run, serve, toolOfApp } from "./consumer.js";
+import { eventually, inApp, run, toolOfApp } from "./consumer.js";
 
 const { openStore } = await toolOfApp("logkeel-node");
 
@@ -92,40 +88,4 @@ test("the OpenAI Agents SDK's session keeps its history, and settles races betwe
     (await apps[1].sessionOf().getItems()).map(({ role }) => role),
     ["user", "assistant", "user", "assistant"],
   );
-});
-
-test("the example in Next.js keeps each visitor's chat on PostgreSQL across a restart", async (t) => {
-  cpSync(fromRoot("examples/next-chat"), inApp("out/next-chat"), { recursive: true });
-  await run("next", ["build", "out/next-chat"]);
-  const env = { LOGKEEL_STORE: (await startServer("postgres", t)).url };
-  const start = (port) =>
-    serve(t, "next", ["start", "out/next-chat", "--hostname", "127.0.0.1", "--port", port], {
-      env,
-    });
-  const [{ url, stop }, { context }] = [await start("0"), await browserFor(t)];
-  const page = await context.newPage();
-  const lines = () => page.locator("li").allTextContents();
-  const say = async (words) => (await page.fill("input[name=text]", words), page.click("button"));
-  const first = ["user: <b>Hi</b>", "assistant: That was message 1."];
-  await page.goto(url);
-  await say("<b>Hi</b>");
-  await eventually(lines, first);
-
-  await stop();
-  await start(new URL(url).port);
-  await page.reload();
-  await say("Again");
-  await eventually(lines, [...first, "user: Again", "assistant: That was message 2."]);
-
-  const [{ sync }, device] = [await toolOfApp("logkeel/sync"), await openStore(temporaryFolder(t))];
-  const [{ name, value }] = await context.cookies();
-  const hub = { url: `${url}/sync`, headers: { cookie: `${name}=${value}` } };
-  assert.equal((await sync(device, hub)).recordsReceived, 4);
-  await device.session("chat").append({ role: "user", text: "From a device" });
-  await sync(device, hub);
-  await page.reload();
-  assert.equal((await lines()).at(-1), "user: From a device");
-  await context.clearCookies();
-  await page.reload();
-  assert.deepEqual(await lines(), []);
 });

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { browserFor } from "../browser/browser.js";
-import { framework } from "./consumer.js";
+import { eventually, framework } from "./consumer.js";
 
 const open = await framework("openai-agents.js");
 
@@ -146,4 +146,97 @@ test("bytes come back as bytes, and compaction keeps the session's title", async
     b: { $$bytes: new Uint8Array(1) },
   };
   assert.deepEqual([items, title], [[{ type: "compaction", providerData }], "Kept"]);
+});
+
+test("a reload in a streamed run keeps the question, the calls and the answer so far", async (t) => {
+  const browser = await browserFor(t);
+  const page = await open(browser);
+  await page.evaluate(() => {
+    const responses = [[app.functionCall("weather", {}, { callId: "1" })], app.unfinished("Sun")];
+    void Array.fromAsync(app.streamed(app.sessionOf(), "Weather?", responses));
+  });
+  const draftOf = async () => JSON.stringify(await (await app.store).session("chat").draft());
+  await eventually(async () => (await page.evaluate(draftOf)).includes("Sun"), true);
+  await open(browser, page);
+  const kept = ["user: Weather?", "function_call", "function_call_result", "assistant: Sun…"];
+  await eventually(() => page.evaluate(() => app.linesOf(app.sessionOf())), kept);
+  const input = await page.evaluate(() =>
+    app.turn(app.sessionOf(), "Go on", [[app.assistantMessage("ny.")]]),
+  );
+  assert.deepEqual([input.length, await page.evaluate(draftOf)], [5, "null"]);
+});
+
+test("a streamed run that ends, stops or fails stores each item once, and none that a guardrail refused", async (t) => {
+  const page = await open(await browserFor(t));
+  const found = await page.evaluate(async () => {
+    const tripped = [{ name: "block", execute: async () => ({ tripwireTriggered: true }) }];
+    const [answer, stopper] = [[[app.assistantMessage("Hello")]], new AbortController()];
+    const runs = {
+      ends: [answer],
+      left: [[app.unfinished("He")]],
+      stopped: [[app.unfinished("He")], { signal: stopper.signal }],
+      fails: [[app.unfinished("He", new Error("overloaded"))]],
+      input: [answer, { inputGuardrails: tripped }],
+      output: [answer, { outputGuardrails: tripped }],
+    };
+    const found = {};
+    for (const [name, [responses, options]] of Object.entries(runs)) {
+      const session = app.sessionOf(name);
+      let failed = false;
+      try {
+        for await (const { data } of app.streamed(session, "Hi", responses, options)) {
+          if (data?.delta && name === "left") break;
+          if (data?.delta && name === "stopped") stopper.abort();
+        }
+      } catch {
+        failed = true;
+      }
+      const draft = await (await app.store).session(name).draft();
+      found[name] = [failed, draft, ...(await app.linesOf(session))];
+    }
+    return found;
+  });
+  const partial = ["user: Hi", "assistant: He…"];
+  assert.deepEqual(found, {
+    ends: [false, null, "user: Hi", "assistant: Hello"],
+    left: [false, null, ...partial],
+    stopped: [false, null, ...partial],
+    fails: [true, null, ...partial],
+    input: [true, null],
+    output: [true, null, "user: Hi"],
+  });
+});
+
+test("an app's own draft in the session is left alone", async (t) => {
+  const page = await open(await browserFor(t));
+  const found = await page.evaluate(async () => {
+    const session = (await app.store).session("chat");
+    const draft = await session.startDraft();
+    draft.write("Hel");
+    await draft.release();
+    return [await app.sessionOf().getItems(), (await session.draft()).chunks];
+  });
+  assert.deepEqual(found, [[], ["Hel"]]);
+});
+
+test("two devices that parted go on from the hub's history", async (t) => {
+  const page = await open(await browserFor(t));
+  const found = await page.evaluate(async () => {
+    const [hub, phone] = [await app.openStore("hub"), await app.store];
+    const handle = app.syncHandler(() => hub);
+    const sync = () =>
+      app.sync(phone, { url: "/", fetch: (url, init) => handle(new Request(url, init)) });
+    const [onHub, onPhone] = [new app.LogkeelSession(hub, "chat"), app.sessionOf()];
+    const say = (session, text) => app.turn(session, text, [[app.assistantMessage("Yes")]]);
+    await say(onPhone, "shared");
+    await sync();
+    await say(onHub, "hub");
+    await say(onPhone, "phone");
+    await sync();
+    await say(onPhone, "later");
+    await sync();
+    return app.linesOf(onHub);
+  });
+  const turnOf = (text) => [`user: ${text}`, "assistant: Yes"];
+  assert.deepEqual(found, ["shared", "hub", "later"].flatMap(turnOf));
 });

@@ -36,6 +36,7 @@ test("the main entry imports nothing, and an adapter only it and its own framewo
     "index.js": [],
     "inline.js": [],
     "ai.js": ["ai", "logkeel"],
+    "ai-react.js": ["react"],
     "claude-agent.js": ["@anthropic-ai/claude-agent-sdk", "logkeel"],
     "langgraph.js": ["@langchain/langgraph-checkpoint", "logkeel"],
     "openai-agents.js": ["@openai/agents-core", "logkeel"],

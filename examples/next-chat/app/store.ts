@@ -1,18 +1,13 @@
 import type { Store } from "logkeel";
 import { openStore } from "logkeel-node";
+import { cookies } from "next/headers";
 
-interface Message {
-  role: "user" | "assistant";
-  text: string;
-}
+let store: Store | undefined;
 
-/** A random cookie stands in for signing in. */
-export const USER = "user";
-
-let store: Store<Message> | undefined;
-
-/** Each user has a namespace, so no query can reach another's chats. The store is not opened during the build. */
-export async function storeOf(user: string): Promise<Store<Message>> {
-  store ??= await openStore<Message>(process.env.LOGKEEL_STORE ?? "./chats");
+/** Each user has a namespace, so no request can reach another's chats. */
+export async function userStore(): Promise<Store | null> {
+  const user = (await cookies()).get("user")?.value;
+  if (!user) return null;
+  store ??= await openStore(process.env.LOGKEEL_STORE ?? "./chats");
   return store.namespace(user);
 }

@@ -1,7 +1,14 @@
+/** How many arguments a call is sure to take. */
+const MOST_ARGUMENTS = 8192;
+
 export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  return Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
+  const characters = atob(text);
+  return new Uint8Array(characters.length).map((_, at) => characters.charCodeAt(at));
 }
 
 export function toBase64(bytes: Uint8Array): string {
-  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  let characters = "";
+  for (let at = 0; at < bytes.length; at += MOST_ARGUMENTS)
+    characters += String.fromCharCode(...bytes.subarray(at, at + MOST_ARGUMENTS));
+  return btoa(characters);
 }

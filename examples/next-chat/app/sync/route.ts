@@ -1,9 +1,5 @@
 import { syncHandler } from "logkeel/sync";
-import { cookies } from "next/headers";
-import { storeOf, USER } from "../store";
+import { userStore } from "../store";
 
 /** The hub that the user's devices sync with. */
-export const POST = syncHandler(async () => {
-  const user = (await cookies()).get(USER)?.value;
-  return user ? storeOf(user) : null;
-});
+export const POST = syncHandler(userStore);

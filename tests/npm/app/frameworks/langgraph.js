@@ -3,8 +3,6 @@ import { Annotation, MessagesAnnotation, START, StateGraph } from "@langchain/la
 import { openStore } from "logkeel";
 import { LogkeelSaver } from "logkeel/langgraph";
 
-export { sync, syncHandler } from "logkeel/sync";
-export { LogkeelSaver, openStore };
 export { emptyCheckpoint, MemorySaver } from "@langchain/langgraph-checkpoint";
 
 export const store = openStore("test");

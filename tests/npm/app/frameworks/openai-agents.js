@@ -1,11 +1,18 @@
 import { Agent, Runner, tool } from "@openai/agents-core";
-import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents-core/testing";
+import {
+  assistantMessage,
+  functionCall,
+  modelStream,
+  ScriptedModel,
+} from "@openai/agents-core/testing";
 import { openStore } from "logkeel";
 import { LogkeelSession } from "logkeel/openai-agents";
 import { z } from "zod";
 
 export { assistantMessage, functionCall };
 export { MemorySession } from "@openai/agents-core";
+export { sync, syncHandler } from "logkeel/sync";
+export { LogkeelSession, openStore };
 
 export const store = openStore("test");
 export const sessionOf = (id = "chat") => new LogkeelSession(store, id);
@@ -25,4 +32,32 @@ export async function turn(session, input, responses, { stream = false, ...setti
   const result = await new Runner({ tracingDisabled: true }).run(agent, input, { session, stream });
   await result.completed;
   return model.lastCall.request.input;
+}
+
+/** A response that streams this text, and then hangs until its run is stopped, or else fails with `error`. */
+export function unfinished(delta, error) {
+  async function* events() {
+    yield { type: "response_started" };
+    yield { type: "output_text_delta", delta };
+    await new Promise((resolve) => setTimeout(resolve, error ? 0 : 500));
+    if (error) throw error;
+    for (;;) yield await new Promise((done) => setTimeout(done, 50, { type: "model", event: {} }));
+  }
+  return modelStream(events());
+}
+
+/** The events of a streamed run that the session keeps. */
+export function streamed(session, input, responses, { signal, ...settings } = {}) {
+  const model = new ScriptedModel(responses);
+  const agent = new Agent({ name: "test", model, tools: [weather], ...settings });
+  const runner = new Runner({ tracingDisabled: true });
+  return session.stream(input, () => runner.run(agent, input, { session, signal, stream: true }));
+}
+
+/** Each item in a few words. */
+export async function linesOf(session) {
+  return (await session.getItems()).map(({ type, role, content, status }) => {
+    const text = content?.[0].text ?? content;
+    return (role ? `${role}: ${text}` : type) + (status === "incomplete" ? "…" : "");
+  });
 }

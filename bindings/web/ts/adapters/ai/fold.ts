@@ -10,36 +10,44 @@ export interface Opening {
   type: "logkeel";
   /** The end of the history that is answered. */
   after: Cursor;
+  /** Where the log ended, if the answer is to take the place of the records after that history. */
+  replaces?: Cursor | undefined;
   /** The message that the answer goes on with, as after a tool's result. */
   base: UIMessage | undefined;
 }
 
 export type Chunk = Opening | UIMessageChunk;
-type Part = UIMessage["parts"][number];
+export type Part = UIMessage["parts"][number];
 
 export function openingOf([first]: readonly Chunk[]): Opening | undefined {
   return first?.type === "logkeel" ? first : undefined;
 }
 
-/** The message so far, unless it has nothing in it. */
+/** The message so far, once it has an ID. */
 export async function fold(chunks: readonly Chunk[]): Promise<UIMessage | undefined> {
-  const start = chunks[1];
-  if (start?.type !== "start" || start.messageId === undefined) return undefined;
+  const start = chunks.find((chunk) => chunk.type === "start");
+  if (start?.messageId === undefined) return undefined;
   const base = structuredClone(openingOf(chunks)?.base);
   let message: UIMessage = base ?? { id: start.messageId, role: "assistant", parts: [] };
   const stream = new ReadableStream<UIMessageChunk>({
     start(controller) {
       for (const chunk of joined(chunks)) controller.enqueue(chunk);
+      // The reader shows the start of a step only with the next change.
+      controller.enqueue({ type: "start", messageId: message.id });
       controller.close();
     },
   });
   // It stops at a chunk that makes no sense, as the chat did, which has reported that.
   for await (const state of readUIMessageStream({ message, stream })) message = state;
-  return message.parts.some(({ type }) => type !== "step-start") ? message : undefined;
+  return message;
+}
+
+export function hasContent(message: UIMessage | undefined): message is UIMessage {
+  return message?.parts.some(({ type }) => type !== "step-start") ?? false;
 }
 
 /** The reader copies the message at every chunk, so each run of deltas becomes one. */
-function joined(chunks: readonly Chunk[]): UIMessageChunk[] {
+export function joined(chunks: readonly Chunk[]): UIMessageChunk[] {
   const result: UIMessageChunk[] = [];
   for (const chunk of chunks) {
     if (chunk.type === "logkeel") continue;
@@ -77,9 +85,5 @@ export function interrupted(message: UIMessage): UIMessage {
   const parts = message.parts.map((part): Part =>
     "text" in part && isOpen(part) ? { ...part, state: "done" } : part,
   );
-  return abandon({ ...message, metadata, parts }, [
-    "input-streaming",
-    "input-available",
-    "approval-responded",
-  ]);
+  return abandon({ ...message, metadata, parts });
 }

@@ -1,59 +1,100 @@
-// A chat's messages: the log, which has one in each record, and the draft after it.
+// A chat as a page shows it: some turns of its log, and the draft after them.
 
 import type { UIMessage } from "ai";
-import type { Cursor, DraftState, Page, Session } from "logkeel";
-import { markBytes, restoreBytes } from "../shared/bytes.js";
-import { canonical } from "../shared/json.js";
-import { commonStart, rewriteFrom } from "../shared/rewrite.js";
-import { type Chunk, fold, interrupted, openingOf } from "./fold.js";
+import type { Cursor, DraftState, SessionInfo } from "logkeel";
+import { alternativesOf, type Fork, readForks, type Shown } from "./alternatives.js";
+import { type UrlOf, withUrls } from "./files.js";
+import type { Chunk } from "./fold.js";
+import { usageOf } from "./info.js";
+import { pendingIn } from "./pending.js";
+import {
+  type Chat,
+  countTurns,
+  cursorBefore,
+  type Entry,
+  lastTurns,
+  messagesOf,
+  readTail,
+  seqOf,
+  type Tail,
+} from "./tail.js";
+import type { HistoryPage } from "./types.js";
+import { withAnswer } from "./write.js";
 
-export type Chat = Session<UIMessage, Chunk>;
-export type Log = Page<UIMessage>;
-
-export function messagesOf({ records }: Log): UIMessage[] {
-  return records.map(({ event }) => restoreBytes(event));
+export interface Range {
+  /** How many turns, at least. The default is all. */
+  turns?: number | undefined;
+  /** They end before this record. */
+  before?: Cursor | undefined;
+  /** They reach back to this record's place, so that what a page has loaded stays as its chat grows. */
+  from?: Cursor | undefined;
 }
 
-/** The messages with `answer` in place of the one of its ID, or else after them. */
-export function withAnswer(messages: UIMessage[], answer: UIMessage | undefined): UIMessage[] {
-  if (!answer) return messages;
-  return messages.some(({ id }) => id === answer.id)
-    ? messages.map((message) => (message.id === answer.id ? answer : message))
-    : [...messages, answer];
+/** The part of a history that changes only with the log. */
+export interface Reading {
+  /** Its messages are those to show, and have URLs for their files. */
+  tail: Tail;
+  older: Cursor | null;
+  forks: Fork[];
 }
 
-export function includes(log: Log, cursor: Cursor): boolean {
-  return log.cursor === cursor || log.records.some((record) => record.cursor === cursor);
+export async function readTurns(
+  chat: Chat,
+  { turns, before, from }: Range,
+  urlOf: UrlOf,
+  hasAlternatives: boolean,
+): Promise<Reading> {
+  const oldest = from === undefined ? Infinity : seqOf(from);
+  const reach = (read: readonly Entry[]) =>
+    countTurns(read) >= (turns ?? Infinity) && read.some(({ seq }) => seq <= oldest);
+  const tail = await readTail(chat, turns === undefined ? undefined : reach, before);
+  const start = turns === undefined ? 0 : (lastTurns(tail.entries, turns)[0]?.seq ?? 0);
+  const shown = tail.entries.filter(({ seq }) => seq >= Math.min(start, oldest));
+  const [first] = shown;
+  const hasOlder = first !== undefined && (tail.start !== 0 || shown.length < tail.entries.length);
+  const entries = await Promise.all(
+    shown.map(async (entry) => ({ ...entry, message: await withUrls(entry.message, urlOf) })),
+  );
+  // The forks after a page's last record are alternatives to the next page's first message.
+  const firstFork = hasOlder ? seqOf(cursorBefore(tail, first.seq)) : 0;
+  const lastFork = seqOf(tail.cursor) - (before === undefined ? 0 : 1);
+  const forks = hasAlternatives ? await readForks(chat, firstFork, lastFork) : [];
+  return { tail: { ...tail, entries }, older: hasOlder ? first.cursor : null, forks };
 }
 
-/** What a draft adds to a log that was read after it, which may have that answer or have lost its question. */
-export async function answerIn(
+/** `draft` must have been read before the log, or an answer that ended between the two would be in neither. */
+export async function historyOf(
+  { tail, older, forks }: Reading,
   draft: DraftState<Chunk> | null,
-  log: Log,
-): Promise<UIMessage | undefined> {
-  const after = draft && openingOf(draft.chunks)?.after;
-  const answer = after && includes(log, after) ? await fold(restoreBytes(draft.chunks)) : undefined;
-  if (!answer || (log.cursor !== after && log.records.some(({ event }) => event.id === answer.id)))
-    return undefined;
-  return draft?.state === "interrupted" ? interrupted(answer) : answer;
+  info: SessionInfo | null,
+  urlOf: UrlOf,
+): Promise<HistoryPage> {
+  const pending = await pendingIn(draft, tail);
+  const answer = pending.answer && (await withUrls(pending.answer, urlOf));
+  const messages = withAnswer(messagesOf(pending.entries), answer);
+  const replaced = tail.entries[pending.entries.length];
+  // The log's end names the branch that what is being regenerated will be on.
+  const allForks = replaced
+    ? [
+        ...forks.filter(({ from }) => from < replaced.seq),
+        { from: replaced.seq - 1, first: replaced, branch: tail.cursor },
+      ]
+    : forks;
+  const hasPlace = !replaced || answer !== undefined;
+  return {
+    messages,
+    older,
+    title: info?.title ?? null,
+    usage: usageOf(info),
+    alternatives: alternativesOf(
+      placesOf(messages, pending.entries),
+      allForks.filter(({ from }) => hasPlace || from < replaced.seq - 1),
+    ),
+    isAnswering: draft?.state === "running",
+  };
 }
 
-/** Makes the log hold `messages`, and rewrites it only from the first that differs. */
-export async function store(chat: Chat, log: Log, messages: UIMessage[]): Promise<Cursor> {
-  const stored = messagesOf(log);
-  const kept = commonStart(stored.map(canonical), messages.map(canonical));
-  const events = markBytes(messages.slice(kept));
-  // A commit marks only its first record as a turn, so a new question gets its own.
-  const last = events.at(-1);
-  const question =
-    last?.role === "user" &&
-    events.length > 1 &&
-    stored.every(({ id }) => id !== last.id) &&
-    events.pop();
-
-  let { cursor } = log;
-  if (kept < stored.length || events.length > 0)
-    ({ cursor } = await rewriteFrom(chat, log, kept, { events, turn: events[0]?.role === "user" }));
-  if (question) ({ cursor } = await chat.append(question, { turn: true, expect: cursor }));
-  return cursor;
+function placesOf(messages: UIMessage[], entries: Entry[]): Shown[] {
+  const last = { seq: Infinity, ts: Infinity, cursor: "" };
+  return messages.map(({ id }, at) => ({ ...(entries[at] ?? last), id }));
 }

@@ -47,8 +47,9 @@ export function relay(answer: Answer, source: Promise<Chunks>): Relay {
       throw error;
     });
     // The chat stops at an error, and may ask again at once.
-    await answer.end(isStopped || last !== undefined);
-    if (last) output?.enqueue(last);
+    const ending = await answer.end(isStopped || last !== undefined);
+    const chunks = last ? [...ending.filter(({ type }) => type !== "finish"), last] : ending;
+    for (const chunk of chunks) output?.enqueue(chunk);
     output?.close();
   }
 

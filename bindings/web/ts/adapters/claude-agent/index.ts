@@ -15,7 +15,7 @@ import type {
   SessionSummaryEntry,
 } from "@anthropic-ai/claude-agent-sdk";
 import type { Session, Store } from "logkeel";
-import { Turns, uncontended } from "../shared/order.js";
+import { JobQueue, uncontended } from "../shared/order.js";
 import { Transcript } from "./transcript.js";
 
 /** The document of a main transcript that has the SDK's summary of it. */
@@ -43,7 +43,7 @@ const sessionOf = (store: Store, key: SessionKey) =>
  */
 export class LogkeelSessionStore implements SessionStore {
   readonly #store: Store | PromiseLike<Store>;
-  readonly #turns = new Turns();
+  readonly #jobs = new JobQueue();
   /** In order of their last use. */
   readonly #transcripts = new Map<string, Transcript>();
 
@@ -139,7 +139,7 @@ export class LogkeelSessionStore implements SessionStore {
 
   /** A session and its subpaths take their calls in order, since deleting it deletes those too. */
   #inTurn<T>(key: MainKey, job: (store: Store) => Promise<T>): Promise<T> {
-    return this.#turns.take(async () => job(await this.#store), textOf(mainOf(key)));
+    return this.#jobs.take(async () => job(await this.#store), textOf(mainOf(key)));
   }
 
   #remembered(key: SessionKey): Transcript {

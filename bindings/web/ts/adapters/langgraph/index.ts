@@ -23,10 +23,20 @@ import {
 } from "@langchain/langgraph-checkpoint";
 import { LogkeelError, type Store } from "logkeel";
 import { canonical } from "../shared/json.js";
-import { Turns, uncontended } from "../shared/order.js";
+import { hasCode, JobQueue, uncontended } from "../shared/order.js";
+import type { Entry, Event } from "./events.js";
+import { Lists } from "./lists.js";
+import { entriesBefore, newestFirst } from "./order.js";
 import { pack, unpack } from "./packed.js";
-import { type Entry, THREAD, Thread } from "./thread.js";
+import { prune } from "./prune.js";
+import { THREAD, Thread } from "./thread.js";
 import { configOf, tupleOf } from "./tuple.js";
+
+/** Options of `prune`. */
+export interface PruneOptions {
+  /** How many checkpoints to keep. The default is 1. */
+  keep?: number | undefined;
+}
 
 interface Configurable {
   thread_id?: string | number;
@@ -59,7 +69,8 @@ function early<T>(packing: Promise<T>): Promise<T> {
 /** Keeps each thread in the session `store.sessionFromText(threadId)`. Tabs may share a thread. */
 export class LogkeelSaver extends BaseCheckpointSaver {
   readonly #store: Store | PromiseLike<Store>;
-  readonly #turns = new Turns();
+  readonly #jobs = new JobQueue();
+  readonly #lists = new Lists();
 
   /** Uses LangGraph's own serialiser, unless it is given another. */
   constructor(store: Store | PromiseLike<Store>, serde?: SerializerProtocol) {
@@ -67,7 +78,7 @@ export class LogkeelSaver extends BaseCheckpointSaver {
     this.#store = store;
   }
 
-  /** Loads the checkpoint that `config` names, or else the latest. It reads no other. */
+  /** Loads the checkpoint that `config` names, or else the one that was stored last. */
   async getTuple(config: RunnableConfig): Promise<CheckpointTuple | undefined> {
     const { threadId, ns = "", id: named } = placeOf(config);
     if (threadId === undefined) return undefined;
@@ -85,18 +96,15 @@ export class LogkeelSaver extends BaseCheckpointSaver {
     const { threadId, ns, id } = placeOf(config);
     const bound = before && placeOf(before).id;
     const isWanted = (entry: Entry) =>
-      entry.ns === (ns ?? entry.ns) &&
-      entry.id === (id ?? entry.id) &&
-      (!bound || entry.id < bound);
-    const found: [string, Entry][] = [];
+      entry.ns === (ns ?? entry.ns) && entry.id === (id ?? entry.id);
+    const found: [string, Entry[]][] = [];
     for (const name of threadId === undefined ? await this.#threadIds() : [threadId]) {
       const entries = await this.#run(name, (thread) => thread.entries());
-      for (const entry of entries.filter(isWanted)) found.push([name, entry]);
+      found.push([name, (bound ? entriesBefore(entries, bound) : entries).filter(isWanted)]);
     }
-    found.sort(([, a], [, b]) => Number(a.id < b.id) - Number(a.id > b.id));
 
     let left = limit;
-    for (const [name, address] of found) {
+    for (const [name, address] of newestFirst(found)) {
       if (left <= 0) return;
       // The thread may have changed while the caller had the last one.
       const load = async (thread: Thread) =>
@@ -134,6 +142,7 @@ export class LogkeelSaver extends BaseCheckpointSaver {
 
     await this.#run(threadId, async (thread) => {
       const [checkpoint, metadata, values] = await packing;
+      const end = await thread.end();
       const before =
         parent === undefined
           ? undefined
@@ -143,10 +152,17 @@ export class LogkeelSaver extends BaseCheckpointSaver {
       );
       const isNew = (name: string) =>
         changed.has(name) || (takesAll && channels.every((kept) => kept.name !== name));
-      await thread.addCheckpoint({
-        checkpoint: { type: "checkpoint", ...address, parent, checkpoint, metadata, channels },
-        values: values.filter(({ name }) => isNew(name)),
-      });
+      const events: Event[] = [];
+      for (const value of values.filter(({ name }) => isNew(name))) {
+        const { name, version } = value;
+        const old = before?.channels.find((channel) => channel.name === name);
+        const place = { at: end.next + events.length, offset: end.bytes };
+        const [event, where] = await this.#lists.encode(thread, ns, value, old, place);
+        events.push(event);
+        channels.push({ name, version, ...where });
+      }
+      const own = { ...address, parent, checkpoint, metadata, channels };
+      await thread.addCheckpoint(end, events, { type: "checkpoint", ...own });
     });
     return configOf(threadId, address);
   }
@@ -174,6 +190,16 @@ export class LogkeelSaver extends BaseCheckpointSaver {
     );
   }
 
+  /**
+   * Removes a thread's old checkpoints, in one commit, and counts them. It keeps the root graph's last `keep`,
+   * all that came after those, and any older ones that they can't be loaded without.
+   */
+  async prune(threadId: string, { keep = 1 }: PruneOptions = {}): Promise<number> {
+    if (!Number.isSafeInteger(keep) || keep < 1)
+      throw new LogkeelError("InvalidArgument", "keep must be a whole number above 0");
+    return this.#run(threadId, (thread) => prune(this.serde, thread, keep));
+  }
+
   /** Removes a thread, with its session. */
   deleteThread(threadId: string): Promise<void> {
     return this.#run(threadId, (thread) => thread.delete());
@@ -190,7 +216,7 @@ export class LogkeelSaver extends BaseCheckpointSaver {
     const passes = Object.entries(filter).every(
       ([name, value]) => value === undefined || canonical(metadata[name]) === canonical(value),
     );
-    return passes ? tupleOf(this.serde, thread, entry, stored) : undefined;
+    return passes ? tupleOf(this.serde, this.#lists, thread, entry, stored) : undefined;
   }
 
   async #threadIds(): Promise<string[]> {
@@ -204,9 +230,14 @@ export class LogkeelSaver extends BaseCheckpointSaver {
   }
 
   #run<T>(threadId: string, job: (thread: Thread) => Promise<T>): Promise<T> {
-    return this.#turns.take(async () => {
+    return this.#jobs.take(async () => {
       const store = await this.#store;
-      return uncontended(() => job(new Thread(store, threadId)));
+      const attempt = () => uncontended(() => job(new Thread(store, threadId)));
+      return attempt().catch((error: unknown) => {
+        // Another process may have pruned the thread between two reads.
+        if (hasCode(error, ["Unreadable"])) return attempt();
+        throw error;
+      });
     }, threadId);
   }
 }

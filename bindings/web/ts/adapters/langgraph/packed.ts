@@ -23,9 +23,11 @@ function asJson(bytes: Uint8Array): Packed | undefined {
 }
 
 export function unpack<T = unknown>(serde: SerializerProtocol, packed: Packed): Promise<T> {
-  return (
-    "json" in packed
-      ? serde.loadsTyped("json", new TextEncoder().encode(JSON.stringify(packed.json)))
-      : serde.loadsTyped(packed.type, fromBase64(packed.base64))
-  ) as Promise<T>;
+  return "json" in packed
+    ? unpackText(serde, JSON.stringify(packed.json))
+    : (serde.loadsTyped(packed.type, fromBase64(packed.base64)) as Promise<T>);
+}
+
+export function unpackText<T = unknown>(serde: SerializerProtocol, json: string): Promise<T> {
+  return serde.loadsTyped("json", new TextEncoder().encode(json)) as Promise<T>;
 }

@@ -1,63 +1,42 @@
 // A thread as a session. Its log has the data, and its documents say which records to read, so that
 // loading a checkpoint costs the same however many there are.
 
-import { LogkeelError, type Session, type SessionDocument, type Store } from "logkeel";
-import type { Packed } from "./packed.js";
+import {
+  type Cursor,
+  type DocumentChange,
+  LogkeelError,
+  type LogRecord,
+  type Page,
+  type Session,
+  type SessionDocument,
+  type Store,
+} from "logkeel";
+import { hasCode } from "../shared/order.js";
+import type {
+  Address,
+  CheckpointEvent,
+  Entry,
+  Event,
+  ItemsEvent,
+  ValueEvent,
+  WritesEvent,
+} from "./events.js";
 
 /** The document that marks a session as a thread, and holds the thread's ID. */
 export const THREAD = "langgraph:thread";
 const [CHECKPOINT, LATEST] = ["langgraph:checkpoint:", "langgraph:latest:"];
+const SEARCH_PAGE_RECORDS = 16;
 
-export interface Address {
-  ns: string;
-  id: string;
-}
-
-/** A channel's value, which later checkpoints share until it changes. */
-export interface ValueEvent {
-  type: "value";
-  channel: string;
-  value: Packed;
-}
-
-export interface Channel {
-  name: string;
-  version: string | number;
-  /** The `seq` of its value. */
-  at: number;
-}
-
-export interface CheckpointEvent extends Address {
-  type: "checkpoint";
-  parent: string | undefined;
-  /** Without its values. */
-  checkpoint: Packed;
-  metadata: Packed;
-  channels: Channel[];
-}
-
-export interface WritesEvent extends Address {
-  type: "writes";
-  task: string;
-  path: string;
-  writes: { index: number; channel: string; value: Packed }[];
-}
-
-type Event = ValueEvent | CheckpointEvent | WritesEvent;
-
-/** The records of one checkpoint, by `seq`. Its writes may be stored before it is. */
-export interface Entry extends Address {
-  at?: number;
-  writes: number[];
-}
-
-/** What a checkpoint adds to the log. The values that it brings are not among its `channels` yet. */
-export interface Addition {
-  checkpoint: CheckpointEvent;
-  values: { name: string; version: string | number; value: Packed }[];
+/** Where a log ends. Every change appends, so expecting this also checks the documents that are read after it. */
+export interface End {
+  expect: Cursor;
+  /** The `seq` of the next record. */
+  next: number;
+  bytes: number;
 }
 
 const entryName = ({ ns, id }: Address) => CHECKPOINT + JSON.stringify([ns, id]);
+const atEnd = (value: unknown): DocumentChange => ({ value, at: "end" });
 
 export class Thread {
   readonly id: string;
@@ -68,14 +47,17 @@ export class Thread {
     this.#session = store.sessionFromText(id);
   }
 
+  /** The checkpoint that was stored last. IDs come from a clock, so they don't tell. */
   async latestId(ns: string): Promise<string | undefined> {
     const stored = await this.#session.document<string>(LATEST + ns);
-    if (!stored || (await this.#isLive(stored))) return stored?.value;
-    const own = (await this.entries()).filter((entry) => entry.ns === ns && entry.at !== undefined);
-    return own
-      .map(({ id }) => id)
-      .sort()
-      .at(-1);
+    if (!stored || (await this.isLive(stored.cursor))) return stored?.value;
+    for (let before: Cursor | undefined; ;) {
+      const { records }: Page = await this.#session.tail({ limit: SEARCH_PAGE_RECORDS, before });
+      const events = records.map(({ event }) => event as Partial<CheckpointEvent> | null);
+      const found = events.findLast((event) => event?.type === "checkpoint" && event.ns === ns);
+      if (found || !records[0]) return found?.id;
+      before = records[0].cursor;
+    }
   }
 
   async entry(address: Address): Promise<Entry> {
@@ -92,20 +74,17 @@ export class Thread {
     return Promise.all(stored.map((document) => this.#liveEntry(document)));
   }
 
-  /** A document is not live if two devices wrote while apart, and it tells of the records that became a branch. */
-  async #isLive({ cursor }: SessionDocument): Promise<boolean> {
-    try {
-      if (cursor) await this.#session.read({ after: cursor, limit: 0 });
-      return true;
-    } catch (error) {
-      if (error instanceof LogkeelError && error.code === "StaleCursor") return false;
-      throw error;
-    }
+  /**
+   * A document may tell of records that became a branch, when two devices wrote while apart. Those of release
+   * 1.0.0 have no cursor, so any of them may.
+   */
+  async isLive(cursor: Cursor | null): Promise<boolean> {
+    return cursor !== null && (await this.#recordsAfter(cursor, 0)) !== undefined;
   }
 
-  /** Of an entry that is not live, it keeps the records from before the two histories parted. */
+  /** Of an entry that may not be live, it keeps the records that are. */
   async #liveEntry(stored: SessionDocument<Entry>): Promise<Entry> {
-    if (await this.#isLive(stored)) return stored.value;
+    if (await this.isLive(stored.cursor)) return stored.value;
     const { ns, id, at, writes } = stored.value;
     const isOwn = async (type: Event["type"], seq: number) => {
       const event = (await this.#eventAt(seq)) as
@@ -114,18 +93,25 @@ export class Thread {
     };
     const areOwn = await Promise.all(writes.map((seq) => isOwn("writes", seq)));
     const entry = { ns, id, writes: writes.filter((_, index) => areOwn[index]) };
-    return at !== undefined && (await isOwn("checkpoint", at)) ? { ...entry, at } : entry;
+    if (at !== undefined && (await isOwn("checkpoint", at))) return { ...entry, at };
+    // Otherwise a checkpoint that another process has just moved, by pruning, would pass for missing.
+    if ((await this.#session.document(stored.name))?.version === stored.version) return entry;
+    throw new LogkeelError("Conflict", "the thread has changed", { session: this.#session.id });
+  }
+
+  /** `undefined` if the log lacks the record `after`. */
+  async #recordsAfter(after: Cursor | number, limit: number): Promise<LogRecord[] | undefined> {
+    try {
+      return (await this.#session.read({ after, limit })).records;
+    } catch (error) {
+      if (hasCode(error, ["StaleCursor", "Trimmed"])) return undefined;
+      throw error;
+    }
   }
 
   async #eventAt(seq: number): Promise<Event | undefined> {
-    try {
-      const [record] = (await this.#session.read({ after: seq - 1, limit: 1 })).records;
-      return record?.seq === seq ? ((record.event as Event | null) ?? undefined) : undefined;
-    } catch (error) {
-      // The log ends before it.
-      if (error instanceof LogkeelError && error.code === "StaleCursor") return undefined;
-      throw error;
-    }
+    const [record] = (await this.#recordsAfter(seq - 1, 1)) ?? [];
+    return record?.seq === seq ? ((record.event as Event | null) ?? undefined) : undefined;
   }
 
   async checkpoint({ at }: Entry): Promise<CheckpointEvent | undefined> {
@@ -138,48 +124,73 @@ export class Thread {
   ): Promise<Event & { type: Type }> {
     const event = await this.#eventAt(seq);
     if (event?.type === type) return event as Event & { type: Type };
-    const session = this.#session.id;
-    const problem = `session ${session}: record ${seq} is not the ${type} that the thread had there`;
-    throw new LogkeelError("Unreadable", problem, { session });
+    throw this.unreadable(seq, type);
   }
 
-  async addCheckpoint({ checkpoint, values }: Addition): Promise<void> {
-    const { expect, next } = await this.#end();
+  unreadable(seq: number, type: Event["type"]): LogkeelError {
+    const session = this.#session.id;
+    const problem = `session ${session}: record ${seq} is not the ${type} that the thread had there`;
+    return new LogkeelError("Unreadable", problem, { session });
+  }
+
+  /** A channel's values among the records from `first` to `last`. It parses no other record. */
+  async *valuesOf(
+    channel: string,
+    first: number,
+    last: number,
+  ): AsyncGenerator<LogRecord<ValueEvent | ItemsEvent>> {
+    const starts = ["value", "items"].map((type) => JSON.stringify({ type, channel }).slice(0, -1));
+    const pages = this.#session.raw.stream({ after: first - 1, limit: last - first + 1 });
+    for await (const { records } of pages)
+      for (const record of records)
+        if (starts.some((start) => record.event.startsWith(start)))
+          yield { ...record, event: JSON.parse(record.event) as ValueEvent | ItemsEvent };
+  }
+
+  async end(): Promise<End> {
+    const { cursor = "0", bytes = 0 } = (await this.#session.info()) ?? {};
+    return { expect: cursor, next: parseInt(cursor, 10) + 1, bytes };
+  }
+
+  /** Appends a checkpoint after the `values` that it brings. */
+  async addCheckpoint(end: End, values: Event[], checkpoint: CheckpointEvent): Promise<void> {
     const { ns, id } = checkpoint;
-    const [entry, latest = ""] = await Promise.all([this.entry(checkpoint), this.latestId(ns)]);
-    const added = values.map(({ name, version }, index) => ({ name, version, at: next + index }));
+    const [entry, latest] = await Promise.all([this.entry(checkpoint), this.latestId(ns)]);
     await this.#session.update({
-      expect,
-      events: [
-        ...values.map(({ name, value }): Event => ({ type: "value", channel: name, value })),
-        { ...checkpoint, channels: [...checkpoint.channels, ...added] },
-      ],
+      expect: end.expect,
+      events: [...values, checkpoint],
       documents: {
-        [entryName(entry)]: { value: { ...entry, at: next + values.length }, at: "end" },
-        ...(id > latest && { [LATEST + ns]: { value: id, at: "end" } }),
-        ...(latest === "" && { [THREAD]: { value: this.id } }),
+        [entryName(entry)]: atEnd({ ...entry, at: end.next + values.length }),
+        [LATEST + ns]: atEnd(id),
+        ...(latest === undefined && { [THREAD]: { value: this.id } }),
       },
     });
   }
 
   async addWrites(writes: WritesEvent): Promise<void> {
-    const { expect, next } = await this.#end();
+    const { expect, next } = await this.end();
     const entry = await this.entry(writes);
-    const value: Entry = { ...entry, writes: [...entry.writes, next] };
     await this.#session.update({
       expect,
       events: [writes],
-      documents: { [entryName(entry)]: { value, at: "end" } },
+      documents: { [entryName(entry)]: atEnd({ ...entry, writes: [...entry.writes, next] }) },
     });
+  }
+
+  /** Makes these all of the thread's records and entries, in one commit. The entries are in the log's order. */
+  async replace({ expect }: End, events: Event[], entries: Entry[]): Promise<void> {
+    const documents: Record<string, DocumentChange> = {};
+    for (const { name } of await this.#session.documents())
+      if (name.startsWith(CHECKPOINT) || name.startsWith(LATEST))
+        documents[name] = { remove: true };
+    for (const entry of entries) {
+      documents[entryName(entry)] = atEnd(entry);
+      if (entry.at !== undefined) documents[LATEST + entry.ns] = atEnd(entry.id);
+    }
+    await this.#session.replace(events, { expect, documents });
   }
 
   async delete(): Promise<void> {
     await this.#session.delete();
-  }
-
-  /** Every change appends, so expecting this end also checks the documents that are read after it. */
-  async #end(): Promise<{ expect: string; next: number }> {
-    const expect = (await this.#session.info())?.cursor ?? "0";
-    return { expect, next: parseInt(expect, 10) + 1 };
   }
 }

@@ -12,8 +12,10 @@ import {
   TASKS,
   type WritesSortKey,
 } from "@langchain/langgraph-checkpoint";
-import { type Packed, unpack } from "./packed.js";
-import type { Address, CheckpointEvent, Entry, Thread } from "./thread.js";
+import type { Address, Channel, CheckpointEvent, Entry } from "./events.js";
+import type { Lists } from "./lists.js";
+import { type Packed, unpack, unpackText } from "./packed.js";
+import type { Thread } from "./thread.js";
 
 export function configOf(thread: string, { ns, id }: Address): RunnableConfig {
   return { configurable: { thread_id: thread, checkpoint_ns: ns, checkpoint_id: id } };
@@ -21,16 +23,20 @@ export function configOf(thread: string, { ns, id }: Address): RunnableConfig {
 
 export async function tupleOf(
   serde: SerializerProtocol,
+  lists: Lists,
   thread: Thread,
   entry: Entry,
   stored: CheckpointEvent,
 ): Promise<CheckpointTuple> {
-  const load = async (at: number) => unpack(serde, (await thread.event("value", at)).value);
+  const load = async (channel: Channel) =>
+    channel.whole
+      ? unpackText(serde, `[${(await lists.load(thread, entry.ns, channel)).join()}]`)
+      : unpack(serde, (await thread.event("value", channel.at)).value);
   const [checkpoint, metadata, pendingWrites, values] = await Promise.all([
     unpack<Checkpoint>(serde, stored.checkpoint),
     unpack<CheckpointMetadata>(serde, stored.metadata),
     writesOf(serde, thread, entry),
-    Promise.all(stored.channels.map(async ({ name, at }) => [name, await load(at)] as const)),
+    Promise.all(stored.channels.map(async (one) => [one.name, await load(one)] as const)),
   ]);
   checkpoint.channel_values = Object.fromEntries(values);
   const tuple = { config: configOf(thread.id, entry), checkpoint, metadata, pendingWrites };

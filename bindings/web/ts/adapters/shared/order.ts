@@ -24,7 +24,7 @@ export async function uncontended<T>(
 }
 
 /** Runs the jobs of each name one at a time, in call order. */
-export class Turns {
+export class JobQueue {
   readonly #last = new Map<string, Promise<void>>();
 
   take<T>(job: () => Promise<T>, name = ""): Promise<T> {

@@ -2,7 +2,7 @@
 
 import type { Cursor, LogRecord, Session } from "logkeel";
 import { hasMovedOn, isHistoryChange } from "./follow.js";
-import { Turns, uncontended } from "./order.js";
+import { JobQueue, uncontended } from "./order.js";
 
 export interface Window<E> {
   records: readonly LogRecord<E>[];
@@ -31,14 +31,14 @@ export async function followWindow<E>(
   show: (window: Window<E>) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  const turns = new Turns();
+  const jobs = new JobQueue();
   const start = (limit: number) => uncontended(() => tail(open(), Math.max(limit, pageSize)));
   let loaded = await start(pageSize);
   let fail: (error: unknown) => void;
   const failure = new Promise<never>((_, reject) => (fail = reject));
 
   const advance = (step: () => Promise<Loaded<E>>) =>
-    turns.take(async () => {
+    jobs.take(async () => {
       loaded = await step().catch((error: unknown) => {
         if (!isHistoryChange(error)) throw error;
         return start(loaded.records.length);
