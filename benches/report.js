@@ -12,6 +12,7 @@ const PLACES = {
   firefox: "Firefox",
   node: "Node",
   namespaces: "A namespace beside 100,000 sessions",
+  frameworks: "Frameworks",
   sync: "Sync",
 };
 const WORKLOADS = { tokens: "tokens", session: "a real session" };
@@ -21,6 +22,7 @@ const COLUMNS = [
   "SQLite",
   "pg",
   "beside 1,000",
+  "at 20 messages",
   "JSON Lines",
   "written in bulk",
   "export, import",

@@ -195,6 +195,74 @@ test("pruning leaves a subgraph that was interrupted, and one that remembers", a
   assert.deepEqual(ran, [0, 0, 0, 1]);
 });
 
+test("pruning leaves a subgraph that was stored before its parent, and writes that came before their checkpoint", async (t) => {
+  const saver = new LogkeelSaver(await storeFor(t));
+  const at = (checkpoint_ns, checkpoint_id) => ({
+    configurable: { ...config.configurable, checkpoint_ns, checkpoint_id },
+  });
+  const put = (ns, id, parents = {}) =>
+    saver.put(at(ns), { v: 4, id, channel_values: {}, channel_versions: {} }, { parents }, {});
+  await put("", "old");
+  await put("task:1", "of old", { "": "old" });
+  await put("task:2", "of kept", { "": "kept" });
+  await put("task:3", "of next", { "": "next" });
+  await saver.putWrites(at("", "next"), [["channel", 1]], "task");
+  await put("", "kept");
+  assert.equal(await saver.prune("thread"), 2);
+  await put("", "next");
+  const left = [];
+  for await (const { checkpoint, pendingWrites } of saver.list(config))
+    left.push([checkpoint.id, ...pendingWrites.flat()].join());
+  assert.deepEqual(left, ["next,task,channel,1", "kept", "of next", "of kept"]);
+});
+
+test("a thread with a subgraph grows with its length too, and loads as in LangGraph's own saver", async (t) => {
+  const store = await storeFor(t);
+  const graphOn = (checkpointer) => {
+    const chain = (node) =>
+      new StateGraph(MessagesAnnotation).addNode("node", node).addEdge(START, "node");
+    const answer = ({ messages }) => ({
+      messages: [{ id: `a${messages.length}`, role: "assistant", content: "".padEnd(4000, "a") }],
+    });
+    return chain(chain(answer).compile()).compile({ checkpointer });
+  };
+  const [savers, sizes] = [[new LogkeelSaver(store), new graphs.MemorySaver()], []];
+  for (let turn = 1; turn <= 16; turn++) {
+    const messages = [{ id: `q${turn}`, role: "user", content: "And?" }];
+    for (const saver of savers) await graphOn(saver).invoke({ messages }, config);
+    if (turn % 8 === 0) sizes.push(await sizeOf(store));
+  }
+  assert.ok(sizes[1] < 2.3 * sizes[0], `${sizes}`);
+  const contentsOf = async (saver, limit) => {
+    const all = [];
+    for await (const { checkpoint, pendingWrites } of saver.list(config, { limit }))
+      all.push(
+        JSON.stringify([
+          checkpoint.channel_values.messages ?? [],
+          checkpoint.channel_values.__start__,
+          pendingWrites.map((one) => one.slice(1)),
+        ]),
+      );
+    return all.sort();
+  };
+  assert.deepEqual(await contentsOf(new LogkeelSaver(store)), await contentsOf(savers[1]));
+  const last = await contentsOf(savers[0], 6);
+  await savers[0].prune("thread", { keep: 3 });
+  assert.deepEqual(await contentsOf(new LogkeelSaver(store)), last);
+});
+
+test("a device's pruning takes nothing from a thread that the hub has continued", async (t) => {
+  const [hub, phone] = [await storeFor(t), await storeFor(t)];
+  const [onHub, onPhone] = [hub, phone].map((store) => threadOn(store));
+  for (const text of "abc") await onPhone.say(text);
+  await syncWith(hub, phone);
+  await onPhone.saver.prune("thread");
+  await onHub.say("h");
+  const expected = await onHub.history();
+  await syncWith(hub, phone);
+  for (const thread of [onHub, onPhone]) assert.deepEqual(await thread.history(), expected);
+});
+
 for (const isOld of [false, true])
   test(`two devices that parted go on from the hub's history${isOld ? ", with 1.0.0's documents" : ""}`, async (t) => {
     const [hub, phone] = [await storeFor(t), await storeFor(t)];

@@ -171,12 +171,15 @@ test("a streamed run that ends, stops or fails stores each item once, and none t
   const found = await page.evaluate(async () => {
     const tripped = [{ name: "block", execute: async () => ({ tripwireTriggered: true }) }];
     const [answer, stopper] = [[[app.assistantMessage("Hello")]], new AbortController()];
+    const tripsLater = () =>
+      new Promise((trip) => setTimeout(trip, 300, { tripwireTriggered: true }));
     const runs = {
       ends: [answer],
       left: [[app.unfinished("He")]],
       stopped: [[app.unfinished("He")], { signal: stopper.signal }],
       fails: [[app.unfinished("He", new Error("overloaded"))]],
       input: [answer, { inputGuardrails: tripped }],
+      late: [[app.unfinished("He")], { inputGuardrails: [{ name: "slow", execute: tripsLater }] }],
       output: [answer, { outputGuardrails: tripped }],
     };
     const found = {};
@@ -185,7 +188,7 @@ test("a streamed run that ends, stops or fails stores each item once, and none t
       let failed = false;
       try {
         for await (const { data } of app.streamed(session, "Hi", responses, options)) {
-          if (data?.delta && name === "left") break;
+          if (data?.delta && ["left", "late"].includes(name)) break;
           if (data?.delta && name === "stopped") stopper.abort();
         }
       } catch {
@@ -203,8 +206,33 @@ test("a streamed run that ends, stops or fails stores each item once, and none t
     stopped: [false, null, ...partial],
     fails: [true, null, ...partial],
     input: [true, null],
+    late: [false, null],
     output: [true, null, "user: Hi"],
   });
+});
+
+test("a run that goes on from its state after a failure stores no item twice", async (t) => {
+  const page = await open(await browserFor(t));
+  const lines = await page.evaluate(async () => {
+    const [session, call] = [app.sessionOf(), app.functionCall("weather", {}, { callId: "1" })];
+    const events = app.streamed(session, "Hi", [
+      [app.assistantMessage("Looking"), call],
+      app.unfinished("It is", new Error("overloaded")),
+      [app.assistantMessage("Sunny")],
+    ]);
+    await Array.fromAsync(events).catch(String);
+    await Array.fromAsync(events.resume());
+    return app.linesOf(session);
+  });
+  const calls = ["function_call", "function_call_result"];
+  const said = [
+    "user: Hi",
+    "assistant: It is…",
+    "assistant: Looking",
+    ...calls,
+    "assistant: Sunny",
+  ];
+  assert.deepEqual(lines, said);
 });
 
 test("an app's own draft in the session is left alone", async (t) => {
@@ -212,8 +240,11 @@ test("an app's own draft in the session is left alone", async (t) => {
   const found = await page.evaluate(async () => {
     const session = (await app.store).session("chat");
     const draft = await session.startDraft();
-    draft.write("Hel");
     await draft.release();
+    await app.sessionOf().getItems();
+    const resumed = await session.resumeDraft();
+    resumed.write("Hel");
+    await resumed.release();
     return [await app.sessionOf().getItems(), (await session.draft()).chunks];
   });
   assert.deepEqual(found, [[], ["Hel"]]);

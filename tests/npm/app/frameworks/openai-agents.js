@@ -46,12 +46,19 @@ export function unfinished(delta, error) {
   return modelStream(events());
 }
 
-/** The events of a streamed run that the session keeps. */
+/** The events of a streamed run that the session keeps. Their `resume` goes on from its state. */
 export function streamed(session, input, responses, { signal, ...settings } = {}) {
   const model = new ScriptedModel(responses);
   const agent = new Agent({ name: "test", model, tools: [weather], ...settings });
   const runner = new Runner({ tracingDisabled: true });
-  return session.stream(input, () => runner.run(agent, input, { session, signal, stream: true }));
+  let result;
+  const start = async (from) =>
+    (result = await runner.run(agent, from, { session, signal, stream: true }));
+  const resume = () => session.stream([], () => start(result.state));
+  return Object.assign(
+    session.stream(input, () => start(input)),
+    { resume },
+  );
 }
 
 /** Each item in a few words. */

@@ -7,11 +7,19 @@ export interface Address {
   id: string;
 }
 
+/** A value that is a list, or has one as its `member`, less the first `keep` items, which a channel has. */
+export interface Borrowing {
+  json: unknown;
+  start: { member?: string; channel: Channel; keep: number };
+}
+
+export type Stored = Packed | Borrowing;
+
 /** A channel's value, which later checkpoints share until it changes. */
 export interface ValueEvent {
   type: "value";
   channel: string;
-  value: Packed;
+  value: Stored;
 }
 
 /** A channel's value that is a list, as the difference from an earlier one. */
@@ -48,7 +56,7 @@ export interface WritesEvent extends Address {
   type: "writes";
   task: string;
   path: string;
-  writes: { index: number; channel: string; value: Packed }[];
+  writes: { index: number; channel: string; value: Stored }[];
 }
 
 export type Event = ValueEvent | ItemsEvent | CheckpointEvent | WritesEvent;

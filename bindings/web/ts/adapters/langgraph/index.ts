@@ -24,8 +24,9 @@ import {
 import { LogkeelError, type Store } from "logkeel";
 import { canonical } from "../shared/json.js";
 import { hasCode, JobQueue, uncontended } from "../shared/order.js";
-import type { Entry, Event } from "./events.js";
-import { Lists } from "./lists.js";
+import { borrow, rootList } from "./borrowing.js";
+import type { Entry, Event, WritesEvent } from "./events.js";
+import { itemsIn, Lists } from "./lists.js";
 import { entriesBefore, newestFirst } from "./order.js";
 import { pack, unpack } from "./packed.js";
 import { prune } from "./prune.js";
@@ -80,11 +81,11 @@ export class LogkeelSaver extends BaseCheckpointSaver {
 
   /** Loads the checkpoint that `config` names, or else the one that was stored last. */
   async getTuple(config: RunnableConfig): Promise<CheckpointTuple | undefined> {
-    const { threadId, ns = "", id: named } = placeOf(config);
+    const { threadId, ns = "", id } = placeOf(config);
     if (threadId === undefined) return undefined;
     return this.#run(threadId, async (thread) => {
-      const id = named ?? (await thread.latestId(ns));
-      return id === undefined ? undefined : this.#load(thread, await thread.entry({ ns, id }));
+      const entry = await (id === undefined ? thread.latest(ns) : thread.entry({ ns, id }));
+      return entry && this.#load(thread, entry);
     });
   }
 
@@ -153,13 +154,22 @@ export class LogkeelSaver extends BaseCheckpointSaver {
       const isNew = (name: string) =>
         changed.has(name) || (takesAll && channels.every((kept) => kept.name !== name));
       const events: Event[] = [];
-      for (const value of values.filter(({ name }) => isNew(name))) {
-        const { name, version } = value;
-        const old = before?.channels.find((channel) => channel.name === name);
-        const place = { at: end.next + events.length, offset: end.bytes };
-        const [event, where] = await this.#lists.encode(thread, ns, value, old, place);
-        events.push(event);
-        channels.push({ name, version, ...where });
+      for (const { name, version, value } of values.filter(({ name }) => isNew(name))) {
+        const [items, place] = [
+          itemsIn(value),
+          { at: end.next + events.length, offset: end.bytes },
+        ];
+        if (items) {
+          const own = before?.channels.find((channel) => channel.name === name && channel.whole);
+          const old = own ?? (ns === "" ? undefined : await rootList(thread, name));
+          const [event, where] = await this.#lists.encode(thread, ns, { name, items }, old, place);
+          events.push(event);
+          channels.push({ name, version, ...where });
+        } else {
+          const stored = await borrow(this.#lists, thread, name, value);
+          events.push({ type: "value", channel: name, value: stored });
+          channels.push({ name, version, at: place.at });
+        }
       }
       const own = { ...address, parent, checkpoint, metadata, channels };
       await thread.addCheckpoint(end, events, { type: "checkpoint", ...own });
@@ -185,14 +195,21 @@ export class LogkeelSaver extends BaseCheckpointSaver {
       value: await pack(this.serde, value),
     }));
     const packing = early(Promise.all(packed));
-    await this.#run(threadId, async (thread) =>
-      thread.addWrites({ type: "writes", ns, id, task, path, writes: await packing }),
-    );
+    await this.#run(threadId, async (thread) => {
+      const end = await thread.end();
+      const stored: WritesEvent["writes"] = [];
+      for (const write of await packing)
+        stored.push({
+          ...write,
+          value: await borrow(this.#lists, thread, write.channel, write.value),
+        });
+      await thread.addWrites(end, { type: "writes", ns, id, task, path, writes: stored });
+    });
   }
 
   /**
    * Removes a thread's old checkpoints, in one commit, and counts them. It keeps the root graph's last `keep`,
-   * all that came after those, and any older ones that they can't be loaded without.
+   * the subgraphs that those started, and any older ones that they can't be loaded without.
    */
   async prune(threadId: string, { keep = 1 }: PruneOptions = {}): Promise<number> {
     if (!Number.isSafeInteger(keep) || keep < 1)
@@ -232,7 +249,7 @@ export class LogkeelSaver extends BaseCheckpointSaver {
   #run<T>(threadId: string, job: (thread: Thread) => Promise<T>): Promise<T> {
     return this.#jobs.take(async () => {
       const store = await this.#store;
-      const attempt = () => uncontended(() => job(new Thread(store, threadId)));
+      const attempt = () => uncontended(async () => job(await Thread.open(store, threadId)));
       return attempt().catch((error: unknown) => {
         // Another process may have pruned the thread between two reads.
         if (hasCode(error, ["Unreadable"])) return attempt();

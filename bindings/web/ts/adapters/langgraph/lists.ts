@@ -24,9 +24,9 @@ interface Loaded {
   items: string[];
 }
 
-const textsOf = (items: unknown[]) => items.map((item) => JSON.stringify(item));
+export const textsOf = (items: unknown[]) => items.map((item) => JSON.stringify(item));
 
-function itemsIn(value: Packed): unknown[] | undefined {
+export function itemsIn(value: Packed): unknown[] | undefined {
   return "json" in value && Array.isArray(value.json) ? value.json : undefined;
 }
 
@@ -48,18 +48,18 @@ export class Lists {
     return loaded.items;
   }
 
-  /** The record for a channel's new `value`, which is to go to this `place` in the log. */
+  /** The record for a channel's new `items`, which is to go to this `place` in the log. */
   async encode(
     thread: Thread,
     ns: string,
-    { name, value }: { name: string; value: Packed },
+    { name, items }: { name: string; items: unknown[] },
     before: Channel | undefined,
     place: { at: number; offset: number },
   ): Promise<[ValueEvent | ItemsEvent, Pick<Channel, "at" | "whole">]> {
-    const [event, items] = [{ type: "value", channel: name, value } as const, itemsIn(value)];
-    const texts = textsOf(items ?? []);
+    const event: ValueEvent = { type: "value", channel: name, value: { json: items } };
+    const texts = textsOf(items);
     const size = texts.reduce((sum, text) => sum + text.length, 0);
-    if (!items || size < SMALL_BYTES) return [event, { at: place.at }];
+    if (size < SMALL_BYTES) return [event, { at: place.at }];
     if (before?.whole && place.offset - before.whole.offset <= MOST_READ_PER_BYTE * size) {
       const keep = commonStart(await this.load(thread, ns, before), texts);
       const added = { channel: name, base: before.at, keep, items: items.slice(keep) };

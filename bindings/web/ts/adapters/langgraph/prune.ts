@@ -1,13 +1,13 @@
 // Removing a thread's old checkpoints, by writing the records of the others anew.
 
 import type { CheckpointMetadata, SerializerProtocol } from "@langchain/langgraph-checkpoint";
-import type { Entry, Event } from "./events.js";
+import type { Channel, Entry, Event, Stored } from "./events.js";
 import { chainOf } from "./lists.js";
 import { oldestFirst, placeOf } from "./order.js";
 import { unpack } from "./packed.js";
 import type { Thread } from "./thread.js";
 
-/** Keeps the root graph's last `count` checkpoints, all that came after the first of those, and what they need. */
+/** Keeps the root graph's last `count` checkpoints, the subgraphs that they started, and what all those need. */
 export async function prune(
   serde: SerializerProtocol,
   thread: Thread,
@@ -15,13 +15,7 @@ export async function prune(
 ): Promise<number> {
   const end = await thread.end();
   const all = oldestFirst(await thread.entries());
-  const first = all.filter(({ ns, at }) => ns === "" && at !== undefined).at(-count)?.at ?? 0;
-  // A subgraph that has its own checkpointer goes on from its last checkpoint, in a namespace with no task's ID.
-  const lasting = all.filter(({ ns, at }) => !ns.includes(":") && at !== undefined);
-  const kept = new Set([
-    ...all.filter((entry) => placeOf(entry) >= first),
-    ...new Map(lasting.map((entry) => [entry.ns, entry])).values(),
-  ]);
+  const kept = await wantedAmong(serde, thread, all, count);
   const byAddress = new Map(all.map((entry) => [`${entry.id} ${entry.ns}`, entry]));
   const parentOf = async (entry: Entry) =>
     byAddress.get(`${String((await thread.checkpoint(entry))?.parent)} ${entry.ns}`);
@@ -43,6 +37,31 @@ export async function prune(
     })),
   );
   return all.length - kept.size;
+}
+
+async function wantedAmong(
+  serde: SerializerProtocol,
+  thread: Thread,
+  all: Entry[],
+  count: number,
+): Promise<Set<Entry>> {
+  const stored = all.filter(({ at }) => at !== undefined);
+  const roots = stored.filter(({ ns }) => ns === "");
+  const oldRoots = new Set(roots.slice(0, -count).map(({ id }) => id));
+  const kept = new Set([
+    ...roots.slice(-count),
+    // A run that is under way may store a checkpoint's writes before the checkpoint.
+    ...all.filter(({ at, writes }) => at === undefined && writes.length > 0),
+    // A subgraph that has its own checkpointer goes on from its last checkpoint, in a namespace with no task's ID.
+    ...new Map(stored.filter(({ ns }) => !ns.includes(":")).map((one) => [one.ns, one])).values(),
+  ]);
+  // A subgraph's checkpoints may be stored before that of the root graph which started it, so their place doesn't tell.
+  for (const entry of stored.filter(({ ns }) => ns !== "")) {
+    const { metadata } = await thread.event("checkpoint", placeOf(entry));
+    const { parents } = await unpack<Partial<CheckpointMetadata>>(serde, metadata);
+    if (!oldRoots.has(parents?.[""] ?? "")) kept.add(entry);
+  }
+  return kept;
 }
 
 /** LangGraph builds a `DeltaChannel` from its last snapshot, and the writes of every checkpoint since. */
@@ -75,28 +94,49 @@ async function ancestorsNeeded(
   return needed;
 }
 
+/** The channels that a record takes values or items from. */
+function channelsIn(event: Event): Channel[] {
+  if (event.type === "checkpoint") return event.channels;
+  const values = event.type === "writes" ? event.writes : event.type === "value" ? [event] : [];
+  return values.flatMap(({ value }) => ("start" in value ? value.start.channel : []));
+}
+
 /** Each record that these checkpoints are made of, with its `seq`, in order. */
 async function recordsOf(thread: Thread, entries: Entry[]): Promise<[number, Event][]> {
   const records = new Map<number, Event>();
+  async function add(seq: number, event: Event): Promise<void> {
+    records.set(seq, event);
+    for (const channel of channelsIn(event).filter(({ at }) => !records.has(at)))
+      for (const link of (await chainOf(thread, channel)) ?? []) await add(link.seq, link.event);
+  }
   // The latest list has most of the earlier ones in it.
-  for (const entry of entries.toReversed()) {
-    for (const seq of entry.writes) records.set(seq, await thread.event("writes", seq));
-    const checkpoint = await thread.checkpoint(entry);
-    if (!checkpoint) continue;
-    records.set(placeOf(entry), checkpoint);
-    for (const channel of checkpoint.channels.filter(({ at }) => !records.has(at)))
-      for (const { seq, event } of (await chainOf(thread, channel)) ?? []) records.set(seq, event);
+  for (const { at, writes } of entries.toReversed()) {
+    if (at !== undefined) await add(at, await thread.event("checkpoint", at));
+    for (const seq of writes) await add(seq, await thread.event("writes", seq));
   }
   return [...records].sort(([a], [b]) => a - b);
 }
 
 function renumbered(event: Event, moved: (seq: number) => number): Event {
-  if (event.type === "items") return { ...event, base: moved(event.base) };
-  if (event.type !== "checkpoint") return event;
-  const channels = event.channels.map(({ whole, ...channel }) => ({
+  const channelOf = ({ whole, ...channel }: Channel): Channel => ({
     ...channel,
     at: moved(channel.at),
     ...(whole && { whole: { at: moved(whole.at), offset: 0 } }),
-  }));
-  return { ...event, channels };
+  });
+  const withValue = <T extends { value: Stored }>(holder: T): T => {
+    const { value } = holder;
+    if (!("start" in value)) return holder;
+    const start = { ...value.start, channel: channelOf(value.start.channel) };
+    return { ...holder, value: { ...value, start } };
+  };
+  switch (event.type) {
+    case "value":
+      return withValue(event);
+    case "items":
+      return { ...event, base: moved(event.base) };
+    case "writes":
+      return { ...event, writes: event.writes.map(withValue) };
+    case "checkpoint":
+      return { ...event, channels: event.channels.map(channelOf) };
+  }
 }

@@ -21,10 +21,13 @@ import type {
   ValueEvent,
   WritesEvent,
 } from "./events.js";
+import { oldestFirst } from "./order.js";
 
 /** The document that marks a session as a thread, and holds the thread's ID. */
 export const THREAD = "langgraph:thread";
 const [CHECKPOINT, LATEST] = ["langgraph:checkpoint:", "langgraph:latest:"];
+/** The document that was taken at the end of the log that the last pruning left. */
+const PRUNED = "langgraph:pruned";
 const SEARCH_PAGE_RECORDS = 16;
 
 /** Where a log ends. Every change appends, so expecting this also checks the documents that are read after it. */
@@ -42,13 +45,60 @@ export class Thread {
   readonly id: string;
   readonly #session: Session;
 
-  constructor(store: Store, id: string) {
+  private constructor(store: Store, id: string) {
     this.id = id;
     this.#session = store.sessionFromText(id);
   }
 
+  static async open(store: Store, id: string): Promise<Thread> {
+    const thread = new Thread(store, id);
+    const pruned = await thread.#session.document(PRUNED);
+    if (pruned && !(await thread.isLive(pruned.cursor))) await thread.#indexAnew();
+    return thread;
+  }
+
+  /** After a sync, the log may be the hub's, while the documents are those of a device that pruned its own. */
+  async #indexAnew(): Promise<void> {
+    const [{ expect }, entries] = [await this.end(), new Map<string, Entry>()];
+    for await (const { records } of this.#session.stream())
+      for (const { seq, event } of records as LogRecord<Event | null>[]) {
+        if (event?.type !== "checkpoint" && event?.type !== "writes") continue;
+        const entry = entries.get(entryName(event)) ?? { ns: event.ns, id: event.id, writes: [] };
+        if (event.type === "writes") entry.writes.push(seq);
+        else entry.at = seq;
+        entries.set(entryName(event), entry);
+      }
+    const documents = await this.#indexOf(oldestFirst([...entries.values()]));
+    await this.#session.update({ expect, documents: { ...documents, [PRUNED]: { remove: true } } });
+  }
+
+  /** The changes that make these all of the thread's entries. They are in the log's order. */
+  async #indexOf(entries: Entry[]): Promise<Record<string, DocumentChange>> {
+    const documents: Record<string, DocumentChange> = {};
+    for (const { name } of await this.#session.documents())
+      if (name.startsWith(CHECKPOINT) || name.startsWith(LATEST))
+        documents[name] = { remove: true };
+    for (const entry of entries) {
+      documents[entryName(entry)] = atEnd(entry);
+      if (entry.at !== undefined) documents[LATEST + entry.ns] = atEnd(entry.id);
+    }
+    return documents;
+  }
+
   /** The checkpoint that was stored last. IDs come from a clock, so they don't tell. */
-  async latestId(ns: string): Promise<string | undefined> {
+  async latest(ns: string): Promise<Entry | undefined> {
+    const id = await this.#latestId(ns);
+    const entry = id === undefined ? undefined : await this.entry({ ns, id });
+    // Another process may have gone on, and pruned that one.
+    if (entry && entry.at === undefined && (await this.#latestId(ns)) !== id) throw this.#changed();
+    return entry;
+  }
+
+  #changed(): LogkeelError {
+    return new LogkeelError("Conflict", "the thread has changed", { session: this.#session.id });
+  }
+
+  async #latestId(ns: string): Promise<string | undefined> {
     const stored = await this.#session.document<string>(LATEST + ns);
     if (!stored || (await this.isLive(stored.cursor))) return stored?.value;
     for (let before: Cursor | undefined; ;) {
@@ -96,7 +146,7 @@ export class Thread {
     if (at !== undefined && (await isOwn("checkpoint", at))) return { ...entry, at };
     // Otherwise a checkpoint that another process has just moved, by pruning, would pass for missing.
     if ((await this.#session.document(stored.name))?.version === stored.version) return entry;
-    throw new LogkeelError("Conflict", "the thread has changed", { session: this.#session.id });
+    throw this.#changed();
   }
 
   /** `undefined` if the log lacks the record `after`. */
@@ -155,7 +205,7 @@ export class Thread {
   /** Appends a checkpoint after the `values` that it brings. */
   async addCheckpoint(end: End, values: Event[], checkpoint: CheckpointEvent): Promise<void> {
     const { ns, id } = checkpoint;
-    const [entry, latest] = await Promise.all([this.entry(checkpoint), this.latestId(ns)]);
+    const [entry, latest] = await Promise.all([this.entry(checkpoint), this.#latestId(ns)]);
     await this.#session.update({
       expect: end.expect,
       events: [...values, checkpoint],
@@ -167,8 +217,7 @@ export class Thread {
     });
   }
 
-  async addWrites(writes: WritesEvent): Promise<void> {
-    const { expect, next } = await this.end();
+  async addWrites({ expect, next }: End, writes: WritesEvent): Promise<void> {
     const entry = await this.entry(writes);
     await this.#session.update({
       expect,
@@ -179,14 +228,7 @@ export class Thread {
 
   /** Makes these all of the thread's records and entries, in one commit. The entries are in the log's order. */
   async replace({ expect }: End, events: Event[], entries: Entry[]): Promise<void> {
-    const documents: Record<string, DocumentChange> = {};
-    for (const { name } of await this.#session.documents())
-      if (name.startsWith(CHECKPOINT) || name.startsWith(LATEST))
-        documents[name] = { remove: true };
-    for (const entry of entries) {
-      documents[entryName(entry)] = atEnd(entry);
-      if (entry.at !== undefined) documents[LATEST + entry.ns] = atEnd(entry.id);
-    }
+    const documents = { ...(await this.#indexOf(entries)), [PRUNED]: atEnd(true) };
     await this.#session.replace(events, { expect, documents });
   }
 

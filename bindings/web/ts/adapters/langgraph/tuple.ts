@@ -12,10 +12,13 @@ import {
   TASKS,
   type WritesSortKey,
 } from "@langchain/langgraph-checkpoint";
-import type { Address, Channel, CheckpointEvent, Entry } from "./events.js";
+import { restore } from "./borrowing.js";
+import type { Address, Channel, CheckpointEvent, Entry, Stored } from "./events.js";
 import type { Lists } from "./lists.js";
-import { type Packed, unpack, unpackText } from "./packed.js";
+import { unpack, unpackText } from "./packed.js";
 import type { Thread } from "./thread.js";
+
+type ValueOf = (value: Stored) => Promise<unknown>;
 
 export function configOf(thread: string, { ns, id }: Address): RunnableConfig {
   return { configurable: { thread_id: thread, checkpoint_ns: ns, checkpoint_id: id } };
@@ -28,14 +31,15 @@ export async function tupleOf(
   entry: Entry,
   stored: CheckpointEvent,
 ): Promise<CheckpointTuple> {
+  const valueOf: ValueOf = async (value) => unpack(serde, await restore(lists, thread, value));
   const load = async (channel: Channel) =>
     channel.whole
       ? unpackText(serde, `[${(await lists.load(thread, entry.ns, channel)).join()}]`)
-      : unpack(serde, (await thread.event("value", channel.at)).value);
+      : valueOf((await thread.event("value", channel.at)).value);
   const [checkpoint, metadata, pendingWrites, values] = await Promise.all([
     unpack<Checkpoint>(serde, stored.checkpoint),
     unpack<CheckpointMetadata>(serde, stored.metadata),
-    writesOf(serde, thread, entry),
+    writesOf(valueOf, thread, entry),
     Promise.all(stored.channels.map(async (one) => [one.name, await load(one)] as const)),
   ]);
   checkpoint.channel_values = Object.fromEntries(values);
@@ -44,17 +48,17 @@ export async function tupleOf(
 
   const parent = { ns: entry.ns, id: stored.parent };
   if (checkpoint.v < 4)
-    addSends(checkpoint, await writesOf(serde, thread, await thread.entry(parent)));
+    addSends(checkpoint, await writesOf(valueOf, thread, await thread.entry(parent)));
   return { ...tuple, parentConfig: configOf(thread.id, parent) };
 }
 
 async function writesOf(
-  serde: SerializerProtocol,
+  valueOf: ValueOf,
   thread: Thread,
   entry: Entry,
 ): Promise<CheckpointPendingWrite[]> {
   const events = await Promise.all(entry.writes.map((at) => thread.event("writes", at)));
-  const kept = new Map<string, { key: WritesSortKey; channel: string; value: Packed }>();
+  const kept = new Map<string, { key: WritesSortKey; channel: string; value: Stored }>();
   for (const { task, path, writes } of events) {
     for (const { index, channel, value } of writes) {
       // A task that runs again keeps its first results, but its latest error or interrupt.
@@ -68,7 +72,7 @@ async function writesOf(
     sorted.map(async ({ key: [, task], channel, value }): Promise<CheckpointPendingWrite> => [
       task,
       channel,
-      await unpack(serde, value),
+      await valueOf(value),
     ]),
   );
 }

@@ -38,12 +38,11 @@ export interface StreamedRun extends AsyncIterable<RunStreamEvent> {
 }
 
 /** What a guardrail has refused, or couldn't check, is not stored. */
-const REFUSALS = [
-  InputGuardrailTripwireTriggered,
-  OutputGuardrailTripwireTriggered,
-  GuardrailExecutionError,
-];
-/** How long a run that was stopped may take to store what it has. */
+const isRefusal = (error: unknown) =>
+  [InputGuardrailTripwireTriggered, OutputGuardrailTripwireTriggered, GuardrailExecutionError].some(
+    (kind) => error instanceof kind,
+  );
+/** How long a caller waits for a run that was stopped, which first waits for its tools. */
 const STOPPING_MS = 5000;
 
 /** Starts the name of the document that remembers a transaction. */
@@ -84,7 +83,7 @@ export class LogkeelSession
   async addItems(items: AgentInputItem[]): Promise<void> {
     const { events, turn } = additionOf(items);
     await this.#run((session) => session.appendAll(events, { turn }));
-    this.#streaming?.noteStored();
+    this.#streaming?.noteStored(items);
   }
 
   /**
@@ -100,22 +99,22 @@ export class LogkeelSession
       typeof input === "string" ? [{ type: "message", role: "user", content: input }] : input;
     const run = (this.#streaming = await this.#run((session) => Run.start(session, items)));
     let result: StreamedRun | undefined;
-    let isKept = true;
+    let isCut = true;
+    const end = async () => {
+      // The SDK stores the input of a run that was stopped only after its stream has closed.
+      const isRefused = await result?.completed.then(() => false, isRefusal);
+      this.#streaming = undefined;
+      await this.#jobs.take(() => (isCut && !isRefused ? run.keepText() : run.discard()));
+    };
     try {
       result = await start();
       for await (const event of result) {
         run.take(event);
         yield event;
       }
-      isKept = result.cancelled;
-    } catch (error) {
-      isKept = !REFUSALS.some((refusal) => error instanceof refusal);
-      throw error;
+      isCut = result.cancelled;
     } finally {
-      // The SDK stores the input of a run that was stopped only after its stream has closed.
-      if (result) await settled(result.completed, STOPPING_MS);
-      this.#streaming = undefined;
-      await this.#jobs.take(() => (isKept ? run.keepText() : run.discard()));
+      await atMost(STOPPING_MS, end());
     }
   }
 
@@ -192,23 +191,21 @@ export class LogkeelSession
       const store = await this.#store;
       return uncontended(async () => {
         const session = store.session(this.#id).raw;
-        if (!this.#streaming) await recover(session);
+        if (!this.#streaming) await recover(session, false);
         return job(session, store);
       });
     });
   }
 }
 
-/** Waits for `work` for at most `ms`. Its failure has reached the caller through the stream. */
-function settled(work: Promise<void>, ms: number): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms);
-    const end = () => {
-      clearTimeout(timer);
-      resolve();
-    };
-    work.then(end, end);
-  });
+/** Waits for `work` for at most `ms`. If it fails later, it has left its draft for the next reader to recover. */
+async function atMost(ms: number, work: Promise<void>): Promise<void> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  try {
+    await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 /** Either kind of transaction, as a suffix to swap for an addition. */

@@ -20,6 +20,10 @@ type Chunk =
   /** The SDK has stored the input, perhaps in another form. */
   | { type: "stored" };
 
+const isUsers = (item: AgentInputItem) => "role" in item && item.role === "user";
+const isUnfinishedText = (item: AgentInputItem) =>
+  "role" in item && item.role === "assistant" && item.status === "incomplete";
+
 type Writer = Omit<Draft<string, string>, "after">;
 
 export class Run {
@@ -41,6 +45,7 @@ export class Run {
 
   /** Resolves once `items` would survive a reload. */
   static async start(session: RawSession, items: AgentInputItem[]): Promise<Run> {
+    await recover(session, true);
     const draft = await orWithoutDraft(session);
     return orLetGo(draft, "discard", async () => {
       const run = new Run(session, draft, (await session.info())?.cursor ?? 0, items.length > 0);
@@ -59,8 +64,9 @@ export class Run {
       this.#write({ type: "item", item: event.item.rawItem });
   }
 
-  noteStored(): void {
-    this.#write({ type: "stored" });
+  /** A tool may add items too, but only the input has a message of the user's. */
+  noteStored(items: AgentInputItem[]): void {
+    if (items.some(isUsers)) this.#write({ type: "stored" });
   }
 
   #write(chunk: Chunk): void {
@@ -73,19 +79,25 @@ export class Run {
     return this.#draft.discard();
   }
 
-  /** For a run that was stopped or has failed. Its calls are left to its `RunState`, which the app still has. */
+  /**
+   * For a run that was stopped or has failed. It keeps the text that was being written. The whole items are in the
+   * run's `RunState`, from which the SDK would store them again.
+   */
   keepText(): Promise<void> {
-    const chunks = this.#chunks.filter((one) => one.type !== "item" || one.item.type === "message");
-    return keep(this.#session, this.#draft, this.#after, chunks);
+    const items = itemsOf(this.#chunks);
+    // The SDK leaves out an input that a guardrail or a filter has not passed, and then its answer goes too.
+    const text = items.some(isUsers) ? [] : items.slice(-1).filter(isUnfinishedText);
+    return keep(this.#session, this.#draft, this.#after, text);
   }
 }
 
-/** Moves a run whose page or process has died into the log. */
-export async function recover(session: RawSession): Promise<void> {
+/** Moves a run whose page or process has died into the log. An empty draft may be a run's or the app's own. */
+export async function recover(session: RawSession, discardsEmpty: boolean): Promise<void> {
   const chunksOf = (texts: string[]) => texts.map((text) => parseWithBytes(text) as Chunk | null);
   const left = await draftOf(session);
   if (left?.state !== "interrupted") return;
-  if (left.chunks.length > 0 && chunksOf(left.chunks.slice(0, 1))[0]?.type !== OPENING) return;
+  const [first] = chunksOf(left.chunks.slice(0, 1));
+  if (first === undefined ? !discardsEmpty : first?.type !== OPENING) return;
   const draft = await session.resumeDraft().catch((error: unknown) => {
     // Another tab is recovering it.
     if (hasCode(error, ["Busy"])) return null;
@@ -93,10 +105,10 @@ export async function recover(session: RawSession): Promise<void> {
   });
   if (!draft) return;
   const own = await orLetGo(draft, "release", () => draftOf(session));
-  await keep(session, draft, draft.after, chunksOf(own?.chunks ?? []) as Chunk[]);
+  await keep(session, draft, draft.after, itemsOf(chunksOf(own?.chunks ?? []) as Chunk[]));
 }
 
-function keep(session: RawSession, draft: Writer, after: Cursor | 0, chunks: Chunk[]) {
+function keep(session: RawSession, draft: Writer, after: Cursor | 0, drafted: AgentInputItem[]) {
   const attempt = async () => {
     // If sync has moved the history before the run to a branch, the run goes after the live one.
     const since = await session.read({ after }).catch(async (error: unknown) => {
@@ -104,7 +116,7 @@ function keep(session: RawSession, draft: Writer, after: Cursor | 0, chunks: Chu
       return { ...(await session.tail({ limit: 1 })), records: [] };
     });
     const stored = since.records.map(itemOf);
-    const items = itemsOf(chunks).filter((item) => !stored.some((one) => covers(one, item)));
+    const items = drafted.filter((item) => !stored.some((one) => covers(one, item)));
     if (items.length === 0) return draft.discard();
     const { events, turn } = additionOf(items);
     await draft.commit(events, { turn, expect: since.cursor });
