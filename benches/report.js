@@ -18,6 +18,7 @@ const PLACES = {
 const WORKLOADS = { tokens: "tokens", session: "a real session" };
 const COLUMNS = [
   "logkeel",
+  "logkeel on SQLite",
   "Dexie",
   "SQLite",
   "pg",

@@ -15,12 +15,15 @@ const QUESTION = "And what came then? ".repeat(10);
 const ANSWER = QUESTION.repeat(20);
 const config = { configurable: { thread_id: "thread" } };
 
-/** Neither syncs a commit: LangGraph's saver leaves SQLite in WAL mode, with `synchronous = NORMAL`. */
+async function saverOn(location) {
+  const store = await openStore(location, { durability: "relaxed" });
+  return { saver: new LogkeelSaver(store), close: () => store.close() };
+}
+
+/** Relaxed durability is what LangGraph's saver has: SQLite in WAL mode, with `synchronous = NORMAL`. */
 const SAVERS = {
-  async logkeel(path) {
-    const store = await openStore(path, { durability: "relaxed" });
-    return { saver: new LogkeelSaver(store), close: () => store.close() };
-  },
+  logkeel: saverOn,
+  "logkeel on SQLite": (path) => saverOn(`sqlite://${path}`),
   SQLite(path) {
     const saver = SqliteSaver.fromConnString(path);
     return { saver, close: () => saver.db.close() };
@@ -123,7 +126,11 @@ async function chatWith(store, messages) {
 }
 
 if (isWanted("LangGraph"))
-  await withPath((logkeel) => withPath((SQLite) => measureThreads({ logkeel, SQLite })));
+  await withPath((logkeel) =>
+    withPath((own) =>
+      withPath((SQLite) => measureThreads({ logkeel, "logkeel on SQLite": own, SQLite })),
+    ),
+  );
 if (isWanted("chat"))
   await withPath(async (path) => {
     const store = await openStore(path);
