@@ -48,6 +48,11 @@ impl Key {
         Self([self.as_str(), "/", inner.as_str()].concat().into())
     }
 
+    /// The key of an object in this folder. `name` is not checked, since a list makes two keys for each session.
+    pub(crate) fn child(&self, name: &'static str) -> Self {
+        Self([self.as_str(), "/", name].concat().into())
+    }
+
     /// The rest of the path as a key, if it lies inside `folder`.
     pub(crate) fn relative_to(&self, folder: &Self) -> Option<Self> {
         self.inside(folder).map(|rest| Self(rest.into()))

@@ -14,6 +14,7 @@ mod index;
 mod key;
 mod memory;
 mod null;
+mod summary;
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 use core::{ops::Range, pin::Pin, time::Duration};
@@ -27,6 +28,8 @@ pub use key::Key;
 pub(crate) use key::NAMESPACES;
 pub use memory::Memory;
 pub use null::{Discard, Refuse};
+#[doc(hidden)]
+pub use summary::{Label, Labelled, Summary};
 
 use crate::{Error, Result, Timestamp};
 
@@ -98,6 +101,32 @@ pub trait Backend: Shareable + 'static {
     /// This serves storage that other programs may change, where an index can only be a cache.
     fn note_times(&self, times: Vec<(u64, u64)>) {
         drop(times);
+    }
+
+    /// [`latest`](Self::latest), in the root or a namespace, for only the sessions that may have a label. A session
+    /// whose labels are unknown is among them, with no time. It gives `None` if the backend can't tell.
+    #[doc(hidden)]
+    fn latest_labelled<'a>(&'a self, _: &'a Labelled) -> BoxFuture<'a, Result<Option<Vec<Dated>>>> {
+        Box::pin(core::future::ready(Ok(None)))
+    }
+
+    /// Whether the index keeps the [text](Summary::text) of summaries. If not, the store spares itself making it.
+    #[doc(hidden)]
+    fn keeps_summary_text(&self) -> bool {
+        false
+    }
+
+    /// Gives each of these objects a summary, if it still has the version that this was made from.
+    #[doc(hidden)]
+    fn add_summaries(&self, _: Vec<(Key, Version, Summary)>) -> BoxFuture<'_, Result<()>> {
+        Box::pin(core::future::ready(Ok(())))
+    }
+
+    /// Whether other programs may put things in the store, as they do in a folder. If not, an erasure need not list
+    /// every actor to look for copies.
+    #[doc(hidden)]
+    fn may_hold_strays(&self) -> bool {
+        true
     }
 
     /// Applies all of the writes if every check still holds, or none.
@@ -263,6 +292,9 @@ pub struct Commit {
     /// The same, for objects in a namespace. These are apart from `times`, so that a backend which has one
     /// index and knows nothing of namespaces never lists their sessions as the root's.
     pub namespace_times: Vec<(Key, u64)>,
+    /// The new summaries of some objects that are written. Any other that changes loses its summary.
+    #[doc(hidden)]
+    pub summaries: Vec<(Key, Summary)>,
     /// What the writes must survive.
     pub durability: Durability,
     /// The fairness lock that the last attempt's conflict gave. This commit releases it.
@@ -286,6 +318,12 @@ impl Commit {
         times.find(|(dated, _)| dated == key).map(|&(_, time)| time)
     }
 
+    /// The new summary of an object, if it gets one.
+    #[doc(hidden)]
+    pub fn summary_of(&self, key: &Key) -> Option<&Summary> {
+        self.summaries.iter().find(|(summarised, _)| summarised == key).map(|(_, summary)| summary)
+    }
+
     /// The folder of the namespace that it writes in.
     pub fn namespace(&self) -> Option<&str> {
         self.writes.first()?.key().namespace()
@@ -298,6 +336,7 @@ impl Commit {
             writes: self.writes.clone(),
             times: self.times.clone(),
             namespace_times: self.namespace_times.clone(),
+            summaries: self.summaries.clone(),
             durability: self.durability,
             turn: None,
         }

@@ -17,10 +17,16 @@ async fn pages(list: impl Fn() -> List, size: usize) -> Vec<SessionInfo> {
     }
 }
 
-/// With no limit, a list reads every session. So that one is the oracle.
+/// Each session's own info is the oracle for a list with no limit, and that list for its pages.
 async fn assert_pages_agree(store: &Store) {
-    let lists: [fn(&Store) -> List; 4] = [
+    let all = store.list().await.unwrap().items;
+    assert_eq!(all.len(), 44);
+    for item in all {
+        assert_eq!(store.session(&item.id).unwrap().info().await, Ok(Some(item)));
+    }
+    let lists: [fn(&Store) -> List; 5] = [
         Store::list,
+        |store| store.list().actor("odd"),
         |store| store.list().team("odd"),
         |store| store.list().with_document("note"),
         |store| store.list().active_after(at(50)).active_before(at(4_000_000_000)),
@@ -47,8 +53,8 @@ async fn write_in_every_way(store: &Store) {
     for n in 0..44_u64 {
         let (chat, early, late) =
             (store.session(format!("s{n}")).unwrap(), n * 7 % 23, 4_000_000_000 + n % 3);
-        let team = InfoChange::new().team(["even", "odd"][usize::from(n % 2 == 1)]);
-        chat.update().info(team).await.unwrap();
+        let half = ["even", "odd"][usize::from(n % 2 == 1)];
+        chat.update().info(InfoChange::new().team(half).agent("baker").actor(half)).await.unwrap();
         if n % 11 == 0 {
             continue;
         }

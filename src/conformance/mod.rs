@@ -34,6 +34,7 @@ mod follow;
 mod history;
 mod import;
 mod info;
+mod labels;
 mod listing;
 mod namespaces;
 mod read;
@@ -55,8 +56,8 @@ use self::rig::Rig;
 use self::{
     actors::*, append::*, archive::*, attachments::*, backend::*, branches::*, connection::*,
     contention::*, cost::*, damage::*, documents::*, drafts::*, follow::*, history::*, import::*,
-    info::*, listing::*, namespaces::*, read::*, repair::*, retry::*, search::*, sessions::*,
-    sync::*, trim::*, turns::*,
+    info::*, labels::*, listing::*, namespaces::*, read::*, repair::*, retry::*, search::*,
+    sessions::*, sync::*, trim::*, turns::*,
 };
 use crate::backend::Backend;
 
@@ -112,6 +113,8 @@ macro_rules! conformance_cases {
             pages_of_the_list_follow_every_kind_of_write
             a_page_of_the_list_reads_few_sessions_if_there_is_an_index
             the_list_filters_by_custom_parent_and_activity
+            an_actors_sessions_are_found_however_they_became_theirs
+            filters_cost_what_they_find_if_there_are_labels
             a_live_page_is_filled_up_again
             a_later_live_page_is_filled_up_when_a_session_rises
 

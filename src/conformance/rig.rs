@@ -68,6 +68,11 @@ impl Rig {
         assert!(cost.0 <= calls && cost.1 <= bytes, "{operation} took {cost:?} calls and bytes");
     }
 
+    /// Whether the backend has answered a query by label. One that can't have strays must.
+    pub(super) fn has_labels(&self) -> bool {
+        self.probe.has_labels.load(Relaxed) || !self.backend.may_hold_strays()
+    }
+
     /// Makes a store's next commit fail. With `OutcomeUnknown`, it is applied first.
     pub(super) fn fail_next_commit(&self, error: Error) {
         *self.probe.fault.lock() = Some(Fault::Failure(error));

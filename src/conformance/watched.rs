@@ -2,15 +2,15 @@
 
 use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
 use core::future::poll_fn;
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use core::task::Poll;
 use core::time::Duration;
 
 use spin::Mutex;
 
 use crate::backend::{
-    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest, Outcome, Slice,
-    Span, Write,
+    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Labelled, Latest, Outcome,
+    Slice, Span, Summary, Version, Write,
 };
 use crate::{Capability, Error, Result, Timestamp};
 
@@ -20,6 +20,7 @@ pub(super) struct Probe {
     pub(super) traffic: AtomicUsize,
     /// Reads, listings and commits.
     pub(super) calls: AtomicUsize,
+    pub(super) has_labels: AtomicBool,
     /// What becomes of the next commit.
     pub(super) fault: Mutex<Option<Fault>>,
     /// How many commits are to lose a race, and how many have. Each loss puts the clock forward by a second.
@@ -96,6 +97,30 @@ impl Backend for Watched {
     fn latest_in_namespace<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
         self.probe.calls.fetch_add(1, Relaxed);
         self.inner.latest_in_namespace(wanted)
+    }
+
+    fn latest_labelled<'a>(
+        &'a self,
+        wanted: &'a Labelled,
+    ) -> BoxFuture<'a, Result<Option<Vec<Dated>>>> {
+        Box::pin(async {
+            let entries = self.inner.latest_labelled(wanted).await?;
+            self.probe.has_labels.store(entries.is_some(), Relaxed);
+            Ok(entries)
+        })
+    }
+
+    fn keeps_summary_text(&self) -> bool {
+        self.inner.keeps_summary_text()
+    }
+
+    fn add_summaries(&self, summaries: Vec<(Key, Version, Summary)>) -> BoxFuture<'_, Result<()>> {
+        self.probe.calls.fetch_add(1, Relaxed);
+        self.inner.add_summaries(summaries)
+    }
+
+    fn may_hold_strays(&self) -> bool {
+        self.inner.may_hold_strays()
     }
 
     fn prepare_for_namespaces(&self) -> BoxFuture<'_, Result<()>> {

@@ -2,6 +2,7 @@
 //! decoding it, since decoding would change numbers and refuse lone surrogates.
 
 mod events;
+mod object;
 mod parts;
 mod phrase;
 mod rescue;
@@ -15,6 +16,7 @@ use alloc::{borrow::Cow, format};
 use serde::de::IgnoredAny;
 
 pub(crate) use self::events::Events;
+pub(crate) use self::object::IndexedObject;
 pub use self::parts::{Member, elements, get, members, with};
 pub(crate) use self::parts::{array, get_string, is_name, is_same, number, quote, string};
 use self::parts::{mend_surrogates, spells};

@@ -124,6 +124,9 @@ pub(crate) fn quote(text: &str) -> String {
 
 /// The text of a string literal, with U+FFFD for any half of a surrogate pair.
 pub(crate) fn string(quoted: &str) -> Option<String> {
+    if !quoted.as_bytes().contains(&b'\\') {
+        return quoted.strip_prefix('"')?.strip_suffix('"').map(String::from);
+    }
     let rest = mend_surrogates(quoted.starts_with('"').then_some(quoted)?);
     let (mut units, mut text) = (rest[1..].strip_suffix('"')?.chars(), String::new());
     // This is not `serde_json::from_str`, whose typed errors bring float parsing and formatting with them. That

@@ -52,11 +52,11 @@ impl<'a> Sealed<'a> {
         })
     }
 
-    /// The time of the record that ends `lines`, if its line is whole and ends a batch.
-    pub(crate) fn time_at_end(lines: &[u8]) -> Option<Timestamp> {
+    /// The stated cursor and the time of the record that ends `lines`, if its line is whole and ends a batch.
+    pub(crate) fn last_of(lines: &[u8]) -> Option<(Cursor, Timestamp)> {
         let lines = lines.strip_suffix(b"\n")?;
         let last = Sealed::parse(&lines[memchr::memrchr(b'\n', lines).map_or(0, |at| at + 1)..])?;
-        (last.place()?.role != Role::More).then_some(last.ts)
+        (last.place()?.role != Role::More).then_some((last.stated_cursor(), last.ts))
     }
 
     /// The chain checksum that these bytes would have after `seed`.

@@ -40,19 +40,15 @@ impl End {
     /// The end of a log of `len` bytes that `encoder` wrote last. `None` if the log is empty although some
     /// `seq` numbers have been used.
     pub(crate) fn written(encoder: &Encoder, len: u64) -> Option<Self> {
-        let committed = Position {
-            offset: len,
-            line: None,
-            is_mid_line: false,
-            chain: Chain::after(encoder.cursor()).at_time(encoder.ts),
-        };
-        (!encoder.is_restarting()).then_some(Self {
-            committed,
-            terminated: len,
-            len,
-            is_own: true,
-            ..Self::EMPTY
-        })
+        let end = Self { is_own: true, ..Self::after(encoder.cursor(), encoder.ts, len) };
+        (!encoder.is_restarting()).then_some(end)
+    }
+
+    /// The end of a log of `len` bytes, whose last line is the record with this cursor and time.
+    pub(crate) fn after(cursor: Cursor, ts: Timestamp, len: u64) -> Self {
+        let chain = Chain::after(cursor).at_time(ts);
+        let committed = Position { offset: len, line: None, is_mid_line: false, chain };
+        Self { committed, terminated: len, len, ..Self::EMPTY }
     }
 
     /// Notes that every `seq` up to this one was used, by a history that has been replaced.

@@ -112,7 +112,7 @@ test("the store gives way to a deletion or an upgrade of its database", async (t
       await codeOf(() => chat.append(3)),
       (await store.session("chat").append(1)).seq,
     ];
-    (await done(indexedDB.open("logkeel:test", 2))).close();
+    (await done(indexedDB.open("logkeel:test", 3))).close();
     return [
       afterClose,
       afterDeletion,

@@ -20,7 +20,7 @@ export function kindOf(value, longestText) {
   if (typeof value === "number") return KINDS.number;
   if (typeof value === "string") {
     if (value.length > longestText) return KINDS.oversizedText;
-    return /\p{Surrogate}/u.test(value) ? KINDS.illFormedText : KINDS.text;
+    return value.isWellFormed() ? KINDS.text : KINDS.illFormedText;
   }
   if (ArrayBuffer.isView(value)) return KINDS.bytes;
   if (Symbol.iterator in Object(value)) return KINDS.list;

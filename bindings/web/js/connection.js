@@ -3,7 +3,7 @@
 // wasm-bindgen copies each file of this folder by itself, so none may import another. `src/indexed_db.rs`
 // creates their objects and connects them.
 
-const SCHEMA_VERSION = 1;
+const SCHEMA_VERSION = 2;
 /** How long to wait before each new try, after a connection is lost. */
 const RETRY_MS = [0, 50, 250, 1000];
 
@@ -93,9 +93,8 @@ function open(name, timeoutMs) {
       const cause = `IndexedDB didn't open in ${timeoutMs / 1000} s, since an old connection is in the way`;
       reject(new DOMException(cause, "BlockedError"));
     }, timeoutMs);
-    request.onupgradeneeded = () => {
-      request.result.createObjectStore("heads").createIndex("time", "time");
-      request.result.createObjectStore("chunks");
+    request.onupgradeneeded = ({ oldVersion }) => {
+      if (request.transaction) upgrade(request.transaction, oldVersion);
     };
     request.onsuccess = () => {
       clearTimeout(deadline);
@@ -112,4 +111,38 @@ function open(name, timeoutMs) {
       reject(request.error ?? new Error("it gave no reason"));
     };
   });
+}
+
+/**
+ * Every row of version 1 is valid in version 2, so this rewrites none, and needs no free space. What it does is one
+ * transaction, which a closed tab undoes whole.
+ * @param {IDBTransaction} transaction @param {number} oldVersion
+ */
+function upgrade(transaction, oldVersion) {
+  if (oldVersion === 0) {
+    transaction.db.createObjectStore("heads").createIndex("time", "time");
+    transaction.db.createObjectStore("chunks");
+  }
+  const heads = transaction.objectStore("heads");
+  for (const name of ["active", "owned", "expires"]) heads.createIndex(name, name);
+  if (oldVersion > 0) removeStaged(heads, transaction.objectStore("chunks"));
+}
+
+/**
+ * No index would lead expiry to what version 1.0 had staged, and its writer can no longer publish it.
+ * @param {IDBObjectStore} heads @param {IDBObjectStore} chunks
+ */
+function removeStaged(heads, chunks) {
+  const listing = heads.getAllKeys();
+  listing.onsuccess = () => {
+    for (const key of /** @type {string[]} */ (listing.result)) {
+      if (!/^(namespaces\/[^/]+\/)?sessions\/[^/]+\/staged-/.test(key)) continue;
+      /** @type {IDBRequest<{ id: number }>} */
+      const finding = heads.get(key);
+      finding.onsuccess = () => {
+        chunks.delete(IDBKeyRange.bound([finding.result.id, 0], [finding.result.id, Infinity]));
+        heads.delete(key);
+      };
+    }
+  };
 }

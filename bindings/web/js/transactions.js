@@ -4,13 +4,7 @@
 const TICKS = 4;
 const FROZEN = new Error("the page is being frozen");
 
-/**
- * @typedef {object} Stores The object stores, within one transaction.
- * @property {IDBObjectStore} heads
- * @property {IDBObjectStore} chunks
- * @property {typeof result} result Awaits a request.
- * @property {import("./objects.js").HeadOf} head Reads one row of `heads`.
- */
+/** @typedef {import("./layout.js").Rows} Rows */
 
 /** @type {Set<(reason: Error) => void>} What aborts each of this page's transactions. */
 const aborters = new Set();
@@ -27,21 +21,23 @@ function giveWayToOtherTabs() {
 
 export class Transactions {
   #connection;
+  #layout;
 
-  /** @param {import("./connection.js").Connection} connection */
-  constructor(connection) {
+  /** @param {import("./connection.js").Connection} connection @param {import("./layout.js").Layout} layout */
+  constructor(connection, layout) {
     this.#connection = connection;
+    this.#layout = layout;
     if ("document" in globalThis) document.addEventListener("freeze", giveWayToOtherTabs);
   }
 
-  /** Reading is safe to repeat after a lost connection. @template T @param {(stores: Stores) => Promise<T>} work */
+  /** Reading is safe to repeat after a lost connection. @template T @param {(rows: Rows) => Promise<T>} work */
   read(work) {
     return this.#connection.retrying(() => this.#transact("readonly", false, work));
   }
 
   /**
    * It resolves only on `complete`, since a transaction can still abort after every request has succeeded.
-   * @template T @param {boolean} strict @param {(stores: Stores) => Promise<T>} work
+   * @template T @param {boolean} strict @param {(rows: Rows) => Promise<T>} work
    */
   write(strict, work) {
     return this.#transact("readwrite", strict, work);
@@ -49,7 +45,7 @@ export class Transactions {
 
   /**
    * `work` may await nothing but requests, or IndexedDB would commit early.
-   * @template T @param {IDBTransactionMode} mode @param {boolean} strict @param {(stores: Stores) => Promise<T>} work
+   * @template T @param {IDBTransactionMode} mode @param {boolean} strict @param {(rows: Rows) => Promise<T>} work
    */
   async #transact(mode, strict, work) {
     const durability = strict ? "strict" : "relaxed";
@@ -67,7 +63,7 @@ export class Transactions {
   }
 
   /**
-   * @template T @param {IDBTransaction} transaction @param {(stores: Stores) => Promise<T>} work
+   * @template T @param {IDBTransaction} transaction @param {(rows: Rows) => Promise<T>} work
    * @returns {Promise<T>}
    */
   #run(transaction, work) {
@@ -78,17 +74,7 @@ export class Transactions {
       });
       /** @type {unknown} */
       let thrown;
-      /** @type {Stores} */
-      const stores = {
-        result,
-        heads: transaction.objectStore("heads"),
-        head: (key) => result(stores.heads.get(key)),
-        // Most transactions touch no chunk.
-        get chunks() {
-          return transaction.objectStore("chunks");
-        },
-      };
-      const working = work(stores);
+      const working = work(this.#layout.rowsIn(transaction));
       transaction.oncomplete = () => {
         resolve(working);
       };
@@ -149,18 +135,6 @@ export class Transactions {
     aborters.add(end);
     return stop;
   }
-}
-
-/** @template T @param {IDBRequest<T>} request @returns {Promise<T>} */
-function result(request) {
-  return new Promise((resolve, reject) => {
-    request.onsuccess = () => {
-      resolve(request.result);
-    };
-    request.onerror = () => {
-      reject(asError(request.error));
-    };
-  });
 }
 
 /** @param {unknown} thrown */

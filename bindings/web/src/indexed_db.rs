@@ -1,12 +1,12 @@
 //! The backend on IndexedDB: it turns the core's calls into the glue's, and failures into errors.
 
-use alloc::{boxed::Box, format, rc::Rc, string::String, vec::Vec};
+use alloc::{boxed::Box, format, rc::Rc, string::String, vec, vec::Vec};
 use core::time::Duration;
 
-use js_sys::{Array, Date, Promise};
+use js_sys::{Array, Date, Promise, Uint8Array};
 use logkeel_core::backend::{
-    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest, Outcome, Slice,
-    Span, Version, Write,
+    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Label, Labelled, Latest,
+    Outcome, Slice, Span, Summary, Version, Write,
 };
 use logkeel_core::{Capability, Durability, Error, Result, Timestamp, limits};
 use wasm_bindgen::{JsCast, JsValue};
@@ -26,7 +26,8 @@ struct Connection {
     /// Of the database, and of its channel and locks.
     name: String,
     database: glue::Connection,
-    objects: glue::Objects,
+    reader: glue::Reader,
+    index: glue::SessionIndex,
     committer: glue::Committer,
     announcer: Announcer,
 }
@@ -49,11 +50,13 @@ impl IndexedDb {
     pub fn new(name: &str) -> Self {
         let name = format!("logkeel:{name}");
         let database = glue::Connection::new(&name, millis(limits::TIMEOUT));
-        let transactions = glue::Transactions::new(&database);
-        let objects = glue::Objects::new(&transactions);
-        let committer = glue::Committer::new(&name, &transactions);
+        let transactions =
+            glue::SharedTransactions::new(glue::Transactions::new(&database, glue::Layout::new()));
+        let (reader, index) =
+            (glue::Reader::new(&transactions), glue::SessionIndex::new(&transactions));
+        let committer = glue::Committer::new(&name, &transactions, &index);
         let announcer = Announcer::new(&name);
-        Self(Rc::new(Connection { name, database, objects, committer, announcer }))
+        Self(Rc::new(Connection { name, database, reader, index, committer, announcer }))
     }
 
     /// Closes the connection once its transactions end. Further use opens it again.
@@ -77,35 +80,55 @@ impl Backend for IndexedDb {
                 };
                 request.push(&Array::of3(&key.as_str().into(), &start, &number(end).into()));
             }
-            let found: Array = settle(self.0.objects.read(request)).await?;
-            let slice =
-                |stored: glue::Stored| Slice { bytes: stored.bytes(), version: version(&stored) };
+            let found: Array = settle(self.0.reader.read(request)).await?;
             Ok(found
                 .iter()
-                .map(|item| (!item.is_undefined()).then(|| slice(item.unchecked_into())))
+                .map(|item| (!item.is_undefined()).then(|| slice(item.unchecked_ref())))
                 .collect())
         })
     }
 
     fn list<'a>(&'a self, folder: &'a Key) -> BoxFuture<'a, Result<Vec<String>>> {
         Box::pin(async move {
-            let names: Array = settle(self.0.objects.list(folder.as_str())).await?;
+            let names: Array = settle(self.0.reader.list(folder.as_str())).await?;
             Ok(names.iter().filter_map(|name| name.as_string()).collect())
         })
     }
 
     fn latest<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
-        Box::pin(async move {
-            let (namespace, until) = (wanted.folder.namespace(), number(wanted.until));
-            let found: Array =
-                settle(self.0.objects.latest(namespace, until, wanted.count)).await?;
-            let dated = |at| {
-                let key = Key::new(&found.get(at).as_string()?)?;
-                let time = found.get(at + 1).as_f64().map(integer);
-                Some(Dated::new(key.name_in(&wanted.folder)?, time))
-            };
-            Ok((0..found.length()).step_by(2).filter_map(dated).collect())
-        })
+        let namespace = wanted.folder.namespace().unwrap_or_default();
+        Box::pin(entries(self.0.index.latest(namespace, number(wanted.until), wanted.count)))
+    }
+
+    fn latest_labelled<'a>(
+        &'a self,
+        wanted: &'a Labelled,
+    ) -> BoxFuture<'a, Result<Option<Vec<Dated>>>> {
+        let Latest { folder, until, count, .. } = &wanted.latest;
+        let (index, namespace) = (&self.0.index, folder.namespace().unwrap_or_default());
+        let query = match wanted.label {
+            Label::Owner(owner) => index.owned(namespace, number(owner), number(*until), *count),
+            Label::DueBy(time) => index.due(namespace, number(time)),
+        };
+        Box::pin(async { entries(query).await.map(Some) })
+    }
+
+    fn keeps_summary_text(&self) -> bool {
+        true
+    }
+
+    fn add_summaries(&self, summaries: Vec<(Key, Version, Summary)>) -> BoxFuture<'_, Result<()>> {
+        let request = glue::Commit::new();
+        for (key, version, summary) in &summaries {
+            add_summary(&request, key, summary);
+            request.summarise(key.as_str(), number(version.generation), number(version.len));
+        }
+        let committing = self.0.committer.commit(request, false, None);
+        Box::pin(async { settle::<JsValue>(committing).await.map(drop) })
+    }
+
+    fn may_hold_strays(&self) -> bool {
+        false
     }
 
     fn latest_in_namespace<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
@@ -130,8 +153,9 @@ impl Backend for IndexedDb {
                 }
                 Err(failure) => return Err(error(failure)),
             };
-            if let Some(lock) = outcome.lock() {
-                return Ok(Outcome::Conflict(Some(FairnessLock::new(Releasing(Some(lock))))));
+            if !outcome.is_applied() {
+                let lock = outcome.lock().map(|lock| FairnessLock::new(Releasing(Some(lock))));
+                return Ok(Outcome::Conflict(lock));
             }
             self.0.announcer.announce(&keys);
             Ok(Outcome::Applied(outcome.version().as_ref().map(version)))
@@ -200,7 +224,10 @@ pub fn now() -> Timestamp {
 }
 
 fn to_glue(commit: &Commit) -> glue::Commit {
-    let request = glue::Commit::new(commit.namespace());
+    let request = glue::Commit::new();
+    for (key, summary) in &commit.summaries {
+        add_summary(&request, key, summary);
+    }
     for (key, version) in &commit.checks {
         let (generation, len) =
             version.map(|version| (number(version.generation), number(version.len))).unzip();
@@ -219,6 +246,23 @@ fn to_glue(commit: &Commit) -> glue::Commit {
         }
     }
     request
+}
+
+fn add_summary(request: &glue::Commit, key: &Key, Summary { text, owner, due }: &Summary) {
+    request.summary(key.as_str(), text, number(*owner), due.map(number));
+}
+
+/// What a query of the index gives.
+async fn entries(query: Promise) -> Result<Vec<Dated>> {
+    let found: Array = settle(query).await?;
+    let entry = |at| {
+        let mut entry =
+            Dated::new(found.get(at).as_string()?, found.get(at + 1).as_f64().map(integer));
+        entry.summary = found.get(at + 2).as_string();
+        entry.wants_summary = entry.summary.is_none();
+        Some(entry)
+    };
+    Ok((0..found.length()).step_by(3).filter_map(entry).collect())
 }
 
 async fn settle<T: JsCast>(call: Promise) -> Result<T> {
@@ -244,6 +288,18 @@ fn error(failure: JsValue) -> Error {
 
 fn millis(duration: Duration) -> f64 {
     number(duration.as_secs() * 1000 + u64::from(duration.subsec_millis()))
+}
+
+fn slice(stored: &glue::Stored) -> Slice {
+    let parts = stored.parts();
+    let parts = || parts.iter().map(Uint8Array::unchecked_from_js);
+    let (mut bytes, mut at) = (vec![0; parts().map(|part| part.length() as usize).sum()], 0);
+    for part in parts() {
+        let end = at + part.length() as usize;
+        part.copy_to(&mut bytes[at..end]);
+        at = end;
+    }
+    Slice { bytes, version: version(stored) }
 }
 
 fn version(stored: &glue::Stored) -> Version {

@@ -1,12 +1,12 @@
 //! Erasing an actor.
 
-use alloc::{boxed::Box, string::String, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use super::erase_markers;
 use crate::Result;
 use crate::backend::{Capability, Key, Span, Version};
 use crate::id::storage_name;
-use crate::store::schema::{ActorKeys, Erasure, Info, SessionFolder, layout};
+use crate::store::schema::{ActorKeys, Erasure, Info, SessionFolder, layout, summary};
 use crate::store::txn::{Attempt, Interrupt, Store, Txn, is_damage};
 
 /// How many sessions' infos one call to the backend reads.
@@ -158,13 +158,18 @@ impl Eraser<'_> {
         self.memberships = self.read_memberships().await?;
         let before = core::mem::take(&mut self.owned);
         self.result.unreadable.clear();
-        self.read_infos(&store.session_folders().await?).await?;
+        let (ours, strays): (Vec<_>, Vec<_>) =
+            (store.names_with(summary::owned_by(self.actor)).await?)
+                .into_iter()
+                .partition(|name| SessionFolder::is_name(name));
+        let folders: Vec<_> = ours.into_iter().filter_map(SessionFolder::named).collect();
+        self.read_infos(&folders).await?;
         let has_changed = |now: &&Owned| {
             find(&before, &now.folder.name)
                 .is_ok_and(|at| before[at].info_version != now.info_version)
         };
         self.busy = self.owned.iter().filter(has_changed).map(|now| now.folder.clone()).collect();
-        self.result.copies = self.find_copies().await?;
+        self.result.copies = self.find_copies(&strays).await?;
         Ok(())
     }
 
@@ -200,9 +205,14 @@ impl Eraser<'_> {
         })
     }
 
-    async fn find_copies(&self) -> Result<Vec<String>> {
+    /// `strays` are the names in the folder of sessions that no session can have.
+    async fn find_copies(&self, strays: &[String]) -> Result<Vec<String>> {
+        if !self.store.backend.may_hold_strays() {
+            return Ok(Vec::new());
+        }
         let sessions = layout::sessions();
-        let mut copies = self.store.strays_in(&sessions, SessionFolder::is_name).await?;
+        let strays = strays.iter().filter(|name| !layout::is_folder_metadata(name));
+        let mut copies: Vec<_> = strays.map(|name| format!("{sessions}/{name}")).collect();
         copies
             .retain(|path| is_named_after(path, &sessions, |name| find(&self.owned, name).is_ok()));
         for Membership { agent, .. } in &self.memberships {

@@ -2,9 +2,10 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use crate::backend::{Slice, Span};
+use crate::backend::{Dated, Label, Slice, Span};
+use crate::id::storage_name;
 use crate::log::FIRST_READ;
-use crate::store::schema::{SessionFolder, info};
+use crate::store::schema::{SessionFolder, info, summary};
 use crate::store::session::SessionInfo;
 use crate::store::txn::{Interrupt, Store, View, WHOLE_VALUE, is_damage};
 use crate::{Error, Result, Timestamp, json};
@@ -90,6 +91,37 @@ impl Criteria {
         })
     }
 
+    /// A label that every session has which meets the criteria.
+    pub(crate) fn label(&self) -> Option<Label> {
+        self.filters.iter().find_map(|filter| match filter {
+            Filter::Actor(actor) => Some(summary::owned_by(&storage_name(actor))),
+            _ => None,
+        })
+    }
+
+    /// What the index's summary of a session shows of it, if that is all that the criteria need.
+    pub(crate) fn view_of(
+        &self,
+        store: &Store,
+        folder: &SessionFolder,
+        entry: &Dated,
+    ) -> Option<View> {
+        let summary = entry.summary.as_ref().filter(|_| self.document.is_none())?;
+        View::of_summary(store, &folder.keys, summary)
+    }
+
+    /// The session, if it exists and passes the filters.
+    pub(crate) fn item_of(&self, folder: &SessionFolder, view: &View) -> Option<Box<SessionInfo>> {
+        if !view.exists() || !self.filters.iter().all(|filter| filter.passes(view)) {
+            return None;
+        }
+        let id = folder.id(view.info.as_ref().map(|info| &info.id));
+        let is_damaged = id.is_none() || view.has_damaged_info();
+        let mut item = Box::new(SessionInfo::new(id.unwrap_or_else(|| folder.name.clone()), view));
+        item.error = is_damaged.then(|| Error::unreadable(&folder.keys.info));
+        Some(item)
+    }
+
     /// Describes each folder, in order.
     pub(crate) async fn describe(
         &self,
@@ -153,16 +185,8 @@ impl Criteria {
                 Ok(view) => view,
             };
             let has_document = self.document.is_none() || next().is_some();
-            let passes = |filter: &Filter| filter.passes(&view);
             *time = Some(view.last_active());
-            if view.exists() && has_document && self.filters.iter().all(passes) {
-                let id = folder.id(view.info.as_ref().map(|info| &info.id));
-                let is_damaged = id.is_none() || view.has_damaged_info();
-                *item = Some(Box::new(SessionInfo {
-                    error: is_damaged.then(|| Error::unreadable(&folder.keys.info)),
-                    ..SessionInfo::new(id.unwrap_or_else(|| folder.name.clone()), &view)
-                }));
-            }
+            *item = self.item_of(folder, &view).filter(|_| has_document);
         }
         Ok(())
     }

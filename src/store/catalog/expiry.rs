@@ -3,10 +3,10 @@
 use alloc::boxed::Box;
 
 use crate::Result;
-use crate::backend::{Capability, Span};
+use crate::backend::{Capability, Label, Span};
 use crate::log::FIRST_READ;
 use crate::store::namespace;
-use crate::store::schema::{SessionKeys, info, layout};
+use crate::store::schema::{SessionFolder, SessionKeys, info, layout};
 use crate::store::session::draft;
 use crate::store::txn::{Attempt, HistoryEdit, StagingArea, Store, Txn, View, is_damage};
 
@@ -26,7 +26,8 @@ pub(crate) async fn remove_expired(store: Store) -> Result<u64> {
 async fn remove_expired_sessions(store: &Store) -> Result<u64> {
     store.remove_stale_uploads().await?;
     let mut count = 0;
-    for folder in store.session_folders().await? {
+    let due = store.names_with(Label::DueBy(store.now().as_millis())).await?;
+    for folder in due.into_iter().filter_map(SessionFolder::named) {
         let removed =
             store.txn().run(&folder.keys, |keys, txn| Box::pin(remove_if_expired(keys, txn))).await;
         match StagingArea::new(store.clone(), folder.keys).sweep().await.and(removed) {

@@ -4,12 +4,12 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::cmp::Reverse;
 
 use super::describe::{Criteria, Described, Filter, Found};
-use crate::backend::{Capability, Dated, Latest};
+use crate::backend::{Capability, Dated};
 use crate::sort::sorted;
 use crate::store::runtime::runnable;
-use crate::store::schema::{SessionFolder, SessionKeys, layout};
+use crate::store::schema::SessionFolder;
 use crate::store::session::SessionInfo;
-use crate::store::txn::{Store, is_damage};
+use crate::store::txn::{Store, is_damage, wanted_from_index};
 use crate::{Error, Json, Result, Timestamp, ToJson, json};
 
 /// The fewest sessions to read in one call to the backend. Without it, a filter that few sessions pass
@@ -171,19 +171,22 @@ impl Query {
         self.store.require(Capability::Listing)?;
         self.criteria.refusal.clone().map_or(Ok(()), Err)?;
         let (since, until) = self.criteria.activity_bounds();
-        if self.limit == usize::MAX && (since, until) == (0, u64::MAX) {
+        let (label, has_summaries) =
+            (self.criteria.label(), self.store.backend.keeps_summary_text());
+        let wants_all = self.limit == usize::MAX && (since, until) == (0, u64::MAX);
+        if wants_all && label.is_none() && !has_summaries {
             return self.describe(self.store.session_folders().await?).await;
         }
         let after = self.after.as_deref().map(parse_page_token).transpose()?;
-        let mut wanted = Latest {
-            folder: layout::sessions(),
-            objects: SessionKeys::DATED,
-            until: after.map_or(until, |(Reverse(time), _)| time.as_millis().min(until)),
-            count: self.limit.saturating_add(2).saturating_mul(2),
-        };
+        let until = after.map_or(until, |(Reverse(time), _)| time.as_millis().min(until));
+        // A session has two entries, though an index with summaries mostly keeps one. The spare entries then
+        // cover a few sessions that tie for the last place.
+        let sessions = self.limit.saturating_add(2);
+        let spare = if has_summaries { sessions / 8 } else { sessions };
+        let mut wanted = wanted_from_index(until, sessions.saturating_add(spare));
         let (mut found, mut seen) = (Vec::new(), Seen::default());
         loop {
-            let entries = self.store.backend.latest(&wanted).await?;
+            let entries = self.store.latest(&wanted, label).await?;
             let entries = sorted(entries, |a, b| a.time.map(Reverse).cmp(&b.time.map(Reverse)));
             seen = seen.with(&entries);
             let (undated, dated) = entries.split_at(entries.partition_point(|e| e.time.is_none()));
@@ -207,17 +210,36 @@ impl Query {
                 if unread.is_empty() {
                     break;
                 }
-                let (size, mut folders) =
-                    (missing.saturating_add(1).max(SMALLEST_BATCH), Vec::new());
-                while let Some(entry) =
-                    (folders.len() < size).then(|| unread.split_off_first()).flatten()
-                {
-                    folders.extend(seen.take_folder(entry));
-                }
+                let count = missing.saturating_add(1).max(SMALLEST_BATCH);
+                let folders = self.take_next(count, &mut unread, &mut seen, &mut found);
                 found.extend(self.describe(folders).await?);
             }
             wanted.count = wanted.count.saturating_mul(4);
         }
+    }
+
+    /// Takes `count` sessions off `unread`. Those that their summaries describe go to `found`, and it gives the rest.
+    fn take_next(
+        &self,
+        mut count: usize,
+        unread: &mut &[Dated],
+        seen: &mut Seen,
+        found: &mut Vec<Found>,
+    ) -> Vec<SessionFolder> {
+        let mut folders = Vec::new();
+        while count > 0
+            && let Some(entry) = unread.split_off_first()
+        {
+            let Some(folder) = seen.take_folder(entry) else { continue };
+            match self.criteria.view_of(&self.store, &folder, entry) {
+                Some(view) => {
+                    found.extend(self.criteria.item_of(&folder, &view).map(|item| (item, folder)));
+                }
+                None => folders.push(folder),
+            }
+            count -= 1;
+        }
+        folders
     }
 
     /// Describes the sessions whose times the backend doesn't know, and tells it those.

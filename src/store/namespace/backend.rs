@@ -7,8 +7,8 @@ use spin::Mutex;
 
 use super::marker;
 use crate::backend::{
-    Backend, BoxFuture, Capability, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest,
-    Outcome, Slice, Span, Write,
+    Backend, BoxFuture, Capability, Commit, Dated, FairnessLock, Guard, Hints, Key, Labelled,
+    Latest, Outcome, Slice, Span, Summary, Version, Write,
 };
 use crate::store::schema::{NamespaceKeys, NamespaceMarker, layout};
 use crate::store::txn::Store;
@@ -133,6 +133,7 @@ fn change_keys(commit: &mut Commit, change: impl Fn(&Key) -> Key) {
     let apply = |key: &mut Key| *key = change(key);
     commit.checks.iter_mut().for_each(|(key, _)| apply(key));
     commit.namespace_times.iter_mut().for_each(|(key, _)| apply(key));
+    commit.summaries.iter_mut().for_each(|(key, _)| apply(key));
     for write in &mut commit.writes {
         match write {
             Write::Log { key, .. } | Write::Blob { key, .. } | Write::Remove(key) => apply(key),
@@ -159,6 +160,36 @@ impl Backend for Namespace {
             let entries = self.inner().latest_in_namespace(&wanted).await?;
             self.read_marker().await.map(|_| entries)
         })
+    }
+
+    fn latest_labelled<'a>(
+        &'a self,
+        wanted: &'a Labelled,
+    ) -> BoxFuture<'a, Result<Option<Vec<Dated>>>> {
+        Box::pin(async {
+            let mut wanted = wanted.clone();
+            wanted.latest.folder = self.outer_key(&wanted.latest.folder);
+            let entries = self.inner().latest_labelled(&wanted).await?;
+            self.read_marker().await.map(|_| entries)
+        })
+    }
+
+    fn keeps_summary_text(&self) -> bool {
+        self.inner().keeps_summary_text()
+    }
+
+    fn add_summaries(
+        &self,
+        mut summaries: Vec<(Key, Version, Summary)>,
+    ) -> BoxFuture<'_, Result<()>> {
+        for (key, ..) in &mut summaries {
+            *key = self.outer_key(key);
+        }
+        self.inner().add_summaries(summaries)
+    }
+
+    fn may_hold_strays(&self) -> bool {
+        self.inner().may_hold_strays()
     }
 
     fn note_times(&self, times: Vec<(u64, u64)>) {

@@ -5,6 +5,7 @@ use alloc::{format, vec::Vec};
 use core::fmt::Display;
 
 use super::format::LATEST;
+use crate::json::IndexedObject;
 use crate::{Cursor, Error, Json, Result, SessionId, Timestamp, json, limits};
 
 /// A member of the info that holds a `T`: its name, and how to read its JSON text.
@@ -81,30 +82,40 @@ pub(crate) struct Info {
     pub(crate) id: SessionId,
     /// A random number that tells this session from an earlier or later one with the same ID.
     pub(crate) instance: u64,
-    pub(super) text: String,
+    members: IndexedObject,
 }
 
 impl Info {
     pub(crate) fn new(id: &SessionId, instance: u64, created: Timestamp) -> Self {
         let text =
             format!("{{\"id\":\"{id}\",\"instance\":\"{instance:016x}\",\"created\":{created}}}");
-        Self { id: id.clone(), instance, text }
+        Self { id: id.clone(), instance, members: IndexedObject::new(text) }
     }
 
     pub(crate) fn parse(bytes: &[u8]) -> Option<Self> {
         let text = json::compact(simdutf8::basic::from_utf8(bytes).ok()?).ok()?.text.into_owned();
-        let id = SessionId::new(&json::get_string(&text, "id")?).ok()?;
-        let instance = u64::from_str_radix(&json::get_string(&text, "instance")?, 16).ok()?;
-        Some(Self { id, instance, text })
+        Self::of_valid_text(text)
+    }
+
+    /// [`parse`](Self::parse), for text that is known to be valid and compact JSON.
+    pub(crate) fn of_valid_text(text: String) -> Option<Self> {
+        let members = IndexedObject::new(text);
+        let id = SessionId::new(&json::string(members.get("id")?)?).ok()?;
+        let instance = u64::from_str_radix(&json::string(members.get("instance")?)?, 16).ok()?;
+        Some(Self { id, instance, members })
+    }
+
+    pub(super) fn text(&self) -> &str {
+        self.members.text()
     }
 
     pub(crate) fn encode(self) -> Vec<u8> {
-        (self.text + "\n").into()
+        (self.members.into_text() + "\n").into()
     }
 
     /// The info in an archive, which has no instance, as that of the session `id`.
     pub(crate) fn from_portable(id: &SessionId, text: String) -> Self {
-        Self { id: id.clone(), instance: 0, text }
+        Self { id: id.clone(), instance: 0, members: IndexedObject::new(text) }
     }
 
     /// The text for an archive. In another store, the session will be another instance, in that store's format.
@@ -113,7 +124,7 @@ impl Info {
         for name in LOCAL_MEMBERS {
             self.set_text(name, None);
         }
-        self.text
+        self.members.into_text()
     }
 
     /// Whether the two have the same members, in any order, apart from their IDs and what is local to a store.
@@ -125,7 +136,7 @@ impl Info {
     }
 
     pub(crate) fn get<T>(&self, Field(name, parse): Field<T>) -> Option<T> {
-        json::get(&self.text, name).and_then(parse)
+        self.member(name).and_then(parse)
     }
 
     pub(crate) fn base(&self) -> u64 {
@@ -152,20 +163,20 @@ impl Info {
     }
 
     pub(crate) fn set_text(&mut self, name: &str, value: Option<&str>) {
-        self.text = json::with(&self.text, name, value);
+        self.members = IndexedObject::new(json::with(self.text(), name, value));
     }
 
     /// Takes every member of `other`, except the ID and what is local to a store.
     pub(crate) fn adopt(&mut self, other: &Self) {
-        let own = core::mem::replace(&mut self.text, other.text.clone());
+        let own = core::mem::replace(&mut self.members, other.members.clone());
         for name in ["id"].into_iter().chain(LOCAL_MEMBERS) {
-            self.set_text(name, json::get(&own, name));
+            self.set_text(name, own.get(name));
         }
     }
 
     /// The JSON text of a member.
     pub(crate) fn member(&self, name: &str) -> Option<&str> {
-        json::get(&self.text, name)
+        self.members.get(name)
     }
 
     /// The info that a fork of the session `parent` at `cursor` starts with.
@@ -187,7 +198,7 @@ impl Info {
 
     /// The last `seq` that a repair found lost, if the log still ends with the record before those.
     pub(crate) fn gap_after(&self, last: Cursor) -> Option<u64> {
-        let gap = json::get(&self.text, "gap")?;
+        let gap = self.member("gap")?;
         let through = json::integer(json::get(gap, "through")?.as_bytes())?.min(limits::SEQ);
         (json::get_string(gap, "after")?.parse() == Ok(last)).then_some(through)
     }

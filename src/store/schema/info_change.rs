@@ -144,14 +144,14 @@ impl InfoChange {
             } else {
                 stamps = json::with(&stamps, name, Some(&stamp));
             }
-            let stored = stored_form(name, value, &info.text).map_err(|wanted| {
+            let stored = stored_form(name, value, info.text()).map_err(|wanted| {
                 Error::invalid_argument(format!("the info's {} {wanted}", json::quote(name)))
             })?;
             info.set_text(name, (value != "null").then_some(&stored));
         }
         info.set_text(STAMPS, Some(&stamps));
         // An info that grew past the limits could not be read back.
-        json::compact_valid(&info.text).map(drop)
+        json::compact_valid(info.text()).map(drop)
     }
 }
 

@@ -3,13 +3,13 @@
 use alloc::{format, string::String};
 
 use super::branch::BranchName;
-use crate::backend::{Key, NAMESPACES};
+use crate::backend::{Key, Labelled, NAMESPACES};
 use crate::id::storage_name;
 use crate::{SessionId, hash};
 
 const FORMAT_MARKER: &str = "format.json";
-const LOG: &str = "events.jsonl";
-const INFO: &str = "info.json";
+const LOG: &str = Labelled::LOG;
+const INFO: &str = Labelled::INFO;
 const SESSIONS: &str = "sessions";
 const AGENTS: &str = "agents";
 const DRAFT: &str = "draft.jsonl";
@@ -24,7 +24,7 @@ const TOMBSTONES: &str = "tombstones";
 const REMOVED_NAMESPACES: &str = "removed-namespaces";
 const TORN_PREFIX: &str = "torn-";
 const DAMAGED_PREFIX: &str = "damaged-";
-const STAGED_PREFIX: &str = "staged-";
+const STAGED_PREFIX: &str = Labelled::STAGED;
 
 fn key(path: &str) -> Key {
     Key::new(path).expect("the layout's names are valid keys")
@@ -260,9 +260,8 @@ impl SessionKeys {
 
     /// `None` if no session can have a folder of this name.
     pub(crate) fn in_folder(name: &str) -> Option<Self> {
-        let folder = Key::new(&format!("{}/{name}", sessions()))?;
-        let (log, info) = (key(&format!("{folder}/{LOG}")), key(&format!("{folder}/{INFO}")));
-        Some(Self { folder, log, info })
+        let folder = Key::new(&[SESSIONS, "/", name].concat())?;
+        Some(Self { log: folder.child(LOG), info: folder.child(INFO), folder })
     }
 
     pub(crate) fn documents(&self) -> Key {

@@ -13,6 +13,7 @@ pub(crate) mod layout;
 mod namespace;
 mod removal;
 pub(crate) mod secrets;
+pub(crate) mod summary;
 pub(crate) mod sync_state;
 
 pub(crate) use attachment::{AttachmentMeta, check_hash};

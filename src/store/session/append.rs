@@ -1,7 +1,6 @@
 //! Appending.
 
 use alloc::{boxed::Box, vec::Vec};
-use core::time::Duration;
 
 use super::batch::{Batch, Receipt};
 use super::handle::Session;
@@ -15,11 +14,9 @@ use crate::backend::{Capability, Durability, Landing, Write};
 use crate::json::Events;
 use crate::log::{Encoder, End};
 use crate::store::runtime::{Task, runnable};
+use crate::store::schema::summary::CLOCK_SLACK;
 use crate::store::txn::{Attempt, Interrupt, Txn, View};
 use crate::{Cursor, Result, Timestamp};
-
-/// A record whose time is older than this counts as backdated.
-const CLOCK_SLACK: Duration = Duration::from_secs(1);
 
 /// Appends an event or a batch. An empty batch writes nothing, but its `expect` is checked.
 #[derive(Debug)]

@@ -76,7 +76,8 @@ impl Tail {
         let bounds = self.bounds.resolve()?;
         self.session.store().require(crate::Capability::Events)?;
         let is_of_last_records = self.before.is_none() && bounds.turns.is_none();
-        let expected = (bounds.limit as u64).saturating_mul(AMPLE_RECORD_BYTES).min(bounds.bytes);
+        let expected =
+            (bounds.limit as u64).saturating_mul(self.ample_record_bytes()).min(bounds.bytes);
         let first_read = if is_of_last_records {
             expected.clamp(FIRST_READ, LARGEST_FIRST_READ)
         } else {
@@ -116,6 +117,13 @@ impl Tail {
         }
         page.truncated |= self.before.is_none() && page.torn > 0;
         Ok(page)
+    }
+
+    /// A log of tokens has far shorter records than one of messages, and the handle may have seen which this is.
+    fn ample_record_bytes(&self) -> u64 {
+        let known = self.session.known().log_end;
+        let mean = known.and_then(|(version, end)| version.len.checked_div(end.cursor().seq));
+        mean.map_or(AMPLE_RECORD_BYTES, |mean| AMPLE_RECORD_BYTES.min(mean.saturating_mul(3) / 2))
     }
 
     /// Where the tail ends, and the `seq` to count back from.

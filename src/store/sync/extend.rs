@@ -76,8 +76,10 @@ impl Extension<'_> {
             let segment = tree.receive(&verify(reader, run).await?);
             let splice = tree.splice(&[segment]).await?;
             let bytes = tree.read(&splice, 0..splice.len()).await?;
-            active =
-                Sealed::time_at_end(&bytes).max(view.get(info::LAST_ACTIVE)).unwrap_or_default();
+            active = Sealed::last_of(&bytes)
+                .map(|(_, ts)| ts)
+                .max(view.get(info::LAST_ACTIVE))
+                .unwrap_or_default();
             append = Some((bytes, run.tip.seq - run.after.seq));
         }
         let mut changes = SideChanges::default();

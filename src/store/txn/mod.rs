@@ -2,7 +2,8 @@
 
 mod attempt;
 mod history_edit;
-mod index_times;
+mod index;
+mod index_entries;
 mod log_reader;
 mod lost_commit;
 pub(crate) mod migration;
@@ -16,6 +17,7 @@ mod view;
 
 pub(crate) use attempt::{Attempt, Interrupt};
 pub(crate) use history_edit::{HistoryEdit, HistoryKeeper};
+pub(crate) use index::wanted_from_index;
 pub(crate) use log_reader::LogReader;
 pub use open::Open;
 pub(crate) use staging::{STAGE_BYTES, Staging, StagingArea};

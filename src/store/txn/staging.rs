@@ -11,7 +11,7 @@ use super::log_reader::LogReader;
 use super::store::Store;
 use super::transaction::{FairnessSlot, Lease, StagedSlot, Txn};
 use crate::backend::{Capability, Durability, Key, Span, Version, Write};
-use crate::store::schema::SessionKeys;
+use crate::store::schema::{SessionKeys, summary};
 use crate::{Error, Result};
 
 /// How many bytes are buffered in memory before they are staged.
@@ -156,6 +156,7 @@ impl Staging {
 
     async fn try_flush(&self, txn: &mut Txn) -> Attempt<Option<Version>> {
         txn.pending.durability = Durability::Relaxed;
+        txn.pending.summaries.push((self.key.clone(), summary::of_staged()));
         txn.check(&self.key, self.version().await?);
         txn.write_log(&self.key, self.staged_len, self.buffer.clone()).commit_staged().await
     }

@@ -7,7 +7,7 @@ use spin::Mutex;
 
 use super::attempt::{Attempt, Interrupt};
 use super::store::Store;
-use super::{index_times, lost_commit};
+use super::{index_entries, lost_commit};
 use crate::backend::{
     BoxFuture, Commit, FairnessLock, Guard, Key, Landing, Outcome, Version, Write,
 };
@@ -194,7 +194,7 @@ impl Txn {
     pub(crate) async fn commit(&mut self) -> Attempt<Option<Version>> {
         self.store.check_writable()?;
         let mut commit = core::mem::take(&mut self.pending);
-        commit.times = index_times::of(&self.store, &commit).await?;
+        index_entries::add_to(&self.store, &mut commit).await?;
         // `turn` is the public name of a commit's fairness lock.
         commit.turn = self.fairness.lock().take().map(|(lock, _)| lock);
         let is_published = |slot: &&StagedSlot| {

@@ -1,5 +1,6 @@
 //! A session's state at one moment: its info, and where its log ends.
 
+use alloc::vec::Vec;
 use core::time::Duration;
 
 use super::attempt::Attempt;
@@ -8,6 +9,7 @@ use super::store::{Store, WHOLE_VALUE};
 use crate::backend::{Slice, Span, Version};
 use crate::log::{End, Recovery, Seek};
 use crate::store::schema::info::{self, Field};
+use crate::store::schema::summary::LogSummary;
 use crate::store::schema::{Info, SessionKeys};
 use crate::{Cursor, Error, Timestamp};
 
@@ -62,6 +64,21 @@ impl View {
             view.end.lose_through(seq);
         }
         Ok(view)
+    }
+
+    /// What the index's [summary](crate::backend::Dated::summary) shows of a session, unless that lacks its info.
+    /// It has no true versions, so it serves only to describe the session.
+    pub(crate) fn of_summary(store: &Store, keys: &SessionKeys, summary: &str) -> Option<Self> {
+        let (log, info) = summary.split_once('\n')?;
+        let info = Info::of_valid_text(info.into()).filter(|info| info.check_format().is_ok())?;
+        let (mut last, mut end) = (None, End::EMPTY);
+        if !log.is_empty() {
+            let LogSummary { len, cursor, ts } = LogSummary::parse(log)?;
+            last = Some(Slice { bytes: Vec::new(), version: Version { generation: 0, len } });
+            end = End::after(cursor, ts, len);
+        }
+        let log = LogReader::new(store, &keys.log, last);
+        Some(Self { log, end, info_version: Some(Version::default()), info: Some(info) })
     }
 
     /// The view of a session that doesn't exist.

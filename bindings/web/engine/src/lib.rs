@@ -8,6 +8,7 @@
 
 extern crate alloc;
 
+mod ascii;
 mod values;
 
 use alloc::sync::Arc;

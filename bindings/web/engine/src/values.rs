@@ -67,7 +67,7 @@ impl Object<'static> for JsObject {
 pub(crate) fn to_js(reply: Result<Reply>) -> Result<JsValue, JsValue> {
     Ok(match reply.map_err(|error| error.to_wire())? {
         Reply::Nothing => JsValue::UNDEFINED,
-        Reply::Json(text) => text.into(),
+        Reply::Json(text) => crate::ascii::escaped(&text).unwrap_or(text).into(),
         Reply::Bytes(bytes) => Uint8Array::from(&bytes[..]).into(),
         Reply::Handle(handle) => Handle(handle).into(),
         Reply::Later(work) => {

@@ -1,4 +1,4 @@
-//! The times that a commit gives to the backend's index of sessions.
+//! The times and summaries that a commit gives to the backend's index of sessions.
 //!
 //! A session's log and its info each have a time there. One of the two is when the session was last active.
 
@@ -10,14 +10,19 @@ use super::store::{Store, is_damage};
 use crate::Timestamp;
 use crate::backend::{Commit, Key, Slice, Version, Write};
 use crate::log::{Recovery, Sealed, Search, Step};
+use crate::store::schema::summary::{self, LogSummary};
 use crate::store::schema::{Info, SessionKeys, info};
 
-pub(crate) async fn of(store: &Store, commit: &Commit) -> Attempt<Vec<(Key, u64)>> {
-    let mut times = Vec::new();
+pub(crate) async fn add_to(store: &Store, commit: &mut Commit) -> Attempt<()> {
     for write in &commit.writes {
         let key = write.key();
-        let time = match write {
-            Write::Blob { bytes, .. } if SessionKeys::is_info(key) => info_time(commit, key, bytes),
+        let (time, summary) = match write {
+            Write::Blob { bytes, .. } if SessionKeys::is_info(key) => {
+                let info = Info::parse(bytes);
+                let time = info.as_ref().and_then(|info| info_time(commit, key, info));
+                let time = time.unwrap_or_default();
+                (time, info.map(|info| summary::of_info(&info, time)))
+            }
             _ if !SessionKeys::is_log(key) => continue,
             Write::Remove(_) => continue,
             Write::Log { keep, bytes, .. }
@@ -25,20 +30,33 @@ pub(crate) async fn of(store: &Store, commit: &Commit) -> Attempt<Vec<(Key, u64)
             {
                 continue;
             }
-            Write::Log { bytes, .. } | Write::Blob { bytes, .. }
-                if let Some(time) = Sealed::time_at_end(bytes) =>
-            {
-                time
+            _ => {
+                let log = match ending_in(write) {
+                    Some(log) => log,
+                    None => Box::pin(log_after(store, commit, write)).await?,
+                };
+                (log.ts, store.backend.keeps_summary_text().then(|| log.encode()))
             }
-            _ => Box::pin(log_time(store, commit, write)).await?,
         };
-        times.push((key.clone(), time.as_millis()));
+        commit.times.push((key.clone(), time.as_millis()));
+        commit.summaries.extend(summary.map(|summary| (key.clone(), summary)));
     }
-    Ok(times)
+    Ok(())
 }
 
-/// The time of the last record that `write` leaves, or with none, of the session's creation.
-async fn log_time(store: &Store, commit: &Commit, write: &Write) -> Attempt<Timestamp> {
+/// The log that `write` leaves, if its own bytes end in a record.
+fn ending_in(write: &Write) -> Option<LogSummary> {
+    let (keep, bytes) = match write {
+        Write::Log { keep, bytes, .. } => (*keep, bytes),
+        Write::Blob { bytes, .. } => (0, bytes),
+        Write::Rename { .. } | Write::Remove(_) => return None,
+    };
+    let (cursor, ts) = Sealed::last_of(bytes)?;
+    Some(LogSummary { len: keep + bytes.len() as u64, cursor, ts })
+}
+
+/// The log that any `write` leaves. With no record, its time is that of the session's creation.
+async fn log_after(store: &Store, commit: &Commit, write: &Write) -> Attempt<LogSummary> {
     let (from, keep, added): (_, _, &[u8]) = match write {
         Write::Log { key, keep, bytes, .. } => (key, Some(*keep), bytes),
         Write::Blob { key, bytes } => (key, Some(0), bytes),
@@ -50,7 +68,8 @@ async fn log_time(store: &Store, commit: &Commit, write: &Write) -> Attempt<Time
     });
     let mut kept = LogReader::new(store, from, kept);
     let keep = kept.len();
-    let (mut search, mut bytes) = (Recovery::new(keep + added.len() as u64), &[][..]);
+    let len = keep + added.len() as u64;
+    let (mut search, mut bytes) = (Recovery::new(len), &[][..]);
     let end = loop {
         let index = |offset: u64| usize::try_from(offset - keep).unwrap_or(usize::MAX);
         bytes = match search.step(bytes) {
@@ -61,8 +80,9 @@ async fn log_time(store: &Store, commit: &Commit, write: &Write) -> Attempt<Time
             Step::Done(end) => break end,
         };
     };
+    let log = LogSummary { len, cursor: end.cursor(), ts: end.ts() };
     if end.cursor().seq > 0 {
-        return Ok(end.ts());
+        return Ok(log);
     }
     let keys = SessionKeys::holding(write.key());
     let written = commit.writes.iter().find_map(|write| match write {
@@ -76,18 +96,16 @@ async fn log_time(store: &Store, commit: &Commit, write: &Write) -> Attempt<Time
             found => found.ok().flatten().map(|(_, info)| info),
         },
     };
-    Ok(info.and_then(|info| info.get(info::CREATED)).unwrap_or_default())
+    Ok(LogSummary { ts: info.and_then(|info| info.get(info::CREATED)).unwrap_or_default(), ..log })
 }
 
 /// The time of creation counts only while the session has no log. Otherwise every first page of the list
 /// would have to read the sessions that were created lately but hold only old records.
-fn info_time(commit: &Commit, key: &Key, bytes: &[u8]) -> Timestamp {
+fn info_time(commit: &Commit, key: &Key, info: &Info) -> Option<Timestamp> {
     let log = SessionKeys::holding(key).log;
     let has_log = commit.writes.iter().any(|write| *write.key() == log)
         || checked(commit, &log).is_some_and(|version| version.len > 0);
-    let time =
-        |info: Info| info.get(info::LAST_ACTIVE).or(info.get(info::CREATED).filter(|_| !has_log));
-    Info::parse(bytes).and_then(time).unwrap_or_default()
+    info.get(info::LAST_ACTIVE).or(info.get(info::CREATED).filter(|_| !has_log))
 }
 
 fn checked(commit: &Commit, key: &Key) -> Option<Version> {
