@@ -23,6 +23,7 @@ pub(crate) fn assert_opens_whole(location: impl AsRef<Path>, has_draft: bool) {
     // A limit goes through the backend's index.
     let listed = store.list().wait().unwrap().items;
     assert_eq!(store.list().limit(2).wait().unwrap().items, listed[..2]);
+    assert_finds_the_owner(&store);
     assert_goes_on(&store, has_draft);
 
     // The first namespace migrates the store to format 2.
@@ -35,6 +36,15 @@ pub(crate) fn assert_opens_whole(location: impl AsRef<Path>, has_draft: bool) {
     let mut checkups = store.check();
     while let Some(checkup) = checkups.try_next().wait().unwrap() {
         assert!(checkup.is_sound(), "{checkup:?}");
+    }
+}
+
+/// Expiry gives a database its labels, and the next query fills them in.
+fn assert_finds_the_owner(store: &Store) {
+    for _ in 0..3 {
+        let owned = store.list().actor("ann@example.com").wait().unwrap().items;
+        assert_eq!(owned.iter().map(|info| &info.id).collect::<Vec<_>>(), ["chat", "fork"]);
+        assert_eq!(store.remove_expired().wait(), Ok(0));
     }
 }
 

@@ -3,7 +3,8 @@
 #[path = "../../../../tests/formats/whole.rs"]
 mod whole;
 
-use self::whole::{assert_opens_whole, v1};
+use self::whole::assert_opens_whole;
+pub(crate) use self::whole::v1;
 use crate::server::{Kind, Server, on_each};
 
 #[test]

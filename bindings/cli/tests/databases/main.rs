@@ -6,6 +6,7 @@ mod conformance;
 mod faults;
 mod formats;
 mod hosting;
+mod labels;
 mod processes;
 #[expect(dead_code, reason = "the tests on files use the rest")]
 #[path = "../cli/rig.rs"]

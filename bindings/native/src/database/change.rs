@@ -6,6 +6,7 @@ use logkeel_core::Durability;
 use logkeel_core::backend::{Commit, Key, Version, Write};
 
 use super::fault::Fault;
+use super::labels::Labelling;
 use crate::system;
 
 /// The longest payload that PostgreSQL accepts in a notification.
@@ -96,6 +97,13 @@ impl Change {
                 Write::Remove(_) => Action::Remove,
             },
         })
+    }
+
+    /// The labels of the infos that it writes. Their generations are as stored, with no epoch.
+    pub(super) fn labellings(&self) -> Vec<Labelling> {
+        let labelling =
+            |(key, summary): &_| Labelling::of(key, self.generation.cast_unsigned(), summary);
+        self.commit.summaries.iter().filter_map(labelling).collect()
     }
 
     /// The keys that the commit writes, one on each line. It is empty if they don't fit in a notification.

@@ -6,6 +6,7 @@ use logkeel_core::backend::{Key, Slice, Span};
 
 use super::change::{Change, Lease, Verdict};
 use super::fault::Answer;
+use super::labels::{Labelling, Match, Sought};
 use super::listeners::Listeners;
 
 /// The version of the tables or keys. What is in the objects has a version of its own, in `format.json`.
@@ -60,6 +61,18 @@ pub(super) trait Connection: Send + 'static {
 
     /// Replaces the one index by time with an index for each namespace, unless that was done.
     fn index_namespaces(&mut self) -> impl Future<Output = Answer<()>> + Send;
+
+    /// The objects of the sessions that have a label or may have, or `None` if there is no index of labels.
+    fn labelled(
+        &mut self,
+        sought: &Sought,
+    ) -> impl Future<Output = Answer<Option<Vec<Match>>>> + Send;
+
+    /// Builds the index of labels, unless that was done. The labels of existing sessions start as unknown.
+    fn index_labels(&mut self) -> impl Future<Output = Answer<()>> + Send;
+
+    /// Labels those of these infos that have not been replaced. It waits for no lock.
+    fn label(&mut self, labellings: &[Labelling]) -> impl Future<Output = Answer<()>> + Send;
 
     /// Does all of this in one transaction. If another writer holds the change's fairness lock, fails as
     /// busy. If a check fails, acquires that lock. Otherwise applies the change, announces it and releases

@@ -8,6 +8,9 @@ mod change;
 mod engine;
 mod fault;
 mod groups;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+mod label_sql;
+mod labels;
 mod lease;
 mod listeners;
 mod options;
@@ -28,8 +31,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use logkeel_core::backend::{
-    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest, Outcome, Slice,
-    Span,
+    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Labelled, Latest, Outcome,
+    Slice, Span, Summary, Version,
 };
 use logkeel_core::{Error, Result, Timestamp};
 
@@ -38,6 +41,7 @@ use self::change::{Change, Verdict, in_epoch, signed};
 use self::engine::{Connection, Engine, Newest};
 use self::fault::Fault;
 use self::groups::Groups;
+use self::labels::Labels;
 use self::lease::HeldFairnessLock;
 use self::options::Options;
 use self::pool::{Pool, Purpose};
@@ -50,12 +54,18 @@ struct Database<E: Engine> {
     pool: Pool<E>,
     audience: Audience,
     groups: Groups,
+    labels: Labels,
 }
 
 impl<E: Engine> Database<E> {
     fn shared(engine: E, name: String, options: &Options) -> Arc<dyn Backend> {
         let pool = Pool::new(engine, name, options);
-        Arc::new(Self { pool, audience: Audience::default(), groups: Groups::default() })
+        Arc::new(Self {
+            pool,
+            audience: Audience::default(),
+            groups: Groups::default(),
+            labels: Labels::default(),
+        })
     }
 
     async fn commit_alone(
@@ -158,6 +168,21 @@ impl<E: Engine> Backend for Database<E> {
 
     fn latest_in_namespace<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
         self.latest(wanted)
+    }
+
+    fn latest_labelled<'a>(
+        &'a self,
+        wanted: &'a Labelled,
+    ) -> BoxFuture<'a, Result<Option<Vec<Dated>>>> {
+        Box::pin(self.labels.find(&self.pool, wanted))
+    }
+
+    fn add_summaries(&self, summaries: Vec<(Key, Version, Summary)>) -> BoxFuture<'_, Result<()>> {
+        Box::pin(labels::add(&self.pool, summaries))
+    }
+
+    fn may_hold_strays(&self) -> bool {
+        false
     }
 
     fn prepare_for_namespaces(&self) -> BoxFuture<'_, Result<()>> {

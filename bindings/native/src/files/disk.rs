@@ -48,7 +48,11 @@ impl Disk {
 
     /// Runs `work` in `folder`. It is opened a name at a time, since `cap_std` alone would follow
     /// a symlink that stays beneath the root.
-    fn inside<T>(&self, folder: &Path, work: impl FnOnce(&Dir) -> io::Result<T>) -> io::Result<T> {
+    pub(super) fn inside<T>(
+        &self,
+        folder: &Path,
+        work: impl FnOnce(&Dir) -> io::Result<T>,
+    ) -> io::Result<T> {
         let (root, mut opened) = (self.root_dir()?, None);
         for component in folder.components() {
             let (dir, name) = match component {

@@ -12,6 +12,7 @@ mod fingerprint;
 pub(crate) mod fs;
 mod generations;
 mod intent;
+mod labels;
 mod leases;
 mod locks;
 mod pending;
@@ -30,8 +31,8 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use logkeel_core::backend::{
-    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Latest, Outcome, Slice,
-    Span, Write,
+    Backend, BoxFuture, Commit, Dated, FairnessLock, Guard, Hints, Key, Labelled, Latest, Outcome,
+    Slice, Span, Write,
 };
 use logkeel_core::{Error, Result, Timestamp};
 
@@ -198,6 +199,20 @@ impl Backend for Files {
 
     fn latest_in_namespace<'a>(&'a self, wanted: &'a Latest) -> BoxFuture<'a, Result<Vec<Dated>>> {
         self.latest(wanted)
+    }
+
+    fn latest_labelled<'a>(
+        &'a self,
+        wanted: &'a Labelled,
+    ) -> BoxFuture<'a, Result<Option<Vec<Dated>>>> {
+        Box::pin(async {
+            // The files don't show a pending intent's change yet.
+            if Intent::exists(&*self.volume.fs)? {
+                Ok(None)
+            } else {
+                labels::find(&self.volume.fs, wanted)
+            }
+        })
     }
 
     fn note_times(&self, times: Vec<(u64, u64)>) {

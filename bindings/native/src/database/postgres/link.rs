@@ -6,13 +6,15 @@ use std::sync::Arc;
 use futures_util::future::join;
 use logkeel_core::backend::{Key, Slice, Span};
 use tokio_postgres::Row;
-use tokio_postgres::types::Type;
+use tokio_postgres::types::{FromSqlOwned, Type};
 
 use super::config::Settings;
 use super::wire::{Params, Wire};
 use crate::database::change::{Change, Lease, Verdict, fairness_lock_is_taken, signed, version};
-use crate::database::engine::{Between, Connection, Newest};
+use crate::database::engine::{Between, Connection, Newest, SCHEMA_VERSION};
 use crate::database::fault::{Answer, Fault};
+use crate::database::label_sql;
+use crate::database::labels::{Labelling, Match, Sought};
 use crate::database::server::{bounds, not_durable};
 use crate::stripes;
 
@@ -27,11 +29,17 @@ pub(super) struct Link {
     wire: Wire,
     /// Whether the server is known to make a strict commit durable.
     syncs: bool,
+    /// Whether the tables are known to have labels. Until then, what this connection writes has unknown ones.
+    has_labels: bool,
 }
 
 impl Link {
     pub(super) async fn open(settings: Arc<Settings>) -> Answer<Self> {
-        Ok(Self { syncs: settings.is_said_to_sync, wire: Wire::open(settings).await? })
+        Ok(Self {
+            syncs: settings.is_said_to_sync,
+            has_labels: false,
+            wire: Wire::open(settings).await?,
+        })
     }
 
     /// Finds the schema's version, within a transaction, and with `creates` makes a schema if there is none.
@@ -52,18 +60,58 @@ impl Link {
                 return Ok(None);
             }
             self.wire.execute(include_str!("schema.sql")).await?;
+            self.wire.execute(&label_sql::schema(NAMESPACE)).await?;
         }
         let rows =
             self.wire.query("SELECT coalesce(max(version), 0) FROM logkeel_schema", &[]).await?;
         Ok(rows.first().map(|row| row.try_get(0)).transpose()?)
     }
 
+    async fn has_index(&self, name: &str) -> Answer<bool> {
+        let sql = format!(
+            "SELECT FROM pg_index JOIN pg_class ON oid = indexrelid
+             WHERE indrelid = 'logkeel_objects'::regclass AND relname = '{name}'"
+        );
+        Ok(!self.wire.query(&sql, &[]).await?.is_empty())
+    }
+
+    async fn look_for_labels(&mut self) -> Answer<bool> {
+        self.has_labels =
+            self.has_labels || self.wire.pipelined(self.has_index(label_sql::INDEX)).await?;
+        Ok(self.has_labels)
+    }
+
+    /// Adds the columns and indexes of labels, within a transaction.
+    async fn add_label_schema(&self) -> Answer<()> {
+        self.wire.execute(LOCK_SCHEMA).await?;
+        if self.has_index(label_sql::INDEX).await? {
+            return Ok(());
+        }
+        self.wire.execute(&label_sql::schema(NAMESPACE)).await
+    }
+
+    /// Labels infos, within a transaction.
+    async fn set_labels(&self, labellings: &[Labelling], epoch: u64) -> Answer<()> {
+        if labellings.is_empty() || !self.has_labels {
+            return Ok(());
+        }
+        let (keys, generations, owners, dues): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = labellings
+            .iter()
+            .map(|info| (info.key.as_str(), info.stored_generation(epoch), info.owner, info.due))
+            .collect();
+        let params: Params<'_> = &[
+            (&keys, Type::TEXT_ARRAY),
+            (&generations, Type::INT8_ARRAY),
+            (&owners, Type::INT8_ARRAY),
+            (&dues, Type::INT8_ARRAY),
+        ];
+        self.wire.query(include_str!("label.sql"), params).await.map(drop)
+    }
+
     /// Swaps the index by time, within a transaction.
     async fn swap_time_index(&self) -> Answer<()> {
         self.wire.execute(LOCK_SCHEMA).await?;
-        let done = "SELECT FROM pg_index JOIN pg_class ON oid = indexrelid
-            WHERE indrelid = 'logkeel_objects'::regclass AND relname = 'logkeel_times_by_folder'";
-        if self.wire.query(done, &[]).await?.is_empty() {
+        if !self.has_index("logkeel_times_by_folder").await? {
             // Dropping comes first, since it takes the stronger lock.
             let swap = format!(
                 "DROP INDEX IF EXISTS logkeel_times;
@@ -85,14 +133,20 @@ impl Link {
         result.and_then(|value| ended.map(|()| value))
     }
 
-    /// Runs the statement that applies `changes`, and announces them.
+    /// Runs the statement that applies `changes`, labels their infos, and announces them.
     async fn apply(&self, sql: &str, params: Params<'_>, changes: &[Change]) -> Answer<Vec<Row>> {
         // PostgreSQL commits transactions that notify one at a time, including their sync. So the hints are
         // sent right after the commit, in a separate transaction. If that fails, the commit still counts.
         let announcements: Vec<_> = changes.iter().map(Change::announcement).collect();
         let notify = "SELECT pg_notify('logkeel_changes', keys) FROM unnest($1) AS keys";
         let announcements: Params<'_> = &[(&announcements, Type::TEXT_ARRAY)];
-        join(self.wire.transact(sql, params), self.wire.query(notify, announcements)).await.0
+        let labellings: Vec<_> = changes.iter().flat_map(Change::labellings).collect();
+        let applying = self.wire.pipelined(async {
+            let (rows, labelled) =
+                join(self.wire.query(sql, params), self.set_labels(&labellings, 0)).await;
+            rows.and_then(|rows| labelled.map(|()| rows))
+        });
+        join(applying, self.wire.query(notify, announcements)).await.0
     }
 
     /// The `synchronous_commit` of a change. It fails if the server can't make a strict one durable.
@@ -122,10 +176,14 @@ impl Connection for Link {
     }
 
     async fn schema(&mut self, creates: bool) -> Answer<Option<i64>> {
-        match self.in_transaction(self.find_schema(false)).await? {
-            None if creates => self.in_transaction(self.find_schema(true)).await,
-            found => Ok(found),
+        let version = match self.in_transaction(self.find_schema(false)).await? {
+            None if creates => self.in_transaction(self.find_schema(true)).await?,
+            found => found,
+        };
+        if version == Some(SCHEMA_VERSION) {
+            self.look_for_labels().await?;
         }
+        Ok(version)
     }
 
     async fn read(&mut self, reads: &[(Key, Span)]) -> Answer<Vec<Option<Slice>>> {
@@ -164,11 +222,32 @@ impl Connection for Link {
             (&wanted.count, Type::INT8),
         ];
         let rows = self.wire.transact(&sql, params).await?;
-        rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
+        rows.iter().map(key_and_time).collect()
     }
 
     async fn index_namespaces(&mut self) -> Answer<()> {
         self.in_transaction(self.swap_time_index()).await
+    }
+
+    async fn labelled(&mut self, sought: &Sought) -> Answer<Option<Vec<Match>>> {
+        if !self.look_for_labels().await? {
+            return Ok(None);
+        }
+        let (sql, value) = label_sql::query(NAMESPACE, sought.label, sought.most_owned);
+        let rows = self
+            .wire
+            .transact(&sql, &[(&sought.namespace, Type::TEXT), (&value, Type::INT8)])
+            .await?;
+        rows.iter().map(key_and_time).collect::<Answer<_>>().map(Some)
+    }
+
+    async fn index_labels(&mut self) -> Answer<()> {
+        self.in_transaction(self.add_label_schema()).await
+    }
+
+    async fn label(&mut self, labellings: &[Labelling]) -> Answer<()> {
+        self.look_for_labels().await?;
+        self.wire.pipelined(self.set_labels(labellings, self.epoch())).await
     }
 
     async fn append_together(&mut self, appends: &[Change]) -> Answer<Vec<bool>> {
@@ -272,4 +351,8 @@ impl Connection for Link {
         let sql = "SELECT FROM logkeel_leases WHERE id = $1 AND expires > now()";
         Ok(!self.wire.transact(sql, &[(&id, Type::INT8)]).await?.is_empty())
     }
+}
+
+fn key_and_time<T: FromSqlOwned>(row: &Row) -> Answer<(String, T)> {
+    Ok((row.try_get(0)?, row.try_get(1)?))
 }

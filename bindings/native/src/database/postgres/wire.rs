@@ -67,9 +67,13 @@ impl Wire {
 
     /// Runs one statement in a transaction of its own, in one round trip.
     pub(super) async fn transact(&self, sql: &str, params: Params<'_>) -> Answer<Vec<Row>> {
-        let (begun, rows, ended) =
-            join3(self.begin(), self.query(sql, params), self.execute("COMMIT")).await;
-        begun.and(rows).and_then(|rows| ended.map(|()| rows))
+        self.pipelined(self.query(sql, params)).await
+    }
+
+    /// The same for any statements that `work` sends when it is first polled.
+    pub(super) async fn pipelined<T>(&self, work: impl Future<Output = Answer<T>>) -> Answer<T> {
+        let (begun, value, ended) = join3(self.begin(), work, self.execute("COMMIT")).await;
+        begun.and(value).and_then(|value| ended.map(|()| value))
     }
 
     pub(super) async fn begin(&self) -> Answer<()> {

@@ -1,7 +1,7 @@
 -- Redis can't undo a script. It refuses one that is out of memory or read-only at its first write
 -- alone, so whatever can fail comes no later than that.
 
-local keys, schema, times, fairness = KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local keys, times, owners, dues, fairness = unpack(KEYS, 2, 6)
 local channel = take()
 local announcement = take()
 local fresh = take()
@@ -23,7 +23,7 @@ end
 local steps = {}
 while at < #ARGV do
   local step = {}
-  for _, field in ipairs({ 'key', 'time', 'action', 'from', 'keep', 'bytes' }) do step[field] = take() end
+  for _, field in ipairs({ 'key', 'time', 'owner', 'due', 'action', 'from', 'keep', 'bytes' }) do step[field] = take() end
   step.keep, step.old, step.inside = tonumber(step.keep), find(step.key), {}
   if step.old then need(step.old, step.keep, step.old.len) end
   if step.action == 'remove' then
@@ -41,8 +41,8 @@ while at < #ARGV do
 end
 if #undeclared > 0 then return { undeclared, { '', {} } } end
 
--- A full server refuses this, and must still take a removal.
-if adds then redis.call('SET', schema, 1, 'NX') end
+-- This changes nothing, but a full server refuses it. It must still take a removal.
+if adds then redis.call('SET', fairness, holder, 'PX', term, 'XX') end
 
 local function cut(object, keep)
   local key, start = chunk(object, keep)
@@ -68,8 +68,7 @@ end
 
 local function forget(key)
   redis.call('HDEL', objects, key)
-  redis.call('ZREM', keys, key)
-  redis.call('ZREM', times, key)
+  for _, index in ipairs({ keys, times, owners, dues }) do redis.call('ZREM', index, key) end
 end
 
 local function remove(key)
@@ -99,6 +98,8 @@ for index, step in ipairs(steps) do
     local stored = string.format('%s %s %d', object.id, object.generation, object.len)
     if redis.call('HSET', objects, key, stored) == 1 then redis.call('ZADD', keys, 0, key) end
     if step.time ~= '' then redis.call('ZADD', times, step.time, key) end
+    if step.owner ~= '' then redis.call('ZADD', owners, step.owner, key) end
+    if step.due ~= '' then redis.call('ZADD', dues, step.due, key) end
   end
   written[index] = object and { object.id, object.generation, object.len } or false
 end

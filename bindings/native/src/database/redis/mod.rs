@@ -1,6 +1,7 @@
 //! Redis: each commit and each read is one script.
 
 mod chunks;
+mod labels;
 mod settings;
 mod transport;
 
@@ -23,6 +24,7 @@ use super::Database;
 use super::change::{Action, Change, Lease, Verdict, fairness_lock_is_taken, version};
 use super::engine::{Between, Connection, Engine, Newest, SCHEMA_VERSION, folder_name};
 use super::fault::{Answer, Cause, Fault};
+use super::labels::{Labelling, Match, Sought};
 use super::listeners::Listeners;
 use super::options::valid;
 use super::server::{Address, bounds};
@@ -87,13 +89,10 @@ impl Names {
         format!("{}:{name}", self.prefix)
     }
 
-    /// The index by time of a namespace's folder, or with "" of the root.
-    fn times(&self, namespace: &str) -> String {
-        if namespace.is_empty() {
-            self.key("times")
-        } else {
-            self.key(&format!("times:{namespace}"))
-        }
+    /// The indexes by time, by owner and by due time of a namespace's folder, or with "" of the root.
+    fn indexes(&self, namespace: &str) -> [String; 3] {
+        let separator = if namespace.is_empty() { "" } else { ":" };
+        ["times", "owners", "dues"].map(|index| self.key(&[index, separator, namespace].concat()))
     }
 
     fn lease(&self, id: i64) -> String {
@@ -162,7 +161,7 @@ impl Connection for Link {
         self.settings.epoch
     }
 
-    /// There is nothing to create. The first commit states the version.
+    /// There is nothing to create, and keys that state no version have the first.
     async fn schema(&mut self, _: bool) -> Answer<Option<i64>> {
         let stated: Option<String> =
             cmd("GET").arg(self.names.key("schema")).query_async(&mut self.server).await?;
@@ -196,8 +195,9 @@ impl Connection for Link {
     }
 
     async fn latest(&mut self, wanted: &Newest) -> Answer<Vec<(String, i64)>> {
-        let mut command = cmd("ZREVRANGEBYSCORE");
-        command.arg(self.names.times(&wanted.namespace));
+        let ([times, ..], mut command) =
+            (self.names.indexes(&wanted.namespace), cmd("ZREVRANGEBYSCORE"));
+        command.arg(times);
         command.arg((wanted.until, "-inf", "WITHSCORES", "LIMIT", 0, wanted.count));
         Ok(command.query_async(&mut self.server).await?)
     }
@@ -207,14 +207,26 @@ impl Connection for Link {
         Ok(())
     }
 
+    async fn labelled(&mut self, sought: &Sought) -> Answer<Option<Vec<Match>>> {
+        self.find_labelled(sought).await
+    }
+
+    async fn index_labels(&mut self) -> Answer<()> {
+        self.rebuild_labels().await
+    }
+
+    async fn label(&mut self, labellings: &[Labelling]) -> Answer<()> {
+        self.set_labels(labellings).await
+    }
+
     async fn commit(&mut self, change: &Change) -> Answer<Verdict> {
         self.settings.check(&mut self.server, &self.names.prefix, change.is_strict()).await?;
         let (names, fairness) = (self.names.clone(), change.fairness);
         let adds = change.steps().any(|step| !matches!(step.action, Action::Remove));
         let mut script = COMMIT.arg(&names.chunks.prefix);
         script
-            .key(&["objects", "keys", "schema"].map(|name| names.key(name)))
-            .key(names.times(folder_name(change.commit().namespace())))
+            .key(&["objects", "keys"].map(|name| names.key(name)))
+            .key(&names.indexes(folder_name(change.commit().namespace())))
             .key(names.lease(fairness.id));
         script.arg((&names.channel, change.announcement(), change.generation, adds));
         script.arg((fairness.holder, fairness.millis(), change.checks(0).count()));
@@ -222,9 +234,10 @@ impl Connection for Link {
             let expected = expected.map(|(generation, len)| format!("{generation} {len}"));
             script.arg((key, expected.unwrap_or_default()));
         }
+        let labellings = change.labellings();
         for step in change.steps() {
-            let time = step.time.map(|time| time.to_string()).unwrap_or_default();
-            script.arg((step.key.as_str(), time)).arg(step.action.columns());
+            script.arg((step.key.as_str(), labels::text_or_empty(step.time)));
+            script.arg(labels::of_written(step.key, &labellings)).arg(step.action.columns());
         }
         let (verdict, written): (String, Vec<Option<Written>>) =
             self.run(script, names.chunks.of_change(change)).await?;

@@ -20,6 +20,7 @@ use super::Database;
 use super::change::{Change, Lease, Verdict, fairness_lock_is_taken};
 use super::engine::{Between, Connection, Engine, Newest};
 use super::fault::{Answer, Cause, Fault};
+use super::labels::{Labelling, Match, Sought};
 use super::listeners::Listeners;
 use super::options::{Options, valid};
 
@@ -99,7 +100,7 @@ impl Handle {
             // The pool does the waiting instead of SQLite, whose own pauses grow so long that a busy writer
             // always wins.
             database.busy_timeout(Duration::ZERO)?;
-            database.set_prepared_statement_cache_capacity(32);
+            database.set_prepared_statement_cache_capacity(48);
             // Without this, a sync on macOS doesn't reach the disk.
             database.execute_batch("PRAGMA fullfsync = ON")?;
             self.opened = Some(database);
@@ -217,6 +218,18 @@ impl Connection for Handle {
 
     async fn index_namespaces(&mut self) -> Answer<()> {
         self.write(true, |tables| Ok(tables.swap_time_index()?))
+    }
+
+    async fn labelled(&mut self, sought: &Sought) -> Answer<Option<Vec<Match>>> {
+        self.look(|tables| tables.labelled(sought))
+    }
+
+    async fn index_labels(&mut self) -> Answer<()> {
+        self.write(false, |tables| Ok(tables.index_labels()?))
+    }
+
+    async fn label(&mut self, labellings: &[Labelling]) -> Answer<()> {
+        self.write(false, |tables| Ok(tables.label(labellings)?))
     }
 
     async fn commit(&mut self, change: &Change) -> Answer<Verdict> {

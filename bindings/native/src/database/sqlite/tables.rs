@@ -5,6 +5,8 @@ use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Result, R
 
 use crate::database::change::{Action, Change, Lease, Step, signed, version};
 use crate::database::engine::{Between, Newest, inside};
+use crate::database::label_sql;
+use crate::database::labels::{Labelling, Match, Sought};
 use crate::system;
 
 /// The most bytes in one row, so that reading a range never loads much more than that range.
@@ -58,9 +60,13 @@ impl<'a> Tables<'a> {
         self.statement(sql)?.query_map(params, read)?.collect()
     }
 
+    fn exists(self, table_or_index: &str) -> Result<bool> {
+        self.statement("SELECT 1 FROM sqlite_schema WHERE name = ?1")?
+            .exists([self.named(table_or_index)])
+    }
+
     pub(super) fn schema_version(self) -> Result<Option<i64>> {
-        let table = "SELECT 1 FROM sqlite_schema WHERE name = 'logkeel_schema'";
-        if self.first(table, (), |_| Ok(()))?.is_none() {
+        if !self.exists("logkeel_schema")? {
             return Ok(None);
         }
         self.first("SELECT coalesce(max(version), 0) FROM logkeel_schema", (), |row| row.get(0))
@@ -70,6 +76,7 @@ impl<'a> Tables<'a> {
     pub(super) fn create_schema(self) -> Result<Option<i64>> {
         if self.schema_version()?.is_none() {
             self.database.execute_batch(&self.named(include_str!("schema.sql")))?;
+            self.index_labels()?;
         }
         self.schema_version()
     }
@@ -120,6 +127,34 @@ impl<'a> Tables<'a> {
         )))
     }
 
+    pub(super) fn labelled(self, sought: &Sought) -> Result<Option<Vec<Match>>> {
+        let (sql, value) = label_sql::query(NAMESPACE, sought.label, sought.most_owned);
+        let matches = || self.all(&sql, (&sought.namespace, value), |row| row.try_into());
+        self.exists(label_sql::INDEX)?.then(matches).transpose()
+    }
+
+    pub(super) fn index_labels(self) -> Result<()> {
+        if self.exists(label_sql::INDEX)? {
+            return Ok(());
+        }
+        self.database.execute_batch(&self.named(&label_sql::schema(NAMESPACE)))
+    }
+
+    pub(super) fn label(self, labellings: &[Labelling]) -> Result<()> {
+        if labellings.is_empty() || !self.exists(label_sql::INDEX)? {
+            return Ok(());
+        }
+        let sql =
+            "UPDATE logkeel_objects SET owner = ?3, due = ?4 WHERE key = ?1 AND generation = ?2";
+        for info in labellings {
+            self.execute(
+                sql,
+                (info.key.as_str(), info.stored_generation(0), info.owner, info.due),
+            )?;
+        }
+        Ok(())
+    }
+
     /// Writes and announces a change, and gives the version of its last object.
     pub(super) fn apply(self, change: &Change) -> Result<Option<Version>> {
         let (mut last, mut removes) = (None, false);
@@ -127,6 +162,7 @@ impl<'a> Tables<'a> {
             removes |= matches!(step.action, Action::Remove);
             last = self.take_step(&step, change.generation)?;
         }
+        self.label(&change.labellings())?;
         // A removal clears the earlier announcements and names no key, so that no name of a removed object
         // stays.
         let (keys, kept) =
