@@ -1,16 +1,22 @@
 //! Finding text in JSON, ignoring case.
 
-use alloc::{borrow::Cow, string::String};
+use alloc::{borrow::Cow, string::String, vec::Vec};
+
+use memchr::memmem::Finder;
 
 use super::{string, string_end};
 use crate::{Error, Result};
 
 /// How many characters a snippet has on each side of its match.
 const CONTEXT_CHARS: usize = 40;
+/// The only characters outside ASCII that fold into it: a dotted capital I, and the Kelvin sign.
+const FOLDING_TO_ASCII: [&str; 2] = ["\u{130}", "\u{212a}"];
 
 /// Text to look for.
 pub(crate) struct Phrase {
     folded: String,
+    /// JSON with a match holds one of these, once its ASCII is in lower case. If there are none, any JSON may match.
+    signs: Vec<Finder<'static>>,
     /// The text being searched, with its case folded. It is a field so that its allocation is reused.
     scratch: String,
 }
@@ -20,12 +26,27 @@ impl Phrase {
         if text.is_empty() {
             return Err(Error::invalid_argument("the text to search for is empty"));
         }
-        Ok(Self { folded: text.chars().map(fold).collect(), scratch: String::new() })
+        let folded: String = text.chars().map(fold).collect();
+        Ok(Self { signs: signs_of(&folded), folded, scratch: String::new() })
+    }
+
+    /// Rules out most JSON in a few passes, which is several times quicker than looking at each of its strings.
+    fn may_be_in(&mut self, json: &str) -> bool {
+        if self.signs.is_empty() {
+            return true;
+        }
+        self.scratch.clear();
+        self.scratch.push_str(json);
+        self.scratch.make_ascii_lowercase();
+        self.signs.iter().any(|sign| sign.find(self.scratch.as_bytes()).is_some())
     }
 
     /// A snippet of the first string value in compact `json` that contains the phrase. Member names are not
     /// searched.
     pub(crate) fn find_in_values(&mut self, json: &str) -> Option<String> {
+        if !self.may_be_in(json) {
+            return None;
+        }
         let (bytes, mut at) = (json.as_bytes(), 0);
         loop {
             let start = at + memchr::memchr(b'"', &bytes[at..])?;
@@ -66,6 +87,17 @@ impl Phrase {
     }
 }
 
+/// The longest run of `folded` that JSON can hold only as it is or with `\u`, and whatever else could stand for a
+/// character of that run.
+fn signs_of(folded: &str) -> Vec<Finder<'static>> {
+    let is_plain = |c| matches!(c, ' '..='~') && !matches!(c, '"' | '\\' | '/');
+    let run = folded.split(|c| !is_plain(c)).max_by_key(|run| run.len()).unwrap_or_default();
+    let look_alikes =
+        FOLDING_TO_ASCII.iter().filter(|text| text.chars().any(|c| run.contains(fold(c))));
+    let signs = [&run, &"\\u"].into_iter().chain(look_alikes).filter(|_| !run.is_empty());
+    signs.map(|sign| Finder::new(sign).into_owned()).collect()
+}
+
 /// Folds case, always to a single character, so that a match has the same position in the text and the folded
 /// text.
 fn fold(c: char) -> char {
@@ -91,6 +123,17 @@ mod tests {
         for absent in ["name", "123", "true", "u00c9", "\\n", "\",{"] {
             assert_eq!(find(absent, json), None, "{absent}");
         }
+    }
+
+    #[test]
+    fn no_way_to_write_a_match_is_ruled_out() {
+        for json in
+            [r#""A/KI""#, r#""a\/ki""#, r#""a/\u004Bi""#, "\"a/\u{212a}i\"", "\"a/k\u{130}\""]
+        {
+            assert!(find("a/ki", json).is_some(), "{json}");
+        }
+        let folding = ('\u{80}'..=char::MAX).filter(|&c| fold(c).is_ascii());
+        assert_eq!(folding.collect::<String>(), FOLDING_TO_ASCII.concat());
     }
 
     #[test]

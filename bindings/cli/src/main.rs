@@ -12,6 +12,7 @@ mod location;
 mod output;
 mod printer;
 mod progress;
+mod read_ahead;
 
 use std::process::ExitCode;
 

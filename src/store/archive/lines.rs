@@ -105,28 +105,36 @@ impl Writer {
             Entry::Close => single("sha256", &self.hasher.hex()),
             Entry::End => single("end", &self.hasher.hex()),
         };
-        self.line(&line);
+        self.line(&[&line]);
     }
 
     /// Writes the next piece of an object as text, so that it can be read and searched, if it is text.
     pub(crate) fn write_text(&mut self, piece: &[u8]) {
-        let mut bytes = [&core::mem::take(&mut self.unfinished), piece].concat();
-        let mut unfinished = Vec::new();
-        if let Err(error) = simdutf8::compat::from_utf8(&bytes)
-            && error.error_len().is_none()
-        {
-            unfinished = bytes.split_off(error.valid_up_to());
+        let mut joined = core::mem::take(&mut self.unfinished);
+        let bytes = if joined.is_empty() {
+            piece
+        } else {
+            joined.extend_from_slice(piece);
+            &joined
+        };
+        match simdutf8::compat::from_utf8(bytes) {
+            Ok(text) => self.line(&["{\"text\":", &json::quote(text), "}"]),
+            Err(error) if error.error_len().is_none() => {
+                let (whole, unfinished) = bytes.split_at(error.valid_up_to());
+                self.write_text(whole);
+                self.unfinished = unfinished.into();
+            }
+            Err(_) => self.write(&Entry::Bytes(bytes.into())),
         }
-        match simdutf8::basic::from_utf8(&bytes) {
-            Ok(text) => self.line(&single("text", text)),
-            Err(_) => self.write(&Entry::Bytes(bytes)),
-        }
-        self.unfinished = unfinished;
     }
 
-    fn line(&mut self, line: &str) {
-        add_to_hash(line.as_bytes(), &mut self.hasher);
-        self.out.extend([line, "\n"]);
+    /// Writes the line that `parts` make up.
+    fn line(&mut self, parts: &[&str]) {
+        let start = self.out.len();
+        self.out.reserve(parts.iter().map(|part| part.len()).sum::<usize>() + 1);
+        self.out.extend(parts.iter().copied());
+        add_to_hash(&self.out.as_bytes()[start..], &mut self.hasher);
+        self.out.push('\n');
     }
 }
 

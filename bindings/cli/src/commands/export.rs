@@ -11,6 +11,7 @@ use crate::failure::{Failure, Result};
 use crate::location::Location;
 use crate::output::Output;
 use crate::progress::Measure;
+use crate::read_ahead;
 
 pub(crate) fn export(store: &Location, args: &Export, output: &mut Output) -> Result {
     // An empty archive would pass for a backup. The store is not opened read-only, since a large log
@@ -52,13 +53,9 @@ pub(crate) fn export(store: &Location, args: &Export, output: &mut Output) -> Re
 }
 
 fn copy(
-    mut archive: Feed<Vec<u8>>,
+    archive: Feed<Vec<u8>>,
     progress: &ProgressBar,
     mut write: impl FnMut(&[u8]) -> Result,
 ) -> Result {
-    while let Some(chunk) = archive.try_next().wait()? {
-        write(&chunk)?;
-        progress.inc(chunk.len() as u64);
-    }
-    Ok(())
+    read_ahead::for_each(archive, |chunk| write(&chunk).map(|()| progress.inc(chunk.len() as u64)))
 }

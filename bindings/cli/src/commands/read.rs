@@ -12,6 +12,7 @@ use crate::input::Input;
 use crate::location::Location;
 use crate::output::Output;
 use crate::printer::Printer;
+use crate::read_ahead;
 
 enum Origin<'a> {
     Session(Session),
@@ -57,11 +58,7 @@ pub(crate) fn read(store: &Location, args: &Read, output: &mut Output) -> Result
 }
 
 fn read_session(read: op::Read, store: &Location, printer: &mut Printer<'_>) -> Result {
-    let mut pages = read.salvage().stream();
-    while let Some(page) = pages.try_next().wait()? {
-        printer.page(&page, store)?;
-    }
-    Ok(())
+    read_ahead::for_each(read.salvage().stream(), |page| printer.page(&page, store))
 }
 
 fn read_file(path: &Path, after: Option<Cursor>, printer: &mut Printer<'_>) -> Result {
