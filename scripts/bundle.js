@@ -29,6 +29,7 @@ const inlineFiles = {
     bundler.onResolve({ filter: /^\.\/files\.js$/ }, () => ({
       path: resolve(source, "browser/files-inline.ts"),
     }));
+    bundler.onResolve({ filter: /^\.\/tools-inline\.js$/ }, () => ({ external: true }));
   },
 };
 
@@ -41,8 +42,13 @@ await Promise.all([
   build({
     ...main,
     entryPoints: { inline: `${source}/index.ts` },
-    define: { BUILD, INLINE_WASM: inlined("tools.wasm") },
+    define: { BUILD, INLINE_WASM: inlined("base.wasm") },
     plugins: [inlineFiles],
+  }),
+  build({
+    ...main,
+    entryPoints: [`${source}/browser/tools-inline.ts`],
+    define: { INLINE_WASM: inlined("tools.wasm") },
   }),
   build({ ...main, entryPoints: { sync: `${source}/sync/index.ts` }, sourcemap: true }),
   build({

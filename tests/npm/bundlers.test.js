@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
 import { browserFor } from "../browser/browser.js";
 import { eventually, inApp, run, serve, toolOfApp } from "./consumer.js";
 
@@ -83,6 +84,20 @@ test("esbuild", async (t) => {
     "--format=esm",
     `--outdir=${root}`,
   ]);
+  await assertWorks(t, { root });
+});
+
+test("esbuild with splitting, which leaves the tools for later", async (t) => {
+  const root = outputFolder("esbuild-split");
+  const options = ["--bundle", "--format=esm", "--splitting", "--minify", `--outdir=${root}`];
+  await run("esbuild", ["page/main.js", "page/worker.js", ...options]);
+  const gzipped = (file) => gzipSync(readFileSync(file)).length;
+  const total = (sizes) => sizes.reduce((sum, size) => sum + size);
+  const first = readdirSync(root).filter((file) => !file.startsWith("tools-inline"));
+  const fetched = ["index.js", "base.wasm"].map((file) => inApp("node_modules/logkeel/dist", file));
+  assert.ok(
+    total(first.map((file) => gzipped(`${root}/${file}`))) < 1.1 * total(fetched.map(gzipped)),
+  );
   await assertWorks(t, { root });
 });
 

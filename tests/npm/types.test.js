@@ -34,7 +34,7 @@ test("the main entry imports nothing, and an adapter only it and its own framewo
       .importedFiles;
   const expected = {
     "index.js": [],
-    "inline.js": [],
+    "inline.js": ["./tools-inline.js"],
     "ai.js": ["ai", "logkeel"],
     "ai-react.js": ["react"],
     "claude-agent.js": ["@anthropic-ai/claude-agent-sdk", "logkeel"],

@@ -2,12 +2,12 @@
 
 import { fromBase64 } from "../values/base64.js";
 
-/** `tools.wasm` or `sync.wasm`, gzipped and in base 64. `scripts/bundle.js` defines it. */
+/** `base.wasm` or `sync.wasm`, gzipped and in base 64. `scripts/bundle.js` defines it. */
 declare const INLINE_WASM: string;
 
-export const hasBase = false;
-
-export function packaged(): Promise<ArrayBuffer> {
-  const gzipped = new Blob([fromBase64(INLINE_WASM)]).stream();
+export async function packaged(file: string): Promise<ArrayBuffer> {
+  // A bundler that splits its output fetches the tools only when they are needed.
+  const text = file === "tools.wasm" ? (await import("./tools-inline.js")).default : INLINE_WASM;
+  const gzipped = new Blob([fromBase64(text)]).stream();
   return new Response(gzipped.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
 }

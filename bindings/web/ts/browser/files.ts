@@ -5,9 +5,6 @@ import type { WasmSource } from "../types/store.js";
 /** The first has what a chat needs, and the second has everything but sync. */
 export type PackagedFile = "base.wasm" | "tools.wasm";
 
-/** Whether the package has `base.wasm`. Without it, `tools.wasm` serves for everything. */
-export const hasBase: boolean = true;
-
 export function packaged(file: PackagedFile): WasmSource | Promise<WasmSource> {
   // Each URL is spelt out, so that a bundler finds it.
   return file === "base.wasm"

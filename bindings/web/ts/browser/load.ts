@@ -3,7 +3,7 @@
 import { type All, Ref } from "../engine/engine.js";
 import type { LoadOptions, WasmSource } from "../types/store.js";
 import { messageOf, refusal } from "../values/checks.js";
-import { hasBase, packaged } from "./files.js";
+import { packaged } from "./files.js";
 import { type Registry, SYNC_MODULE, type WasmModule } from "./module.js";
 import initBase, { call as callBase, host as baseHost } from "./wasm/base.js";
 import initTools, { call as callTools, host as toolsHost } from "./wasm/tools.js";
@@ -54,7 +54,7 @@ export async function loadTools(withSync = false): Promise<Ref<"Host", All>> {
 
 /** The module that costs least to get, and has what a chat needs. */
 export async function loadBase(): Promise<Ref<"Host">> {
-  return loadedTools ?? (hasBase || locate ? load(BASE) : loadTools());
+  return loadedTools ?? load(BASE);
 }
 
 /** Loads a module once, or again if that failed. */

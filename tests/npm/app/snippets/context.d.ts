@@ -16,6 +16,11 @@ declare global {
   const id: string, requestId: string, cursor: logkeel.Cursor;
   const signal: AbortSignal;
   const file: File;
+  const db: {
+    chats: { toArray(): Promise<{ id: string; title: string; updatedAt: number }[]> };
+    messages: { where(equals: object): { sortBy(field: string): Promise<unknown[]> } };
+    delete(): Promise<void>;
+  };
   function render(record: logkeel.LogRecord): void;
   function show(chunks: unknown[]): void;
   function sidebar(sessions: logkeel.SessionInfo[]): void;
