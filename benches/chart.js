@@ -7,12 +7,12 @@ const x = (ratio) => Math.round(EVEN_AT + PER_TENFOLD * Math.log10(ratio));
 const text = (left, top, content, style = "") =>
   `<text x="${left}" y="${top}" ${style}>${content}</text>`;
 
-export function chart(groups, format) {
+export function chart(workload, groups, format) {
   const marks = [
     text(
       10,
       22,
-      "A peer's time divided by logkeel's, on a stream of tokens",
+      `A peer's time divided by logkeel's, on ${workload}`,
       'font-size="14" font-weight="bold"',
     ),
   ];

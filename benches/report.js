@@ -12,16 +12,20 @@ const PLACES = {
   firefox: "Firefox",
   node: "Node",
   namespaces: "A namespace beside 100,000 sessions",
+  filters: "Filters among 20,000 sessions",
   frameworks: "Frameworks",
+  command: "The command",
   sync: "Sync",
 };
-const WORKLOADS = { tokens: "tokens", session: "a real session" };
+const WORKLOADS = { session: "a real session", tokens: "tokens" };
 const COLUMNS = [
   "logkeel",
   "logkeel on SQLite",
   "Dexie",
+  "Dexie, all or nothing",
   "SQLite",
   "pg",
+  "beside 100",
   "beside 1,000",
   "at 20 messages",
   "JSON Lines",
@@ -69,6 +73,7 @@ function table(results) {
 
 const [folder] = process.argv.slice(2);
 const [sections, groups] = [[], []];
+const charted = process.env.LOGKEEL_SESSION ? "session" : "tokens";
 for (const [place, heading] of Object.entries(PLACES)) {
   const path = join(folder, `${place}.jsonl`);
   if (!existsSync(path)) continue;
@@ -85,10 +90,10 @@ for (const [place, heading] of Object.entries(PLACES)) {
       .filter((peer) => times?.[peer])
       .map((peer) => ({ peer, ratio: ratio(times, peer) }));
   const rows = all
-    .filter(({ workload }) => workload === "tokens")
+    .filter(({ workload }) => workload === charted)
     .map((result) => ({ title: title(result), bars: bars(result) }));
   if (rows.length > 0) groups.push({ heading, rows: rows.filter(({ bars }) => bars.length > 0) });
 }
 writeFileSync(join(folder, "tables.md"), sections.join("\n"));
-writeFileSync(join(folder, "benchmarks.svg"), chart(groups, rounded));
+writeFileSync(join(folder, "benchmarks.svg"), chart(WORKLOADS[charted], groups, rounded));
 console.log(sections.join("\n"));

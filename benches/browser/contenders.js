@@ -13,10 +13,9 @@ export async function logkeel(name, durability) {
     appendAll: (events) => chat.appendAll(events),
     read: async () => (await chat.read()).records,
     tail: async (limit) => (await chat.tail({ limit })).records,
-    async addSessions(sessions) {
-      for (const { id, time, title, events } of sessions)
-        await store.session(id).update({ info: { title }, events, ts: time });
-    },
+    tailOf: async (id, limit) => (await store.session(id).tail({ limit })).records,
+    addSession: ({ id, time, title, actor, events }) =>
+      store.session(id).update({ info: { title, actor }, events, ts: time }),
     list: async (limit) => (await store.list({ limit })).items,
     close: () => store.close(),
     async destroy() {
@@ -34,14 +33,25 @@ export async function Dexie(name, durability) {
   await db.open();
   let seq = 0;
   const row = (event) => ({ session, seq: ++seq, ts: Date.now() / 1000, event });
-  const all = () => db.events.where("[session+seq]").between([session, 0], [session, Infinity]);
+  const all = (id) => db.events.where("[session+seq]").between([id, 0], [id, Infinity]);
+  const tailOf = async (id, limit) => (await all(id).reverse().limit(limit).toArray()).reverse();
+  const rowsOf = ({ id, time, events }) =>
+    events.map((event, at) => ({ session: id, seq: at + 1, ts: time, event }));
+  const addSessions = (sessions) =>
+    db.transaction("rw", db.events, db.sessions, () =>
+      Promise.all([
+        db.sessions.bulkAdd(sessions.map(({ id, time, title }) => ({ id, time, title }))),
+        db.events.bulkAdd(sessions.flatMap(rowsOf)),
+      ]),
+    );
   return {
     append: (event) => db.events.add(row(event)),
     appendAll: (events) => db.events.bulkAdd(events.map(row)),
-    read: () => all().toArray(),
-    tail: async (limit) => (await all().reverse().limit(limit).toArray()).reverse(),
-    addSessions: (sessions) =>
-      db.sessions.bulkAdd(sessions.map(({ id, time, title }) => ({ id, time, title }))),
+    read: () => all(session).toArray(),
+    tail: (limit) => tailOf(session, limit),
+    tailOf,
+    addSession: (one) => addSessions([one]),
+    addSessions,
     list: (limit) => db.sessions.orderBy("time").reverse().limit(limit).toArray(),
     close: () => db.close(),
     destroy: () => db.delete(),

@@ -110,6 +110,23 @@ async function reading(workload) {
   await destroy(opened);
 }
 
+/** Unlike in "last 50", no call finds anything that the one before left in a cache. */
+async function openingChats(workload) {
+  const row = "last 50 of each session in turn";
+  if (!isWanted(row)) return;
+  const sessions = sessionsOf(workload, 300, 100);
+  const opened = await filled({ logkeel, Dexie }, workload, (store) => addAtOnce(store, sessions));
+  const tailEach = (store) =>
+    inTurn(sessions, async ({ id }) => check((await store.tailOf(id, 50)).length, 50));
+  await compare(
+    workload.name,
+    row,
+    sessions.length,
+    map(opened, (store) => () => timed(() => tailEach(store))),
+  );
+  await destroy(opened);
+}
+
 async function fragmentation(workload) {
   const row = "read a session written a token at a time";
   if (!isWanted(row)) return;
@@ -127,18 +144,33 @@ async function fragmentation(workload) {
   await destroy(opened);
 }
 
+/** Sessions whose times are not in the order of their IDs. */
+function sessionsOf({ events }, count, length = 10) {
+  return Array.from({ length: count }, (_, n) => ({
+    id: `chat-${n}`,
+    time: 1.7e9 + ((n * 7919) % count),
+    title: `Chat ${n}`,
+    events: Array.from({ length }, (_, at) => events[(length * n + at) % events.length]),
+  }));
+}
+
+const addAtOnce = (store, sessions) => Promise.all(sessions.map(store.addSession));
+
+async function writingSessions(workload) {
+  const sessions = sessionsOf(workload, 500);
+  const writing = (open, write) => () =>
+    using(open, workload, "relaxed", (store) => timed(() => write(store, sessions)));
+  await compare(workload.name, "sessions of 10 events, written at once", sessions.length, {
+    ...map({ logkeel, Dexie }, (open) => writing(open, addAtOnce)),
+    "Dexie, all or nothing": writing(Dexie, (store) => store.addSessions(sessions)),
+  });
+}
+
 async function listing(workload) {
   const row = "first 50 sessions";
   if (!isWanted(row)) return;
-  const events = eventsOf(workload, 20);
-  const session = (_, n) => ({
-    id: `chat-${n}`,
-    time: 1.7e9 + ((n * 7919) % 10_000),
-    title: `Chat ${n}`,
-    events,
-  });
-  const sessions = Array.from({ length: 10_000 }, session);
-  const opened = await filled({ logkeel, Dexie }, workload, (store) => store.addSessions(sessions));
+  const sessions = sessionsOf(workload, workload.isLarge ? 500 : 10_000);
+  const opened = await filled({ logkeel, Dexie }, workload, (store) => addAtOnce(store, sessions));
   await compare(
     workload.name,
     row,
@@ -148,25 +180,77 @@ async function listing(workload) {
   await destroy(opened);
 }
 
-/** In a new frame, which has none of the modules yet. Their files are in the browser's cache. */
+/** Times opening a store and `work`, in a new frame. That has no module yet, though their files are in the browser's cache. */
+const inNewFrame = (kind, name, work) => async () => {
+  const frame = Object.assign(document.createElement("iframe"), { src: "/frame" });
+  await new Promise((resolve) => (document.body.appendChild(frame).onload = resolve));
+  let store;
+  const millis = await timed(async () => {
+    store = await frame.contentWindow.contenders[kind](name, "relaxed");
+    await work?.(store);
+  });
+  await store.close();
+  frame.remove();
+  return millis;
+};
+
 async function loading(workload) {
-  const load = (name) => async () => {
-    const frame = Object.assign(document.createElement("iframe"), { src: "/frame" });
-    await new Promise((resolve) => (document.body.appendChild(frame).onload = resolve));
-    let store;
-    const millis = await timed(async () => {
-      store = await frame.contentWindow.contenders[name](`loaded-${name}`, "relaxed");
-    });
+  const kinds = { logkeel: "logkeel", Dexie: "Dexie", SQLite: "SQLite" };
+  const load = (kind) => inNewFrame(kind, `loaded-${kind}`);
+  await compare(workload.name, "load the module and open", 1, map(kinds, load));
+}
+
+async function firstScreen(workload) {
+  const row = "first screen: load, open, 50 sessions and the last 50 of one";
+  if (!isWanted(row)) return;
+  const [sessions, rounds] = [sessionsOf(workload, 500), {}];
+  for (const [kind, open] of Object.entries({ logkeel, Dexie })) {
+    const store = await open(`screen-${kind}`, "relaxed");
+    await Promise.all([addAtOnce(store, sessions), store.appendAll(workload.events)]);
     await store.close();
-    frame.remove();
-    return millis;
+    rounds[kind] = inNewFrame(kind, `screen-${kind}`, async (store) => {
+      for (const items of await Promise.all([store.list(50), store.tail(50)]))
+        check(items.length, 50);
+    });
+  }
+  await compare(workload.name, row, 1, rounds);
+}
+
+/** Each job finds the same 10 sessions, or none, in a small store and in a large one. */
+async function filtering(workload) {
+  const jobs = {
+    "one actor's 10 sessions, listed": ({ store }) =>
+      mean(async () => check((await store.list({ actor: "ana" })).items.length, 10)),
+    "one actor's 10 sessions, erased": async (opened) => {
+      const millis = await timed(async () =>
+        check((await opened.store.eraseActor("ana")).sessions.length, 10),
+      );
+      await addAtOnce(opened, anas);
+      return millis;
+    },
+    "expiry with nothing to remove": ({ store }) =>
+      mean(async () => check(await store.removeExpired(), 0)),
   };
-  await compare(
-    workload.name,
-    "load the module and open",
-    1,
-    map({ logkeel: "logkeel", Dexie: "Dexie", SQLite: "SQLite" }, load),
-  );
+  if (!Object.keys(jobs).some(isWanted)) return;
+  const owned = (count, actorOf) =>
+    sessionsOf(workload, count).map((one, n) => ({
+      ...one,
+      id: `${actorOf(n)}-${n}`,
+      actor: actorOf(n),
+    }));
+  const [anas, opened] = [owned(10, () => "ana"), {}];
+  for (const [name, count] of Object.entries({ logkeel: 10_000, "beside 100": 100 })) {
+    opened[name] = await logkeel(`store${stores++}`, "relaxed");
+    await addAtOnce(opened[name], [...anas, ...owned(count, (n) => `user${n % 1000}`)]);
+  }
+  for (const [row, job] of Object.entries(jobs))
+    await compare(
+      workload.name,
+      row,
+      10_000,
+      map(opened, (store) => () => job(store)),
+    );
+  await destroy(opened);
 }
 
 async function footprint(workload) {
@@ -214,10 +298,11 @@ try {
   await inTurn(workloads, footprint);
   for (const workload of workloads) {
     await writing(workload, "relaxed");
-    await reading(workload);
+    await inTurn([reading, openingChats, writingSessions, listing], (rows) => rows(workload));
   }
   const [tokens] = workloads;
-  await inTurn([fragmentation, listing, loading], (rows) => rows(tokens));
+  await firstScreen(workloads.at(-1));
+  await inTurn([fragmentation, loading, filtering], (rows) => rows(tokens));
   await writing(tokens, "strict");
   await report({ isDone: true });
 } catch (error) {

@@ -2,7 +2,7 @@
 
 import { openStore } from "../../bindings/node/dist/index.js";
 import { check, timed } from "../browser/timing.js";
-import { compare, eventsOf, isWanted, withPath, withServer } from "./rig.js";
+import { compare, eventsOf, onEachBackend } from "./rig.js";
 
 const SESSIONS = 50;
 
@@ -44,14 +44,4 @@ async function measure(backend, locationOf) {
   await Promise.all([few.close(), many.close()]);
 }
 
-for (const [backend, scheme] of [
-  ["files", ""],
-  ["SQLite", "sqlite://"],
-])
-  if (isWanted(backend)) await withPath((path) => measure(backend, (name) => scheme + path + name));
-for (const [backend, kind] of [
-  ["PostgreSQL", "postgres"],
-  ["Redis", "redis"],
-])
-  if (isWanted(backend))
-    await withServer(kind, (url) => measure(backend, (name) => `${url}?prefix=${name}`));
+await onEachBackend(measure);

@@ -53,3 +53,13 @@ export async function withServer(kind, work) {
     await once((server.stdin.end(), server), "exit");
   }
 }
+
+/** Calls `measure` with the name of each wanted backend, and a function from a name to a new store's location. */
+export async function onEachBackend(measure) {
+  for (const [backend, scheme] of Object.entries({ files: "", SQLite: "sqlite://" }))
+    if (isWanted(backend))
+      await withPath((path) => measure(backend, (name) => scheme + path + name));
+  for (const [backend, kind] of Object.entries({ PostgreSQL: "postgres", Redis: "redis" }))
+    if (isWanted(backend))
+      await withServer(kind, (url) => measure(backend, (name) => `${url}?prefix=${name}`));
+}
