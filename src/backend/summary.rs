@@ -52,8 +52,9 @@ pub struct Labelled {
     /// gives the other names too.
     pub is_session_name: fn(&str) -> bool,
     /// Gives the summary of an info from its bytes, unless they are damaged. It serves a backend that keeps no
-    /// summaries, but can read every info more quickly than the store could.
-    pub summary_of_info: fn(&[u8]) -> Option<Summary>,
+    /// summaries, but can read every info more quickly than the store could. With the last bytes of the log, which
+    /// are none if that is absent, the session may turn out to be due later.
+    pub summary_of_info: fn(&[u8], Option<&[u8]>) -> Option<Summary>,
 }
 
 impl Labelled {

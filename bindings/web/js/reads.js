@@ -3,7 +3,8 @@
 const REMEMBERED_HEADS = 256;
 /** A read of such a size is taken for a page of a long one. Two of the largest fit in the cache of chunks. */
 const [SMALLEST_PAGE, LARGEST_PAGE] = [128 * 1024, 512 * 1024];
-const KEYS_AT_ONCE = 1000;
+/** A listing asks for the first number of keys for each name that it has found, so that it costs what it finds. */
+const [KEYS_FOR_A_NAME, KEYS_AT_ONCE] = [32, 1000];
 
 /**
  * @typedef {import("./layout.js").Head} Head
@@ -81,11 +82,12 @@ export class Reader {
     return this.#transactions.read(async (rows) => {
       const names = new Set();
       for (let after = ""; ;) {
-        const request = rows.heads.getAllKeys(rows.inside(folder, after), KEYS_AT_ONCE);
+        const count = Math.min(KEYS_FOR_A_NAME * (names.size + 1), KEYS_AT_ONCE);
+        const request = rows.heads.getAllKeys(rows.inside(folder, after), count);
         const keys = /** @type {string[]} */ (await rows.result(request));
         const paths = keys.map((key) => key.slice(folder.length + 1));
         for (const path of paths) names.add(path.split("/", 1)[0]);
-        if (keys.length < KEYS_AT_ONCE) return [...names];
+        if (keys.length < count) return [...names];
         // The rest of a folder is passed over, however much it holds.
         after = paths.at(-1)?.replace(/\/.*/, "0") ?? "";
       }

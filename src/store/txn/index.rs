@@ -9,7 +9,7 @@ use super::store::{Store, WHOLE_VALUE};
 use super::view::View;
 use crate::Result;
 use crate::backend::{Dated, Label, Labelled, Latest, Span, Summary};
-use crate::log::FIRST_READ;
+use crate::log::{FIRST_READ, Sealed};
 use crate::sort::sorted;
 use crate::store::schema::summary::{self, LogSummary};
 use crate::store::schema::{Info, SessionFolder, SessionKeys, info, layout};
@@ -95,8 +95,13 @@ fn distinct(names: Vec<String>) -> Vec<String> {
     names
 }
 
-fn summary_of_info(bytes: &[u8]) -> Option<Summary> {
+fn summary_of_info(bytes: &[u8], log_end: Option<&[u8]>) -> Option<Summary> {
     let info = Info::parse(bytes)?;
-    let active = info.get(info::LAST_ACTIVE).unwrap_or_default();
+    let in_log = match log_end {
+        Some([]) => info.get(info::CREATED).filter(|_| info.get(info::LAST_ACTIVE).is_none()),
+        Some(lines) => Sealed::last_of(lines).map(|(_, ts)| ts),
+        None => None,
+    };
+    let active = info.get(info::LAST_ACTIVE).max(in_log).unwrap_or_default();
     Some(summary::of_info(&info, active))
 }

@@ -49,6 +49,8 @@ use crate::{system, threads};
 
 /// The most keys that one request lists, so that a single-threaded server is not held up.
 const KEYS_AT_ONCE: usize = 5000;
+/// A listing asks for this many keys for each name that it has found, and for the next. So it costs what it finds.
+const FIRST_KEYS: usize = 32;
 
 struct Database<E: Engine> {
     pool: Pool<E>,
@@ -131,14 +133,23 @@ impl<E: Engine> Backend for Database<E> {
         Box::pin(async move {
             let (mut names, mut range) = (Vec::new(), engine::inside(folder));
             loop {
-                let listing = self.pool.ask(Purpose::Read, range.clone(), |connection, range| {
-                    Box::pin(connection.keys(range, KEYS_AT_ONCE))
-                });
+                let count = (FIRST_KEYS * (names.len() + 1)).min(KEYS_AT_ONCE);
+                let listing = self.pool.ask(
+                    Purpose::Read,
+                    (range.clone(), count),
+                    |connection, (range, count)| Box::pin(connection.keys(range, *count)),
+                );
                 let mut keys = listing.await?;
                 names.extend(keys.iter().filter_map(|key| name_in(folder, key)));
-                let is_full = keys.len() == KEYS_AT_ONCE;
-                let Some(last) = keys.pop().filter(|_| is_full) else { break };
-                range.after = last;
+                names.dedup();
+                let is_full = keys.len() == count;
+                let Some((last, name)) = keys.pop().filter(|_| is_full).zip(names.last()) else {
+                    break;
+                };
+                // The rest of a folder is passed over, however much it holds.
+                let inner = format!("{folder}/{name}/");
+                range.after =
+                    if last.starts_with(&inner) { format!("{inner}{}", char::MAX) } else { last };
             }
             names.sort_unstable();
             names.dedup();

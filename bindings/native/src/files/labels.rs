@@ -11,12 +11,15 @@ use logkeel_core::Result;
 use logkeel_core::backend::{Dated, Label, Labelled};
 
 use super::disk::Disk;
-use super::fs::IoResult;
+use super::disk_file::DiskFile;
+use super::fs::{File, IoResult};
 
 /// If this many sessions have the label, a page of them is found sooner by their times.
 const MOST_FOR_A_PAGE: usize = 1000;
 /// The store itself reads a longer info.
 const LONGEST_INFO: usize = 64 << 10;
+/// The store itself reads a log whose last line is longer.
+const LOG_END_BYTES: u64 = 16 << 10;
 
 pub(super) fn find(disk: &Disk, wanted: &Labelled) -> Result<Option<Vec<Dated>>> {
     let folder = wanted.latest.folder.as_str();
@@ -41,16 +44,25 @@ pub(super) fn find(disk: &Disk, wanted: &Labelled) -> Result<Option<Vec<Dated>>>
 
 /// It fails if it can't tell.
 fn has_label(sessions: &Dir, name: &str, wanted: &Labelled, buffer: &mut [u8]) -> io::Result<bool> {
-    let path = [name, "/", Labelled::INFO].concat();
     // Without `nonblock`, opening a named pipe would wait for ever.
-    if let Some(mut info) =
-        sessions.open_with(path, OpenOptions::new().read(true).nonblock(true)).if_present()?
-    {
+    let open = |file| {
+        sessions
+            .open_with([name, "/", file].concat(), OpenOptions::new().read(true).nonblock(true))
+            .if_present()
+    };
+    if let Some(mut file) = open(Labelled::INFO)? {
         // One read is enough, since part of an info doesn't parse.
-        let len = info.read(buffer)?;
-        let summary = (wanted.summary_of_info)(&buffer[..len]).ok_or(io::ErrorKind::InvalidData)?;
-        if wanted.label.fits(&summary) {
-            return Ok(true);
+        let len = file.read(buffer)?;
+        let fits = |log_end: Option<&[u8]>| {
+            let summary =
+                (wanted.summary_of_info)(&buffer[..len], log_end).ok_or(io::ErrorKind::InvalidData);
+            summary.map(|summary| wanted.label.fits(&summary))
+        };
+        if fits(None)? {
+            let log_end = open(Labelled::LOG)?.map(last_bytes).transpose()?;
+            if fits(Some(&log_end.unwrap_or_default()))? {
+                return Ok(true);
+            }
         }
     }
     if let Label::DueBy(_) = wanted.label {
@@ -61,4 +73,10 @@ fn has_label(sessions: &Dir, name: &str, wanted: &Labelled, buffer: &mut [u8]) -
         }
     }
     Ok(false)
+}
+
+fn last_bytes(file: cap_std::fs::File) -> io::Result<Vec<u8>> {
+    let file = DiskFile(file.into_std());
+    let len = file.len()?;
+    file.read_at(len.saturating_sub(LOG_END_BYTES), len.min(LOG_END_BYTES))
 }
