@@ -54,20 +54,23 @@ export class SharedTransactions {
       else {
         const first = [call];
         this.#joinable.set(kind, first);
-        void this.#run(kind, first);
+        void this.#run(kind, first, true);
       }
     });
   }
 
-  /** @param {Kind} kind @param {Call[]} calls */
-  async #run(kind, calls) {
+  /**
+   * @param {Kind} kind @param {Call[]} calls
+   * @param {boolean} mayAssume False for a second attempt, which would assume the head that the first failed to write.
+   */
+  async #run(kind, calls, mayAssume) {
     const close = () => {
       if (this.#joinable.get(kind) === calls) this.#joinable.delete(kind);
     };
     try {
       const results = await (kind === "read"
         ? this.#transactions.read((rows) => readAtOnce(rows, calls, close))
-        : this.#transactions.write(kind === "strict", (rows) => writeInTurn(rows, calls, close)));
+        : this.#transactions.write(kind === "strict", (rows) => writeInTurn(rows, calls, close, mayAssume)));
       for (const [at, call] of calls.entries()) call.resolve(/** @type {never} */ (results[at]));
     } catch (error) {
       close();
@@ -75,7 +78,7 @@ export class SharedTransactions {
       const mayBeOneCalls =
         calls.length > 1 && !COMMON_ERRORS.test(/** @type {Error} */ (error).name);
       for (const call of calls)
-        if (mayBeOneCalls || error === WRONG_ASSUMPTION) void this.#run(kind, [call]);
+        if (mayBeOneCalls || error === WRONG_ASSUMPTION) void this.#run(kind, [call], false);
         else call.reject(error);
     }
   }
@@ -92,9 +95,9 @@ function readAtOnce(rows, calls, close) {
 
 /**
  * Writes may join until the transaction's first answer, which comes when the transactions before it have ended.
- * @param {Rows} rows @param {Call[]} calls @param {() => void} close
+ * @param {Rows} rows @param {Call[]} calls @param {() => void} close @param {boolean} mayAssume
  */
-async function writeInTurn(rows, calls, close) {
+async function writeInTurn(rows, calls, close, mayAssume) {
   const keys = () => calls.flatMap((call) => call.keys);
   const readHeads = () => Promise.all(keys().map((key) => rows.head(key)));
   const writeAll = async () => {
@@ -107,7 +110,7 @@ async function writeInTurn(rows, calls, close) {
   };
   // A run of appends to one log need not wait for its head each time.
   const [only, other] = new Set(keys());
-  const wasRight = only !== undefined && other === undefined ? rows.assumeHead(only) : undefined;
+  const wasRight = mayAssume && only !== undefined && other === undefined ? rows.assumeHead(only) : undefined;
   if (!wasRight) return readHeads().then(writeAll);
   const writing = writeAll();
   await Promise.allSettled([writing, wasRight]);
