@@ -55,7 +55,7 @@ fn count(text: &str) -> Option<u64> {
     json::integer(text.as_bytes()).filter(|&count| count > 0).map(|count| count.min(limits::SEQ))
 }
 
-/// Where a fork branched off. That session may since have changed or gone.
+/// Where a fork branched off, or which session started a subagent. That session may since have changed or gone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Parent {
@@ -66,7 +66,11 @@ pub struct Parent {
 }
 
 impl Parent {
-    fn parse(text: &str) -> Option<Self> {
+    pub(super) fn text(id: &SessionId, cursor: Cursor) -> String {
+        format!("{{\"id\":\"{id}\",\"cursor\":\"{cursor}\"}}")
+    }
+
+    pub(super) fn parse(text: &str) -> Option<Self> {
         Some(Self {
             id: json::get_string(text, "id")?,
             cursor: json::get_string(text, "cursor")?.parse().ok()?,
@@ -183,7 +187,7 @@ impl Info {
     pub(crate) fn for_fork(mut self, parent: &SessionId, cursor: Cursor, now: Timestamp) -> Self {
         self.set_text(SOURCE.0, None);
         self.set(CREATED, now);
-        self.set_text(PARENT.0, Some(&format!("{{\"id\":\"{parent}\",\"cursor\":\"{cursor}\"}}")));
+        self.set_text(PARENT.0, Some(&Parent::text(parent, cursor)));
         self
     }
 

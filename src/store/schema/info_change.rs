@@ -4,8 +4,8 @@ use alloc::string::{String, ToString};
 use alloc::{format, vec::Vec};
 use core::time::Duration;
 
-use super::info::{Info, STAMPS};
-use crate::{Error, Json, Result, Timestamp, ToJson, json};
+use super::info::{Info, Parent, STAMPS};
+use crate::{Cursor, Error, Json, Result, SessionId, Timestamp, ToJson, json};
 
 /// Some fields of a session's info to set, or to clear with `None`. The others stay as they are,
 /// even if another writer has just changed them.
@@ -97,6 +97,12 @@ impl InfoChange {
     /// Sets where the session was imported from.
     pub fn source(self, source: &(impl ToJson + ?Sized)) -> Self {
         self.set_json("source", source)
+    }
+
+    /// Sets the session that this one came from, and the last record that the two have in common. For a subagent's
+    /// session that is [`Cursor::START`].
+    pub fn parent(self, id: &SessionId, cursor: Cursor) -> Self {
+        self.set("parent", Ok(Parent::text(id, cursor)))
     }
 
     /// Sets how long the session may be idle.
@@ -192,6 +198,7 @@ fn stored_form(name: &str, value: &str, info: &str) -> Result<String, &'static s
             value.starts_with('{') && json::members(value).all(|member| json::is_name(member.name)),
             "must be an object whose names are of whole characters",
         ),
+        "parent" => (Parent::parse(value).is_some(), "must have an id and a cursor"),
         "source" => (true, ""),
         _ => return Err("doesn't exist; a value of your own goes in \"custom\""),
     };

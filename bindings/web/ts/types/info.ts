@@ -66,6 +66,7 @@ export type InfoChange = {
       | "team"
       | "custom"
       | "source"
+      | "parent"
       | "ttl"
       | "cap"
       | "created"
