@@ -14,6 +14,7 @@ export default defineConfig(
       "bindings/web/ts/browser/wasm",
       "bindings/web/ts/engine/protocol.ts",
       "www/dist",
+      "www/src/conversation/wasm",
       "examples/*/{pkg,.next}",
     ],
   },

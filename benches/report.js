@@ -15,6 +15,7 @@ const PLACES = {
   filters: "Filters among 20,000 sessions",
   frameworks: "Frameworks",
   command: "The command",
+  logs: "Other programs' logs",
   sync: "Sync",
 };
 const WORKLOADS = { session: "a real session", tokens: "tokens" };
@@ -31,6 +32,9 @@ const COLUMNS = [
   "JSON Lines",
   "written in bulk",
   "export, import",
+  "cp -r, sync",
+  "rg -i -F",
+  "one log",
   "floor",
   "less garbage collection",
 ];

@@ -186,7 +186,8 @@ impl Error {
         Self::AlreadyExists(Details::none()).in_session(id)
     }
 
-    pub(crate) fn invalid_event(cause: impl fmt::Display) -> Self {
+    #[doc(hidden)]
+    pub fn invalid_event(cause: impl fmt::Display) -> Self {
         Self::InvalidEvent(Details::new(&cause))
     }
 

@@ -17,10 +17,10 @@ use serde::de::IgnoredAny;
 
 pub(crate) use self::events::Events;
 pub(crate) use self::object::IndexedObject;
-pub use self::parts::{Member, elements, get, members, with};
-pub(crate) use self::parts::{array, get_string, is_name, is_same, number, quote, string};
+pub use self::parts::{Member, elements, get, members, string, string_values, with};
+pub(crate) use self::parts::{array, get_string, is_name, is_same, number, quote};
 use self::parts::{mend_surrogates, spells};
-pub(crate) use self::phrase::Phrase;
+pub use self::phrase::Phrase;
 pub(crate) use self::rescue::{first_whole_object, whole_objects};
 pub use self::value::{Json, ToJson};
 use crate::{Error, Result, limits};
@@ -105,16 +105,6 @@ pub(crate) fn compact_valid(text: &str) -> Result<Compact<'_>> {
 
 pub(crate) fn too_large() -> Error {
     Error::over_limit(limits::EVENT_BYTES as u64, "bytes in an event")
-}
-
-/// About how many values valid JSON text has.
-pub(crate) fn count_values(text: &str) -> usize {
-    let (bytes, mut at, mut count) = (text.as_bytes(), 0, 1);
-    while let Some(&byte) = bytes.get(at) {
-        at = if byte == b'"' { string_end(bytes, at + 1) } else { at + 1 };
-        count += usize::from(matches!(byte, b',' | b'[' | b'{'));
-    }
-    count
 }
 
 /// The offset just past the closing quote of the string whose content starts at `at`.

@@ -67,6 +67,20 @@ pub fn get<'a>(object: &'a str, name: &str) -> Option<&'a str> {
     members(object).find(|member| member.is(name)).map(|member| member.value)
 }
 
+/// The literal of each string in `json` that is not a member's name.
+pub fn string_values(json: &str) -> impl Iterator<Item = &str> {
+    let (bytes, mut at) = (json.as_bytes(), 0);
+    core::iter::from_fn(move || {
+        loop {
+            let start = at + memchr::memchr(b'"', &bytes[at..])?;
+            at = string_end(bytes, start + 1);
+            if bytes.get(at) != Some(&b':') {
+                return Some(&json[start..at]);
+            }
+        }
+    })
+}
+
 /// Whether two values are equal, however their strings are escaped and their members ordered. Numbers are
 /// compared as text, except for zeros that end a fraction, since Python writes `1.0` where JavaScript writes `1`.
 pub(crate) fn is_same(a: &str, b: &str) -> bool {
@@ -123,7 +137,7 @@ pub(crate) fn quote(text: &str) -> String {
 }
 
 /// The text of a string literal, with U+FFFD for any half of a surrogate pair.
-pub(crate) fn string(quoted: &str) -> Option<String> {
+pub fn string(quoted: &str) -> Option<String> {
     if !quoted.as_bytes().contains(&b'\\') {
         return quoted.strip_prefix('"')?.strip_suffix('"').map(String::from);
     }

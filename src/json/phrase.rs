@@ -4,7 +4,7 @@ use alloc::{borrow::Cow, string::String, vec::Vec};
 
 use memchr::memmem::Finder;
 
-use super::{string, string_end};
+use super::{string, string_values};
 use crate::{Error, Result};
 
 /// How many characters a snippet has on each side of its match.
@@ -13,7 +13,8 @@ const CONTEXT_CHARS: usize = 40;
 const FOLDING_TO_ASCII: [&str; 2] = ["\u{130}", "\u{212a}"];
 
 /// Text to look for.
-pub(crate) struct Phrase {
+#[derive(Clone, Debug)]
+pub struct Phrase {
     folded: String,
     /// JSON with a match holds one of these, once its ASCII is in lower case. If there are none, any JSON may match.
     signs: Vec<Finder<'static>>,
@@ -22,7 +23,8 @@ pub(crate) struct Phrase {
 }
 
 impl Phrase {
-    pub(crate) fn new(text: &str) -> Result<Self> {
+    /// It fails if `text` is empty.
+    pub fn new(text: &str) -> Result<Self> {
         if text.is_empty() {
             return Err(Error::invalid_argument("the text to search for is empty"));
         }
@@ -31,7 +33,7 @@ impl Phrase {
     }
 
     /// Rules out most JSON in a few passes, which is several times quicker than looking at each of its strings.
-    fn may_be_in(&mut self, json: &str) -> bool {
+    pub fn may_be_in(&mut self, json: &str) -> bool {
         if self.signs.is_empty() {
             return true;
         }
@@ -47,27 +49,20 @@ impl Phrase {
         if !self.may_be_in(json) {
             return None;
         }
-        let (bytes, mut at) = (json.as_bytes(), 0);
-        loop {
-            let start = at + memchr::memchr(b'"', &bytes[at..])?;
-            at = string_end(bytes, start + 1);
-            // Skip member names, and strings too short to match. Decoding escapes never adds characters.
-            if bytes.get(at) == Some(&b':') || at - start < self.folded.len().div_ceil(4) + 2 {
-                continue;
-            }
-            let quoted = &json[start..at];
+        // Decoding escapes never adds characters, so a short string can't match.
+        let shortest = self.folded.len().div_ceil(4) + 2;
+        string_values(json).filter(|quoted| quoted.len() >= shortest).find_map(|quoted| {
             let text = if quoted.contains('\\') {
                 string(quoted).map(Cow::Owned)
             } else {
                 quoted.get(1..quoted.len() - 1).map(Cow::Borrowed)
             };
-            if let Some(snippet) = text.and_then(|text| self.find_in_text(&text)) {
-                return Some(snippet);
-            }
-        }
+            self.find_in_text(&text?)
+        })
     }
 
-    pub(crate) fn find_in_text(&mut self, text: &str) -> Option<String> {
+    /// A snippet of the first match in `text`.
+    pub fn find_in_text(&mut self, text: &str) -> Option<String> {
         self.scratch.clear();
         if text.is_ascii() {
             self.scratch.push_str(text);
@@ -76,21 +71,26 @@ impl Phrase {
             self.scratch.extend(text.chars().map(fold));
         }
         let before = self.scratch[..self.scratch.find(&self.folded)?].chars().count();
+        Some(Self::snippet(text, before, self.folded.chars().count()))
+    }
+
+    /// The `length` characters of `text` that follow the first `before`, with some more on each side.
+    pub fn snippet(text: &str, before: usize, length: usize) -> String {
         let skipped = before.saturating_sub(CONTEXT_CHARS);
         let mut rest = text.chars().skip(skipped);
         let mut snippet = String::from(if skipped > 0 { "…" } else { "" });
-        snippet.extend(
-            rest.by_ref().take(before - skipped + self.folded.chars().count() + CONTEXT_CHARS),
-        );
+        snippet.extend(rest.by_ref().take(before - skipped + length + CONTEXT_CHARS));
         snippet.extend(rest.next().map(|_| '…'));
-        Some(snippet)
+        snippet
     }
 }
 
 /// The longest run of `folded` that JSON can hold only as it is or with `\u`, and whatever else could stand for a
 /// character of that run.
 fn signs_of(folded: &str) -> Vec<Finder<'static>> {
-    let is_plain = |c| matches!(c, ' '..='~') && !matches!(c, '"' | '\\' | '/');
+    // Outside ASCII, only a character with no other case is sure to stand as it is.
+    let is_plain =
+        |c: char| c >= ' ' && !matches!(c, '"' | '\\' | '/') && (c.is_ascii() || !c.is_lowercase());
     let run = folded.split(|c| !is_plain(c)).max_by_key(|run| run.len()).unwrap_or_default();
     let look_alikes =
         FOLDING_TO_ASCII.iter().filter(|text| text.chars().any(|c| run.contains(fold(c))));
@@ -133,6 +133,7 @@ mod tests {
             assert!(find("a/ki", json).is_some(), "{json}");
         }
         let folding = ('\u{80}'..=char::MAX).filter(|&c| fold(c).is_ascii());
+        assert!(('\0'..=char::MAX).all(|c| fold(c) == c || fold(c).is_lowercase()));
         assert_eq!(folding.collect::<String>(), FOLDING_TO_ASCII.concat());
     }
 

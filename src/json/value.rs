@@ -47,15 +47,6 @@ impl Json {
         let text = super::mend_surrogates(&self.text);
         serde_json::from_str(&text).map_err(|error| Error::mismatch("the value", error))
     }
-
-    /// The value as a tree to look around in, or `null` if it can't be one, or has so many parts that the
-    /// tree would take over a hundred megabytes. A part takes up to 640 bytes, however short its text.
-    #[doc(hidden)]
-    pub fn tree(&self) -> serde_json::Value {
-        const MOST_VALUES: usize = 150_000;
-        let fits = self.text.len() <= MOST_VALUES || super::count_values(&self.text) <= MOST_VALUES;
-        fits.then(|| self.parse_lossy().ok()).flatten().unwrap_or_default()
-    }
 }
 
 /// What can be stored: anything that serde can serialise, or [`Json`] text as it is.

@@ -10,7 +10,7 @@ use core::fmt;
 
 pub use self::results::{marker, type_of};
 pub use crate::hash::Hasher;
-pub use crate::json::{Member, elements, get, members, with};
+pub use crate::json::{Member, Phrase, elements, get, members, string, string_values, with};
 use crate::jsonl::clean::Encoding;
 pub use crate::store::check_attachment_size;
 use crate::{Batch, Cursor, Details, Error, Json, Result, Timestamp, json};
@@ -155,6 +155,11 @@ pub fn batch(texts: Vec<String>) -> Result<Batch> {
 pub fn whole_file(bytes: &[u8]) -> Result<Json> {
     let text = Encoding::new().decode(bytes, true);
     Json::from_raw(core::str::from_utf8(&text).map_err(Error::invalid_event)?)
+}
+
+/// The text of the first bytes of such a file.
+pub fn start_of_file(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&Encoding::new().decode(bytes, true)).into()
 }
 
 /// What an error of any kind can be made from.

@@ -46,16 +46,18 @@ export async function send(page, text) {
 
 /** Drops a file on the page, and waits for the outcome. */
 export async function drop(page, name, text) {
-  const dataTransfer = await page.evaluateHandle(
-    ([name, text]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([text], name));
-      return transfer;
-    },
-    [name, text],
-  );
-  await page.dispatchEvent("main", "drop", { dataTransfer });
+  await startDrop(page, [[name, text]]);
   const outcome = page.locator(".notice", { hasText: `${name}:` });
   await outcome.waitFor();
   return outcome.locator("span").textContent();
+}
+
+/** Drops files, each a name with its text or bytes. */
+export async function startDrop(page, files) {
+  const dataTransfer = await page.evaluateHandle((files) => {
+    const transfer = new DataTransfer();
+    for (const [name, content] of files) transfer.items.add(new File([content], name));
+    return transfer;
+  }, files);
+  await page.dispatchEvent("main", "drop", { dataTransfer });
 }

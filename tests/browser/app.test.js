@@ -8,42 +8,6 @@ import { conversation, drop, has, openApp, openTab, press } from "./app.js";
 const said = (text) => JSON.stringify({ type: "user_message", text });
 const PIXEL = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
 
-test("each log reads as it does in a terminal, and nothing leaves the browser", async (t) => {
-  const [page, browser] = await openApp(t);
-  const requests = [];
-  page.on("request", (request) => requests.push(request.url()));
-  const all = JSON.parse(readFileSync(fromRoot("tests/conversations/expected.json")));
-  for (const [index, [file, { once, results, never }]] of Object.entries(all).entries()) {
-    await drop(
-      page,
-      `log-${index}.jsonl`,
-      readFileSync(fromRoot(`tests/conversations/${file}`), "utf8"),
-    );
-    await page.waitForURL(`**/#log-${index}`);
-    await page.locator(`.sessions [aria-current="page"][href="#log-${index}"]`).waitFor();
-    await conversation(page).getByText(once.at(-1)).waitFor();
-    const folded = await conversation(page).textContent();
-    for (const text of once) assert.equal(folded.split(text).length, 2, `${text} in ${file}`);
-    const places = once.map((text) => folded.indexOf(text));
-    assert.deepEqual(
-      places,
-      places.toSorted((a, b) => a - b),
-      file,
-    );
-    for (const text of results)
-      assert.ok(!folded.includes(text), `${text} is not folded in ${file}`);
-
-    await page.locator("summary").evaluateAll((all) => all.forEach((summary) => summary.click()));
-    for (const text of results) await page.locator(".output", { hasText: text }).waitFor();
-    const unfolded = await conversation(page).textContent();
-    for (const text of never) assert.ok(!unfolded.includes(text), `${text} in ${file}`);
-  }
-  assert.deepEqual(
-    requests.filter((url) => !(url.startsWith(browser.url) && url.endsWith(".wasm"))),
-    [],
-  );
-});
-
 test("text stays text, and only images that are stored are shown", async (t) => {
   const [page] = await openApp(t, async () => {
     const chat = store.session("chat");

@@ -8,7 +8,7 @@ import { fromRoot } from "../root.js";
 
 const folder = temporaryFolder();
 const [repository, target] = [`${folder}/logkeel`, `${folder}/target`];
-const CRATES = ["logkeel", "logkeel-cli", "logkeel-core", "logkeel-web"];
+const CRATES = ["logkeel", "logkeel-cli", "logkeel-core", "logkeel-reader", "logkeel-web"];
 const [, version] = readFileSync(fromRoot("Cargo.toml"), "utf8").match(/^version = "(.*)"/m);
 
 // With one profile and one folder, the builds share their dependencies.
@@ -55,7 +55,7 @@ test("each crate packages with its licences, and the README's example runs on th
     for (const file of ["LICENSE-APACHE", "LICENSE-MIT", "README.md"])
       assert.ok(readdirSync(unpacked(name)).includes(file), `${name} has no ${file}`);
   }
-  const patches = ["logkeel", "logkeel-core"].map(
+  const patches = ["logkeel", "logkeel-core", "logkeel-reader"].map(
     (name) => `${name} = { path = "${unpacked(name)}" }`,
   );
   await assertReadmeRuns(

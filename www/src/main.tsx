@@ -1,5 +1,6 @@
 import { preload, type Store } from "logkeel";
 import { createRoot } from "react-dom/client";
+import { loadReader } from "./conversation/reader.js";
 import { report } from "./state/notices.js";
 import { store } from "./state/store.js";
 import { App, Notice } from "./views/App.js";
@@ -24,5 +25,5 @@ render();
 // With every part at hand, a tab that stays open works offline.
 store
   .then(render)
-  .then(() => preload())
+  .then(() => Promise.all([preload(), loadReader()]))
   .catch(report);

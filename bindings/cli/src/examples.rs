@@ -19,6 +19,7 @@ pub(crate) const READ: &str = "Examples:
   logkeel read chat-1
   logkeel read chat-1 --after 7-1a2b3c4d --limit 100
   logkeel read --file session.jsonl --pretty | less
+  logkeel read chat-1 --markdown > chat.md
   logkeel read chat-1 --events | jq .type";
 
 pub(crate) const TAIL: &str = "Examples:
@@ -28,6 +29,8 @@ pub(crate) const TAIL: &str = "Examples:
 
 pub(crate) const IMPORT: &str = "Examples:
   logkeel import ~/.claude
+  logkeel import ~/.codex --watch
+  logkeel import chatgpt-download.zip
   logkeel import run.jsonl --id run-1 --skip-bad-lines
   logkeel export chat-1 | logkeel --store backup import -";
 
@@ -37,7 +40,9 @@ pub(crate) const EXPORT: &str = "Examples:
 
 pub(crate) const SEARCH: &str = "Examples:
   logkeel search sourdough
-  logkeel search 'rounding error' --tag urgent --limit 5";
+  logkeel search 'rounding error' --tag urgent --limit 5
+  logkeel search invoice cent --project . --since 2026-09-01
+  logkeel search --regex 'case_0[0-9]+' --conversation";
 
 pub(crate) const LS: &str = "Examples:
   logkeel ls --limit 20

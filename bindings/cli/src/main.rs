@@ -10,9 +10,9 @@ mod followed_file;
 mod input;
 mod location;
 mod output;
+mod parallel;
 mod printer;
 mod progress;
-mod read_ahead;
 
 use std::process::ExitCode;
 

@@ -2,11 +2,13 @@
 
 use std::fmt::Display;
 
+use logkeel::model::AgentSnapshot;
 use logkeel::wire::{Verbatim, Wire};
-use logkeel::{Cursor, Damage, Error, Page, Timestamp, jsonl};
+use logkeel::{Cursor, Damage, Error, Page, Session, Store, Timestamp, jsonl};
+use logkeel_reader::{Chat, Place};
 
 use crate::args::Form;
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, bases};
 use crate::failure::Result;
 use crate::location::Location;
 use crate::output::{Output, counted, record_line};
@@ -19,14 +21,21 @@ pub(crate) struct Printer<'a> {
     conversation: Option<Conversation>,
     left: usize,
     torn: u64,
+    has_shown_snapshot: bool,
 }
 
 impl<'a> Printer<'a> {
     pub(crate) fn new(output: &'a mut Output, name: String, form: &Form, limit: usize) -> Self {
-        let is_pretty =
-            form.pretty || form.full || (output.is_terminal() && !form.events && !form.raw);
-        let conversation = is_pretty.then(|| Conversation::new(form.full));
-        Self { output, name, events_only: form.events, conversation, left: limit, torn: 0 }
+        let conversation = Conversation::in_form(form, output.is_terminal());
+        Self {
+            output,
+            name,
+            events_only: form.events,
+            conversation,
+            left: limit,
+            torn: 0,
+            has_shown_snapshot: false,
+        }
     }
 
     /// Whether it has printed as many records as it may.
@@ -42,10 +51,30 @@ impl<'a> Printer<'a> {
         self.output.flush()
     }
 
+    /// In a conversation, prints what comes before the session's records: the start that it has in another session,
+    /// or its snapshot if it has no log.
+    pub(crate) fn prelude(&mut self, store: &Store, session: &Session) -> Result {
+        let Some(conversation) = &mut self.conversation else { return Ok(()) };
+        let mut show = |event: &str| conversation.event(self.output, Place::default(), event);
+        bases::for_each_event(store, session, &mut show)?;
+        if session.read().limit(1).salvage().wait()?.records.is_empty()
+            && let Some(snapshot) = session.document(AgentSnapshot::DOCUMENT).wait()?
+            && Chat::of(snapshot.value.raw()).is_some_and(|chat| !chat.events.is_empty())
+        {
+            self.has_shown_snapshot = true;
+            show(snapshot.value.raw())?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn page(&mut self, page: &Page, store: &Location) -> Result {
         if !page.exists {
             self.note(format_args!("not found in {store}"));
-        } else if self.conversation.is_some() && page.cursor == Cursor::START && !page.truncated {
+        } else if self.conversation.is_some()
+            && !self.has_shown_snapshot
+            && page.cursor == Cursor::START
+            && !page.truncated
+        {
             self.note("it has no records; logkeel show prints its info and documents");
         }
         let mut damage = page.damage.iter().peekable();
@@ -96,7 +125,7 @@ impl<'a> Printer<'a> {
     ) -> Result {
         self.left -= 1;
         if let Some(conversation) = &mut self.conversation {
-            conversation.record(self.output, cursor.map(Cursor::seq), ts, event)
+            conversation.event(self.output, Place { cursor, ts }, event)
         } else if self.events_only {
             self.output.item(&Verbatim(event), || event.into())
         } else {

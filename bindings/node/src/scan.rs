@@ -7,7 +7,7 @@ use napi::Env;
 use napi::bindgen_prelude::Object;
 use napi_derive::napi;
 
-use crate::answer::{self, Answer};
+use crate::answer;
 use crate::handle::Handle;
 use crate::jobs;
 
@@ -55,7 +55,7 @@ impl Scan {
         };
         jobs::start(env, None, async move {
             match async { import?.await }.await {
-                Ok(imported) => report(&imported),
+                Ok(imported) => answer::json::<()>(report(&imported)),
                 Err(error) => answer::failure(&error),
             }
         })
@@ -99,14 +99,16 @@ fn describe(found: &Found) -> String {
     }
 }
 
-fn report(imported: &ImportedSource) -> Answer<()> {
-    let ImportedSource { id, outcome, records, added, warnings, .. } = imported;
+fn report(imported: &ImportedSource) -> String {
+    let ImportedSource { id, outcome, records, added, warnings, others, .. } = imported;
+    let others: Vec<_> = others.iter().map(report).collect();
     let members = Members(&[
         ("id", &id.as_str()),
         ("outcome", outcome),
         ("records", records),
         ("added", added),
         ("warnings", warnings),
+        ("others", &others.iter().map(|text| Verbatim(text)).collect::<Vec<_>>()),
     ]);
-    answer::json(members.to_wire())
+    members.to_wire()
 }

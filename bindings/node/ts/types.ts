@@ -15,7 +15,7 @@ export interface NodeStoreOptions {
 /** One file that `scan` has something to say of. */
 export type Found = Source | SkippedFile | FailedFile;
 
-/** A file that becomes one session, with what is stored beside it. */
+/** A file that becomes one session, with what is stored beside it. A download or a database becomes many. */
 export interface Source {
   /** It can be imported. */
   kind: "source";
@@ -74,4 +74,6 @@ export interface ImportedSource {
   added: number;
   /** What the user should know, though nothing failed. */
   warnings: string[];
+  /** The same for each further session, if the source is a download or a database. */
+  others: ImportedSource[];
 }

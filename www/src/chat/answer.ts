@@ -2,7 +2,7 @@
 
 import type { Draft, DraftState, Session } from "logkeel";
 import { blocksOf } from "../conversation/blocks.js";
-import { Reader } from "../conversation/rows.js";
+import { Rows } from "../conversation/rows.js";
 import { Signal } from "../state/signal.js";
 import { sessionOf, titleFrom } from "../state/store.js";
 import { endpoint, modelAt } from "./endpoint.js";
@@ -79,7 +79,7 @@ async function settle(
 }
 
 async function historyOf(session: Session): Promise<Message[]> {
-  const { rows } = await (await Reader.open(session)).before(CONTEXT_RECORDS);
+  const { rows } = await (await Rows.open(session)).before(CONTEXT_RECORDS);
   return blocksOf(rows).flatMap(({ item }) =>
     item.kind === "text" && item.role !== "system" ? { role: item.role, content: item.text } : [],
   );

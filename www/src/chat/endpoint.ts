@@ -1,7 +1,7 @@
 // A server that speaks OpenAI's Chat Completions.
 
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { fields, list, string } from "../conversation/item.js";
+import { fields, list, string } from "../values.js";
 import { Signal } from "../state/signal.js";
 import type { Message, Model } from "./model.js";
 

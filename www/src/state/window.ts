@@ -2,7 +2,7 @@
 
 import { type Cursor, LogkeelError, type Session } from "logkeel";
 import { blocksOf, type Row } from "../conversation/blocks.js";
-import { Reader } from "../conversation/rows.js";
+import { Rows } from "../conversation/rows.js";
 
 const PAGE_RECORDS = 60;
 /** Several screens. A window sheds records only while it keeps as many things to show. */
@@ -36,7 +36,7 @@ export class SlidingWindow {
   readonly #open: () => Session;
   readonly #isRaw: boolean;
   readonly #show: (view: View) => void;
-  #reader: Reader | undefined;
+  #reader: Rows | undefined;
   #view = EMPTY;
   #turn: Promise<unknown> = Promise.resolve();
   /** Whether the user is at the end. If not, new records wait, so that nothing moves under their eyes. */
@@ -78,7 +78,7 @@ export class SlidingWindow {
 
   load(at?: number): Promise<void> {
     return this.#step(async () => {
-      const reader = (this.#reader = await Reader.open(this.#open()));
+      const reader = (this.#reader = await Rows.open(this.#open()));
       const load = { count: this.#view.load.count + 1, at };
       const later = at === undefined ? undefined : await reader.after(PAGE_RECORDS, at - 1);
       if (later?.rows[0]) {
@@ -129,7 +129,7 @@ export class SlidingWindow {
     return (this.#isRaw ? fewer : blocksOf(fewer)).length >= ENOUGH_BLOCKS ? fewer : all;
   }
 
-  async #slide(change: (reader: Reader, view: View) => Promise<Partial<View>>): Promise<void> {
+  async #slide(change: (reader: Rows, view: View) => Promise<Partial<View>>): Promise<void> {
     try {
       await this.#step(() => (this.#reader ? change(this.#reader, this.#view) : {}));
     } catch (error) {

@@ -1,6 +1,6 @@
 import type { Store } from "logkeel";
 import { useEffect, useState } from "react";
-import { importFiles } from "../state/files.js";
+import { importFiles } from "../files/import.js";
 import { attempt, notice } from "../state/notices.js";
 import { useRevision } from "../state/revision.js";
 import { route } from "../state/route.js";

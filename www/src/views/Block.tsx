@@ -1,5 +1,6 @@
 import { memo } from "react";
 import type { Block, Row } from "../conversation/blocks.js";
+import { linkTo } from "../state/route.js";
 import { Call, Fold } from "./Fold.js";
 import { moment } from "./format.js";
 import { Image } from "./Image.js";
@@ -22,25 +23,26 @@ export function speakerOf({ item }: Block): "user" | "assistant" | undefined {
 }
 
 /** A cut after such a record would leave a call with no result, which a model refuses. */
-function awaitsResult({ items }: Row): boolean {
+function awaitsResult({ entries }: Row): boolean {
+  const items = entries.flatMap((entry) => entry.items);
   const count = (wanted: string) => items.filter(({ kind }) => kind === wanted).length;
   return count("call") > count("result");
 }
 
 export const BlockView = memo(
   function BlockView({ session, block, isHeaded, isTarget, onCut }: Props) {
-    const { first, last, item } = block;
+    const { first, last, item, entry } = block;
     const speaker = speakerOf(block);
     return (
       <li className={`block ${speaker ?? ""} ${isTarget ? "target" : ""}`}>
         {isHeaded && (
           <header>
-            <b>{speaker === "user" ? "You" : (first.model ?? "Assistant")}</b>
-            <time>{moment(first.time ?? first.ts * 1000)}</time>
+            <b>{speaker === "user" ? "You" : (entry?.model ?? "Assistant")}</b>
+            <time>{moment(entry?.time ?? first.ts * 1000)}</time>
           </header>
         )}
         <Body key={String(isTarget)} session={session} block={block} isTarget={isTarget} />
-        {item.kind === "text" && speaker && !awaitsResult(last) && (
+        {item.kind === "text" && speaker && entry?.seq !== 0 && !awaitsResult(last) && (
           <Cuts row={last} onCut={onCut} />
         )}
       </li>
@@ -111,16 +113,22 @@ function Body({
         </Fold>
       );
     case "call":
-      return <Call name={item.name} input={item.input} result={result} startsOpen={startsOpen} />;
+      return <Call call={item} result={result} startsOpen={startsOpen} />;
     case "result":
       return <Fold label="Result" gist={item.output} result={item} startsOpen={startsOpen} />;
     case "image":
       return <Image session={session} source={item.source} />;
     case "note":
-      return <p className="note">{item.text}</p>;
+      return <p className="note">{[item.label, item.detail].filter(Boolean).join(": ")}</p>;
+    case "subagent":
+      return (
+        <p className="note">
+          <a href={linkTo(item.session)}>The subagent's session</a>
+        </p>
+      );
     case "damage":
       return <Damage texts={[item.text]} />;
     case "other":
-      return <Plain className="code" text={JSON.stringify(item.value)} />;
+      return <Plain className="code" text={item.json} />;
   }
 }

@@ -3,7 +3,8 @@
 import { type ReactNode, useMemo, useState } from "react";
 import type { Result } from "../conversation/blocks.js";
 import { type Change, changesOf, tally } from "../conversation/edit.js";
-import { fields, string } from "../conversation/item.js";
+import type { Item } from "../conversation/item.js";
+import { string } from "../values.js";
 import { counted } from "./format.js";
 import { Plain } from "./Text.js";
 
@@ -41,13 +42,13 @@ export function Fold({ label, gist, children, result, outcome, startsOpen }: Pro
 }
 
 export function Call({
-  name,
-  input,
+  call,
   ...props
-}: Pick<Props, "result" | "startsOpen"> & { name: string; input: unknown }) {
+}: Pick<Props, "result" | "startsOpen"> & { call: Extract<Item, { kind: "call" }> }) {
+  const input = useMemo((): unknown => JSON.parse(call.input), [call]);
   const changes = useMemo(() => changesOf(input), [input]);
   return (
-    <Fold label={name} gist={gistOf(input)} outcome={changes && tally(changes)} {...props}>
+    <Fold label={call.name} gist={call.gist} outcome={changes && tally(changes)} {...props}>
       {changes ? <Changes changes={changes} /> : <Input input={input} />}
     </Fold>
   );
@@ -64,20 +65,6 @@ function Changes({ changes }: { changes: Change[] }) {
         />
       ))}
     </div>
-  );
-}
-
-/** A call's command or path says most about it, and is usually its first text. */
-function gistOf(input: unknown): string {
-  const { command, path, file_path, ...rest } = fields(input);
-  return (
-    string(
-      input,
-      Array.isArray(command) ? command.join(" ") : command,
-      path,
-      file_path,
-      ...Object.values(rest),
-    ) ?? ""
   );
 }
 

@@ -17,6 +17,6 @@ export function Image({ session, source }: { session: string; source: string }) 
   return url ? (
     <img src={url} alt="An image in the conversation" />
   ) : (
-    <p className="note">Image: {source.slice(0, 200)}</p>
+    <p className="note">{source ? `Image: ${source.slice(0, 200)}` : "Image"}</p>
   );
 }

@@ -1,5 +1,6 @@
-import type { Hit, Store } from "logkeel";
+import type { Store } from "logkeel";
 import { useEffect, useState } from "react";
+import { type Hit, search, termsOf } from "../conversation/search.js";
 import { report } from "../state/notices.js";
 import { linkTo } from "../state/route.js";
 import { sought } from "../state/sought.js";
@@ -9,31 +10,24 @@ import { Marked } from "./Text.js";
 const MOST_HITS = 100;
 const TYPING_MS = 150;
 
-type Found = Hit & { title: string };
-
 /** The hits for one text. Give it that as its key. */
 export function Search({ store, text }: { store: Store; text: string }) {
-  const [hits, setHits] = useState<Found[]>([]);
+  const [hits, setHits] = useState<Hit[]>([]);
   const [isDone, setIsDone] = useState(false);
 
   useEffect(() => {
     const stopper = new AbortController();
-    async function search() {
-      const [found, titles] = [[] as Found[], new Map<string, string>()];
-      for await (const hit of store.search(text, { signal: stopper.signal })) {
-        const title =
-          titles.get(hit.session) ??
-          (await store.session(hit.session).info())?.title ??
-          hit.session;
-        titles.set(hit.session, title);
-        found.push({ ...hit, title });
+    async function gather() {
+      const found: Hit[] = [];
+      for await (const hit of search(store, termsOf(text), stopper.signal)) {
+        found.push(hit);
         setHits([...found]);
         if (found.length === MOST_HITS) return;
       }
     }
     const timer = setTimeout(() => {
       sought.set(text);
-      void search()
+      void gather()
         .catch(report)
         .then(() => setIsDone(true));
     }, TYPING_MS);
@@ -48,10 +42,10 @@ export function Search({ store, text }: { store: Store; text: string }) {
   return (
     <ul className="sessions" aria-label="Matches">
       <li className="note">{isDone ? count : "Searching…"}</li>
-      {hits.map(({ session, seq, title, snippet }, index) => (
-        <li key={linkTo(session, seq)}>
-          <a href={linkTo(session, seq)}>
-            {session !== hits[index - 1]?.session && <b>{title}</b>}
+      {hits.map(({ session, seq, snippet }, index) => (
+        <li key={index}>
+          <a href={linkTo(session.id, seq)}>
+            {session !== hits[index - 1]?.session && <b>{session.title ?? session.id}</b>}
             <small className="snippet">
               <Marked text={snippet} />
             </small>

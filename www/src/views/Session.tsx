@@ -4,7 +4,7 @@ import { useCallback, useEffect, useState } from "react";
 import { answering, discard } from "../chat/answer.js";
 import type { Row } from "../conversation/blocks.js";
 import { LEFT_OUT, type LeftOut } from "../conversation/rows.js";
-import { exportFile } from "../state/files.js";
+import { exportFile } from "../files/export.js";
 import { attempt, report } from "../state/notices.js";
 import { goTo, newId, type Route } from "../state/route.js";
 import { useSignal } from "../state/signal.js";

@@ -31,7 +31,7 @@ export function Sessions({
         if (live.hasMore && scrollHeight - scrollTop < 3 * clientHeight) setLimit(limit * 2);
       }}
     >
-      {shown.sessions.map((session) => (
+      {nested(shown.sessions).map(([session, isSubagent]) => (
         <Entry
           key={session.id}
           id={session.id}
@@ -39,6 +39,7 @@ export function Sessions({
           detail={detailOf(session)}
           time={session.lastActive}
           isCurrent={session.id === current}
+          isSubagent={isSubagent}
         />
       ))}
       {!shown.isLoading && shown.sessions.length === 0 && (
@@ -46,6 +47,24 @@ export function Sessions({
       )}
     </ul>
   );
+}
+
+/** Each session, with whether it is a subagent's that stands under its parent. */
+function nested(sessions: readonly SessionInfo[]): [SessionInfo, boolean][] {
+  const children = new Map(sessions.map(({ id }) => [id, [] as SessionInfo[]]));
+  // A subagent has no record in common with its parent, as a fork has.
+  const roots = sessions.filter(
+    (one) => !(one.parent?.cursor.startsWith("0-") && children.get(one.parent.id)?.push(one)),
+  );
+  const placed = new Map<SessionInfo, boolean>();
+  const place = (session: SessionInfo, isSubagent: boolean) => {
+    if (placed.has(session)) return;
+    placed.set(session, isSubagent);
+    for (const child of children.get(session.id) ?? []) place(child, true);
+  };
+  // Any that the roots don't lead to is on a circle of parents.
+  for (const session of [...roots, ...sessions]) place(session, false);
+  return [...placed];
 }
 
 function detailOf({ error, records, tags }: SessionInfo): string {
@@ -60,11 +79,12 @@ interface EntryProps {
   detail: string;
   time: number;
   isCurrent: boolean;
+  isSubagent: boolean;
 }
 
-const Entry = memo(function Entry({ id, title, detail, time, isCurrent }: EntryProps) {
+const Entry = memo(function Entry({ id, title, detail, time, isCurrent, isSubagent }: EntryProps) {
   return (
-    <li>
+    <li className={isSubagent ? "subagent" : undefined}>
       <a href={linkTo(id)} aria-current={isCurrent && "page"}>
         <b>{title ?? id}</b>
         <small>{detail}</small>

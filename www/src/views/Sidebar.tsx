@@ -1,6 +1,7 @@
 import type { StorageUse, Store } from "logkeel";
 import { useEffect, useRef, useState } from "react";
-import { exportFile, importFiles } from "../state/files.js";
+import { exportFile } from "../files/export.js";
+import { importFiles } from "../files/import.js";
 import { attempt, notice, report } from "../state/notices.js";
 import { goTo, newId } from "../state/route.js";
 import { size } from "./format.js";

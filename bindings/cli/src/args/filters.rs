@@ -38,7 +38,7 @@ pub(crate) struct Filters {
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub(crate) active_before: Option<Timestamp>,
 
-    /// Only the forks of this session
+    /// Only the forks and subagents of this session
     #[arg(long, value_name = "ID")]
     pub(crate) parent: Option<String>,
 
@@ -61,8 +61,16 @@ impl Filters {
     }
 }
 
+type Parsed = Result<Timestamp, Box<dyn std::error::Error + Send + Sync>>;
+
+/// [`time`], except that a date stands for its last moment.
+pub(super) fn end_of_time(text: &str) -> Parsed {
+    let is_date = text.len() == "2030-01-31".len() && text.contains('-');
+    if is_date { time(&format!("{text}T23:59:59.999999999")) } else { time(text) }
+}
+
 /// A date or a time with no offset is in the user's zone.
-fn time(text: &str) -> Result<Timestamp, Box<dyn std::error::Error + Send + Sync>> {
+pub(super) fn time(text: &str) -> Parsed {
     if let Ok(seconds) = text.parse() {
         // As seconds those would be before 1973. They are more likely a year, or a date with no hyphens.
         if [4, 6, 8].contains(&text.len())

@@ -1,6 +1,7 @@
 //! The command line's grammar and help.
 
 mod filters;
+mod search;
 mod sync;
 mod writes;
 
@@ -10,6 +11,7 @@ use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
 use self::filters::Filters;
+pub(crate) use self::search::Search;
 pub(crate) use self::sync::{Serve, Sync};
 pub(crate) use self::writes::{Append, Branch, Doc, Fork, Namespace, Rewind, Set, Trim};
 use crate::examples;
@@ -49,7 +51,7 @@ pub(crate) enum Command {
     /// Be a hub for other stores, over HTTP
     #[command(after_help = examples::SERVE)]
     Serve(Serve),
-    /// Find text in titles and events, ignoring case
+    /// Find what was said, ignoring case
     #[command(after_help = examples::SEARCH)]
     Search(Search),
     /// List sessions, most recently active first
@@ -146,6 +148,10 @@ pub(crate) struct Form {
     /// Print a conversation with all of each tool call, result and thought
     #[arg(long)]
     pub(crate) full: bool,
+
+    /// Print a conversation in Markdown, to paste into an issue or a document
+    #[arg(long, conflicts_with_all = ["events", "raw", "pretty"])]
+    pub(crate) markdown: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -214,6 +220,10 @@ pub(crate) struct Import {
     /// Leave out lines that are not JSON or are damaged, and name them, instead of failing
     #[arg(long)]
     pub(crate) skip_bad_lines: bool,
+
+    /// Go on taking in new lines and new sessions as they are written, until it is stopped
+    #[arg(long, conflicts_with = "id")]
+    pub(crate) watch: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -255,27 +265,6 @@ pub(crate) struct Export {
     /// Keep the env of spawn configs, which is otherwise left out
     #[arg(long)]
     pub(crate) secrets: bool,
-}
-
-#[derive(Debug, clap::Args)]
-pub(crate) struct Search {
-    /// What to find in titles and in events' string values
-    pub(crate) text: String,
-
-    /// Only in this session
-    #[arg(long, conflicts_with = "Filters")]
-    pub(crate) id: Option<String>,
-
-    /// Look in the sessions' branches too
-    #[arg(long)]
-    pub(crate) branches: bool,
-
-    /// Print at most this many hits
-    #[arg(long, value_name = "N")]
-    pub(crate) limit: Option<usize>,
-
-    #[command(flatten)]
-    pub(crate) filters: Filters,
 }
 
 #[derive(Debug, clap::Args)]

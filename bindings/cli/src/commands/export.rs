@@ -10,8 +10,8 @@ use crate::args::Export;
 use crate::failure::{Failure, Result};
 use crate::location::Location;
 use crate::output::Output;
+use crate::parallel;
 use crate::progress::Measure;
-use crate::read_ahead;
 
 pub(crate) fn export(store: &Location, args: &Export, output: &mut Output) -> Result {
     // An empty archive would pass for a backup. The store is not opened read-only, since a large log
@@ -57,5 +57,5 @@ fn copy(
     progress: &ProgressBar,
     mut write: impl FnMut(&[u8]) -> Result,
 ) -> Result {
-    read_ahead::for_each(archive, |chunk| write(&chunk).map(|()| progress.inc(chunk.len() as u64)))
+    parallel::read_ahead(archive, |chunk| write(&chunk).map(|()| progress.inc(chunk.len() as u64)))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use logkeel::jsonl::{self, TailBounds};
-use logkeel::{Cursor, Damage, JsonLinesFile, Session, op};
+use logkeel::{Cursor, Damage, JsonLinesFile, Session, Store, op};
 
 use crate::args::{Read, Source, Tail};
 use crate::failure::{Failure, Result};
@@ -11,11 +11,11 @@ use crate::followed_file::{FollowedFile, News};
 use crate::input::Input;
 use crate::location::Location;
 use crate::output::Output;
+use crate::parallel;
 use crate::printer::Printer;
-use crate::read_ahead;
 
 enum Origin<'a> {
-    Session(Session),
+    Session(Store, Session),
     File(&'a Path),
 }
 
@@ -25,16 +25,17 @@ impl<'a> Origin<'a> {
             return Ok(Self::File(path));
         }
         let id = source.id.as_deref().unwrap_or_default();
-        let session = store.open_read_only()?.session(id).map_err(|error| {
+        let store = store.open_read_only()?;
+        let session = store.session(id).map_err(|error| {
             let hint = if Path::new(id).is_file() { "; to read a file, pass --file" } else { "" };
             Failure::Refused(format!("{}{hint}", Failure::from(error)))
         });
-        session.map(Self::Session)
+        session.map(|session| Self::Session(store, session))
     }
 
     fn name(&self) -> String {
         match self {
-            Self::Session(session) => format!("session {}", session.id()),
+            Self::Session(_, session) => format!("session {}", session.id()),
             Self::File(path) => path.display().to_string(),
         }
     }
@@ -47,7 +48,10 @@ pub(crate) fn read(store: &Location, args: &Read, output: &mut Output) -> Result
     let origin = Origin::open(store, &args.source)?;
     let mut printer = Printer::new(output, origin.name(), &args.form, limit);
     let result = match origin {
-        Origin::Session(session) => {
+        Origin::Session(opened, session) => {
+            if after.is_none() {
+                printer.prelude(&opened, &session)?;
+            }
             let read = session.read().after(after.unwrap_or(0.into())).limit(limit);
             read_session(branch.into_iter().fold(read, op::Read::branch), store, &mut printer)
         }
@@ -58,7 +62,7 @@ pub(crate) fn read(store: &Location, args: &Read, output: &mut Output) -> Result
 }
 
 fn read_session(read: op::Read, store: &Location, printer: &mut Printer<'_>) -> Result {
-    read_ahead::for_each(read.salvage().stream(), |page| printer.page(&page, store))
+    parallel::read_ahead(read.salvage().stream(), |page| printer.page(&page, store))
 }
 
 fn read_file(path: &Path, after: Option<Cursor>, printer: &mut Printer<'_>) -> Result {
@@ -88,7 +92,7 @@ pub(crate) fn tail(store: &Location, args: &Tail, output: &mut Output) -> Result
     let mut printer = Printer::new(output, origin.name(), &args.form, usize::MAX);
     let limit = Some(args.limit).filter(|_| args.bytes.is_none() && args.turns.is_none());
     match origin {
-        Origin::Session(session) => {
+        Origin::Session(_, session) => {
             let mut tail = limit.into_iter().fold(session.tail().salvage(), op::Tail::limit);
             tail = args
                 .branch

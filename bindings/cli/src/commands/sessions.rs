@@ -1,8 +1,10 @@
 //! `ls` and `show`.
 
+use std::collections::{BTreeMap, HashSet};
+
 use logkeel::model::SpawnConfig;
 use logkeel::wire::{self, Object, Verbatim, Wire};
-use logkeel::{Document, SessionInfo};
+use logkeel::{Cursor, Document, SessionInfo};
 
 use crate::args::{Ls, Show};
 use crate::failure::{Failure, Result};
@@ -17,7 +19,20 @@ pub(crate) fn ls(store: &Location, args: &Ls, output: &mut Output) -> Result {
     let items = args.filters.apply(list).limit(args.limit.unwrap_or(usize::MAX)).wait()?.items;
     output.end_work();
 
-    let width = items.iter().map(|item| item.id.len()).max().unwrap_or(0);
+    let items = if output.is_terminal() {
+        nested(items)
+    } else {
+        items.into_iter().map(|item| (0, item)).collect()
+    };
+    let id_at = |depth: usize, id: &str| match depth {
+        0 => id.to_owned(),
+        _ => format!("{}└ {id}", "  ".repeat(depth - 1)),
+    };
+    let width = items
+        .iter()
+        .map(|(depth, item)| id_at(*depth, &item.id).chars().count())
+        .max()
+        .unwrap_or(0);
     let row = |time: &str, records: &str, id: &str, title: &str| {
         format!("{time:19}  {records:>7}  {id:width$}  {title}").trim_end().to_owned()
     };
@@ -26,16 +41,45 @@ pub(crate) fn ls(store: &Location, args: &Ls, output: &mut Output) -> Result {
     } else if output.is_terminal() {
         output.text(&row("LAST ACTIVE", "RECORDS", "ID", "TITLE"))?;
     }
-    for item in items {
+    for (depth, item) in items {
         let title = item.title.as_deref().unwrap_or_default();
         output.item(&item, || {
-            row(&local_time(item.last_active), &item.records.to_string(), &item.id, title)
+            row(
+                &local_time(item.last_active),
+                &item.records.to_string(),
+                &id_at(depth, &item.id),
+                title,
+            )
         })?;
         if let Some(error) = item.error {
             output.problem(format_args!("session {}: {}", item.id, Failure::from(error)));
         }
     }
     Ok(())
+}
+
+/// The sessions with their depths, each subagent's under its parent if that is among them.
+fn nested(items: Vec<SessionInfo>) -> Vec<(usize, SessionInfo)> {
+    let ids: HashSet<_> = items.iter().map(|item| item.id.clone()).collect();
+    let mut children: BTreeMap<Option<String>, Vec<SessionInfo>> = BTreeMap::new();
+    for item in items {
+        let parent = item
+            .parent
+            .as_ref()
+            .filter(|parent| parent.cursor == Cursor::START && ids.contains(&parent.id));
+        children.entry(parent.map(|parent| parent.id.clone())).or_default().push(item);
+    }
+    let mut nested = Vec::new();
+    // The first group has no parent. Any that is left after it is on a circle of parents.
+    while let Some((_, group)) = children.pop_first() {
+        let mut stack: Vec<_> = group.into_iter().rev().map(|item| (0, item)).collect();
+        while let Some((depth, item)) = stack.pop() {
+            let own = children.remove(&Some(item.id.clone())).unwrap_or_default();
+            stack.extend(own.into_iter().rev().map(|child| (depth + 1, child)));
+            nested.push((depth, item));
+        }
+    }
+    nested
 }
 
 pub(crate) fn show(store: &Location, args: &Show, output: &mut Output) -> Result {

@@ -1,85 +1,119 @@
-//! A log as a conversation, for a terminal. `www/src/conversation` has the same rules for the app, and
-//! `tests/conversations` holds both to the same results.
+//! A log as a conversation, for a terminal or in Markdown. `logkeel-reader` says what the events mean.
 
-mod branch;
-mod content;
-mod dialects;
+pub(crate) mod bases;
 mod input;
-mod item;
+mod markdown;
 mod screen;
 
-use logkeel::Timestamp;
+use logkeel_reader::{Entry, Item, Place, Role};
 
-use self::item::Reading;
+use self::markdown::Markdown;
 use self::screen::Screen;
+use crate::args::Form;
 use crate::failure::Result;
 use crate::output::Output;
 
-/// What a log has at one place.
-enum Entry {
-    Record { seq: Option<u64>, ts: Option<Timestamp>, reading: Reading },
-    Damage(String),
+/// What stands for messages that the user took back.
+const OTHER_BRANCH: &str = "Another branch is left out here";
+
+/// One way to print a conversation.
+trait Style {
+    /// Starts a speaker's part, which begins with `entry`.
+    fn heading(&mut self, output: &mut Output, speaker: Role, entry: &Entry) -> Result;
+
+    fn item(&mut self, output: &mut Output, item: Item, place: Place) -> Result;
+
+    /// Ends a text that came in pieces.
+    fn end_pieces(&mut self, output: &mut Output) -> Result;
 }
 
 pub(crate) struct Conversation {
-    screen: Screen,
-    /// Only the end of a tree says which branch is live, so all from its first link on waits here.
-    waiting: Vec<Entry>,
+    log: logkeel_reader::Conversation,
+    style: Box<dyn Style>,
+    speaker: Option<Role>,
+    is_in_other_branch: bool,
 }
 
 impl Conversation {
-    /// Unless it `is_full`, tools' results, thoughts and instructions are cut short.
-    pub(crate) fn new(is_full: bool) -> Self {
-        Self { screen: Screen::new(is_full), waiting: Vec::new() }
+    /// It is `None` if `form` asks for records.
+    pub(crate) fn in_form(form: &Form, is_terminal: bool) -> Option<Self> {
+        let style: Box<dyn Style> = if form.markdown {
+            Box::new(Markdown::new(form.full))
+        } else if form.pretty || form.full || (is_terminal && !form.events && !form.raw) {
+            Box::new(Screen::new(form.full))
+        } else {
+            return None;
+        };
+        Some(Self {
+            log: logkeel_reader::Conversation::new(None),
+            style,
+            speaker: None,
+            is_in_other_branch: false,
+        })
     }
 
-    pub(crate) fn record(
-        &mut self,
-        output: &mut Output,
-        seq: Option<u64>,
-        ts: Option<Timestamp>,
-        event: &str,
-    ) -> Result {
-        self.take(output, Entry::Record { seq, ts, reading: dialects::read(event) })
+    pub(crate) fn event(&mut self, output: &mut Output, place: Place, event: &str) -> Result {
+        self.log.push(place, event);
+        self.show_settled(output)
     }
 
     pub(crate) fn damage(&mut self, output: &mut Output, message: String) -> Result {
-        self.take(output, Entry::Damage(message))
-    }
-
-    fn take(&mut self, output: &mut Output, entry: Entry) -> Result {
-        let has_link = matches!(&entry, Entry::Record { reading, .. } if reading.link.is_some());
-        if has_link || !self.waiting.is_empty() {
-            self.waiting.push(entry);
-            return Ok(());
-        }
-        self.show(output, entry)
+        self.log.push_damage(message);
+        self.show_settled(output)
     }
 
     /// Shows what was waiting, since no more is coming for now.
     pub(crate) fn catch_up(&mut self, output: &mut Output) -> Result {
-        let mut entries = std::mem::take(&mut self.waiting);
-        let readings = entries.iter_mut().filter_map(|entry| match entry {
-            Entry::Record { reading, .. } => Some(reading),
-            Entry::Damage(_) => None,
-        });
-        branch::keep_live(readings.collect());
-        entries.into_iter().try_for_each(|entry| self.show(output, entry))
+        self.log.settle();
+        self.show_settled(output)
     }
 
     pub(crate) fn finish(&mut self, output: &mut Output) -> Result {
         self.catch_up(output)?;
-        self.screen.end_line(output)
+        self.style.end_pieces(output)
     }
 
-    fn show(&mut self, output: &mut Output, entry: Entry) -> Result {
-        match entry {
-            Entry::Record { seq, ts, reading } => self.screen.show(output, seq, ts, reading),
-            Entry::Damage(message) => {
-                self.screen.end_line(output)?;
-                output.problem(message);
-                Ok(())
+    fn show_settled(&mut self, output: &mut Output) -> Result {
+        while let Some(mut entry) = self.log.pop() {
+            for (index, item) in std::mem::take(&mut entry.items).into_iter().enumerate() {
+                self.show(output, &entry, index, item)?;
             }
         }
+        Ok(())
     }
+
+    fn show(&mut self, output: &mut Output, entry: &Entry, index: usize, mut item: Item) -> Result {
+        if let Item::Damage { text } = item {
+            return self.style.end_pieces(output).map(|()| output.problem(text));
+        }
+        let was_in_other_branch =
+            std::mem::replace(&mut self.is_in_other_branch, entry.is_taken_back);
+        if entry.is_taken_back && was_in_other_branch {
+            return Ok(());
+        } else if entry.is_taken_back {
+            item = Item::Note { label: OTHER_BRANCH, detail: String::new() };
+        }
+        let speaker = match item {
+            Item::Text { role: role @ (Role::User | Role::Assistant), .. } => Some(role),
+            Item::Piece { .. } | Item::Thinking { .. } | Item::Call { .. } => Some(Role::Assistant),
+            _ => None,
+        };
+        if !matches!(item, Item::Piece { .. }) {
+            self.style.end_pieces(output)?;
+        }
+        // Each prompt has a heading, and an answer of many messages has one.
+        if index == 0 && self.speaker == Some(Role::User) {
+            self.speaker = None;
+        }
+        if let Some(speaker) =
+            speaker.filter(|&speaker| self.speaker.replace(speaker) != Some(speaker))
+        {
+            self.style.heading(output, speaker, entry)?;
+        }
+        self.style.item(output, item, entry.place)
+    }
+}
+
+fn note_text(label: &str, detail: &str) -> String {
+    if detail.is_empty() { label.into() } else { format!("{label}: {detail}") }
 }

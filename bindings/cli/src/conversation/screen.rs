@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 
 use console::{Style, Term};
-use logkeel::Timestamp;
-use serde_json::Value;
+use logkeel_reader::{Entry, Item, Place, Role};
 use similar::ChangeTag;
 
-use super::input::{changes, gist, spelt_out};
-use super::item::{Item, Reading, Role};
+use super::input::{changes, spelt_out};
+use super::note_text;
 use crate::failure::Result;
 use crate::output::{Output, counted, harmless, local_time};
 
@@ -25,14 +24,12 @@ enum Last {
     /// Its line has not been ended.
     Piece,
     Call(String),
-    OtherBranch,
     Lines,
 }
 
 pub(super) struct Screen {
     is_full: bool,
     width: usize,
-    speaker: Option<Role>,
     last: Last,
     /// The calls that have had no result, by ID.
     calls: HashMap<String, String>,
@@ -41,117 +38,22 @@ pub(super) struct Screen {
 impl Screen {
     pub(super) fn new(is_full: bool) -> Self {
         let width = Term::stdout().size().1.into();
-        Self { is_full, width, speaker: None, last: Last::Nothing, calls: HashMap::new() }
+        Self { is_full, width, last: Last::Nothing, calls: HashMap::new() }
     }
 
-    pub(super) fn show(
+    fn call(
         &mut self,
         output: &mut Output,
-        seq: Option<u64>,
-        ts: Option<Timestamp>,
-        reading: Reading,
+        id: String,
+        name_and_gist: &str,
+        input: &str,
     ) -> Result {
-        let stated = reading.time.and_then(|time| time.as_duration().try_into().ok());
-        let time = stated.map(Timestamp::from_duration).or(ts);
-        for (index, item) in reading.items.into_iter().enumerate() {
-            let speaker = match item {
-                Item::Text(role @ (Role::User | Role::Assistant), _) => Some(role),
-                Item::Piece(_) | Item::Thinking(_) | Item::Call { .. } => Some(Role::Assistant),
-                _ => None,
-            };
-            if speaker.is_some()
-                && (speaker != self.speaker || (speaker == Some(Role::User) && index == 0))
-            {
-                self.speaker = speaker;
-                self.heading(output, reading.model.as_deref(), seq, time)?;
-            }
-            self.item(output, item, seq)?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn end_line(&mut self, output: &mut Output) -> Result {
-        if self.last == Last::Piece {
-            self.last = Last::Lines;
-            output.text("")?;
-        }
-        Ok(())
-    }
-
-    fn heading(
-        &mut self,
-        output: &mut Output,
-        model: Option<&str>,
-        seq: Option<u64>,
-        time: Option<Timestamp>,
-    ) -> Result {
-        self.end_line(output)?;
-        if self.last != Last::Nothing {
-            output.text("")?;
-        }
-        match self.speaker {
-            Some(Role::User) => output.part(&PLAIN.bold().green(), "You")?,
-            _ => output.part(&PLAIN.bold().cyan(), model.unwrap_or("Assistant"))?,
-        }
-        for detail in [seq.map(|seq| format!("#{seq}")), time.map(local_time)].into_iter().flatten()
-        {
-            output.part(&DIM, &format!("  {detail}"))?;
-        }
-        output.text("")
-    }
-
-    fn item(&mut self, output: &mut Output, item: Item, seq: Option<u64>) -> Result {
-        if !matches!(item, Item::Piece(_)) {
-            self.end_line(output)?;
-        }
-        let last = std::mem::replace(&mut self.last, Last::Lines);
-        match item {
-            Item::Text(Role::System, text) => self.labelled(output, "context", &text),
-            Item::Text(_, text) => {
-                text.trim_end().lines().try_for_each(|line| output.text(&untabbed(line)))
-            }
-            Item::Piece(text) => {
-                self.last = Last::Piece;
-                text.split('\n').enumerate().try_for_each(|(index, line)| {
-                    (index > 0).then(|| output.text("")).transpose()?;
-                    output.part(&PLAIN, &untabbed(line.trim_end_matches('\r')))
-                })
-            }
-            Item::Thinking(text) => self.labelled(output, "thinking", &text),
-            Item::Call { id, name, input } => self.call(output, id, &name, &input),
-            Item::Result { id, output: text, is_error } => {
-                let call = self.calls.remove(&id);
-                if last != Last::Call(id) {
-                    self.line(output, &DIM.yellow(), "  ◂ ", call.as_deref().unwrap_or("result"))?;
-                }
-                if is_error {
-                    self.line(output, &PLAIN.red(), "  │ ", "failed:")?;
-                }
-                self.folded(output, &text)
-            }
-            Item::Note(text) => self.line(output, &DIM, "  · ", &text),
-            Item::OtherBranch => {
-                self.last = Last::OtherBranch;
-                if last == self.last {
-                    Ok(())
-                } else {
-                    self.line(output, &DIM, "  · ", "Another branch is left out here")
-                }
-            }
-            Item::Other(json) => {
-                output.part(&DIM, &seq.map(|seq| format!("#{seq}  ")).unwrap_or_default())?;
-                output.text(&json)
-            }
-        }
-    }
-
-    fn call(&mut self, output: &mut Output, id: String, name: &str, input: &Value) -> Result {
         let changes = changes(input);
         let tally = changes.as_ref().map(|lines| {
             let count = |wanted| lines.iter().filter(|(tag, _)| *tag == wanted).count();
             format!("  +{} -{}", count(ChangeTag::Insert), count(ChangeTag::Delete))
         });
-        let title = format!("{name}  {}{}", gist(input), tally.unwrap_or_default());
+        let title = format!("{name_and_gist}{}", tally.unwrap_or_default());
         self.line(output, &PLAIN.yellow(), "  ▸ ", &title)?;
         self.calls.insert(id.clone(), title);
         self.last = Last::Call(id);
@@ -195,6 +97,80 @@ impl Screen {
         output.part(style, &console::truncate_str(&line, width, "…"))?;
         output.text("")
     }
+}
+
+impl super::Style for Screen {
+    fn heading(&mut self, output: &mut Output, speaker: Role, entry: &Entry) -> Result {
+        if self.last != Last::Nothing {
+            output.text("")?;
+        }
+        match speaker {
+            Role::User => output.part(&PLAIN.bold().green(), "You")?,
+            _ => {
+                output.part(&PLAIN.bold().cyan(), entry.model.as_deref().unwrap_or("Assistant"))?;
+            }
+        }
+        let time = entry.time.or(entry.place.ts).map(local_time);
+        for detail in [number_of(entry.place), time].into_iter().flatten() {
+            output.part(&DIM, &format!("  {detail}"))?;
+        }
+        output.text("")
+    }
+
+    fn item(&mut self, output: &mut Output, item: Item, place: Place) -> Result {
+        let last = std::mem::replace(&mut self.last, Last::Lines);
+        match item {
+            Item::Text { role: Role::System, text } => self.labelled(output, "context", &text),
+            Item::Text { text, .. } | Item::Damage { text } => {
+                text.trim_end().lines().try_for_each(|line| output.text(&untabbed(line)))
+            }
+            Item::Piece { text } => {
+                self.last = Last::Piece;
+                text.split('\n').enumerate().try_for_each(|(index, line)| {
+                    (index > 0).then(|| output.text("")).transpose()?;
+                    output.part(&PLAIN, &untabbed(line.trim_end_matches('\r')))
+                })
+            }
+            Item::Thinking { text } => self.labelled(output, "thinking", &text),
+            Item::Call { id, name, input, gist } => {
+                self.call(output, id, &format!("{name}  {gist}"), &input)
+            }
+            Item::Result { id, output: text, is_error } => {
+                let call = self.calls.remove(&id);
+                if last != Last::Call(id) {
+                    self.line(output, &DIM.yellow(), "  ◂ ", call.as_deref().unwrap_or("result"))?;
+                }
+                if is_error {
+                    self.line(output, &PLAIN.red(), "  │ ", "failed:")?;
+                }
+                self.folded(output, &text)
+            }
+            Item::Image { .. } => self.line(output, &DIM, "  · ", "Image"),
+            Item::Subagent { session } => self.line(output, &DIM, "  · Subagent: ", &session),
+            Item::Note { label, detail } => {
+                self.line(output, &DIM, "  · ", &note_text(label, &detail))
+            }
+            Item::Other { json } => {
+                output.part(
+                    &DIM,
+                    &number_of(place).map(|number| number + "  ").unwrap_or_default(),
+                )?;
+                output.text(&json)
+            }
+        }
+    }
+
+    fn end_pieces(&mut self, output: &mut Output) -> Result {
+        if self.last == Last::Piece {
+            self.last = Last::Lines;
+            output.text("")?;
+        }
+        Ok(())
+    }
+}
+
+fn number_of(place: Place) -> Option<String> {
+    place.cursor.map(|cursor| format!("#{}", cursor.seq()))
 }
 
 fn untabbed(line: &str) -> String {

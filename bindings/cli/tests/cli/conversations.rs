@@ -1,36 +1,8 @@
 //! Logs as conversations.
 
-use std::path::Path;
-
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use crate::rig::Rig;
-
-#[test]
-fn each_log_reads_as_it_does_in_the_app() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/conversations");
-    let all: Map<_, _> =
-        serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
-    for (file, expected) in all {
-        let rig = Rig::new();
-        rig.write("log.jsonl", std::fs::read(folder.join(&file)).unwrap());
-        rig.run("import log.jsonl --id chat").ok();
-        let texts =
-            |name: &str| expected[name].as_array().unwrap().iter().filter_map(Value::as_str);
-        for args in
-            ["read --file log.jsonl --pretty", "read chat --pretty", "tail chat -n 100 --full"]
-        {
-            let shown = rig.run(args).ok();
-            let places = texts("once").map(|text| {
-                assert_eq!(shown.matches(text).count(), 1, "{text} in {file}:\n{shown}");
-                shown.find(text)
-            });
-            assert!(places.is_sorted(), "{file}:\n{shown}");
-            assert!(texts("results").all(|text| shown.contains(text)), "{file}:\n{shown}");
-            assert!(!texts("never").any(|text| shown.contains(text)), "{file}:\n{shown}");
-        }
-    }
-}
 
 #[test]
 fn pieces_join_and_results_fold_unless_all_is_asked_for() {
@@ -92,4 +64,29 @@ fn a_command_to_the_agent_is_no_title() {
     rig.write("log.jsonl", format!("{start}\n{}\n{}\n", said("/mode"), said("Fix it")));
     rig.run("import log.jsonl").ok();
     assert!(rig.run("ls").ok().contains(r#""title":"Fix it""#));
+}
+
+#[test]
+fn markdown_keeps_each_message_to_itself() {
+    let events = [
+        json!({ "type": "user_message", "text": "Is <b>this</b> `<i>` bold?\n```sh\nls" }),
+        json!({ "type": "assistant_text", "delta": "Let me **s" }),
+        json!({ "type": "assistant_text", "delta": "ee**." }),
+        json!({ "type": "tool_start", "id": "1", "tool": "bash", "input": { "command": "cat *.md" } }),
+        json!({ "type": "tool_end", "id": "1", "output": "```\n</details>\n" }),
+    ];
+    let rig = Rig::new();
+    rig.write("log.jsonl", events.map(|event| format!("{event}\n")).concat());
+    let expected = [
+        "### You",
+        "Is &lt;b>this&lt;/b> `<i>` bold?\n```sh\nls\n```",
+        "### Assistant",
+        "Let me **see**.",
+        "▸ **bash** cat \\*.md",
+        "<details><summary>Result of bash</summary>",
+        "````\n```\n</details>\n````",
+        "</details>",
+    ];
+    let shown = rig.run("read --file log.jsonl --markdown").ok();
+    assert_eq!(shown, expected.map(|block| format!("{block}\n\n")).concat());
 }

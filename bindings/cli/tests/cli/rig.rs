@@ -7,6 +7,8 @@ use std::process::{Child, Command, Output, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub(crate) const LOGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/logs");
+
 pub(crate) struct Rig(TempDir);
 
 #[derive(Debug)]
@@ -35,8 +37,23 @@ impl Rig {
 
     /// Starts the command. Its arguments are split at spaces.
     pub(crate) fn spawn(&self, args: &str) -> Child {
+        self.spawn_with(&args.split(' ').collect::<Vec<_>>())
+    }
+
+    /// Runs the command with arguments that may have spaces.
+    pub(crate) fn run_with(&self, args: &[&str]) -> Ran {
+        self.spawn_with(args).wait_with_output().unwrap().into()
+    }
+
+    /// Imports a file or folder of `tests/logs`, and returns what was printed.
+    #[track_caller]
+    pub(crate) fn import_logs(&self, name: &str) -> Vec<Value> {
+        objects(&self.run_with(&["import", &format!("{LOGS}/{name}")]).says(0, ""))
+    }
+
+    fn spawn_with(&self, args: &[&str]) -> Child {
         let mut command = Command::new(env!("CARGO_BIN_EXE_logkeel"));
-        command.args(args.split(' ')).current_dir(&self.0).env("LOGKEEL_STORE", "store");
+        command.args(args).current_dir(&self.0).env("LOGKEEL_STORE", "store");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 

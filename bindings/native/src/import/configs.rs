@@ -4,12 +4,12 @@ use std::path::Path;
 
 use logkeel_core::model::{AgentSnapshot, SpawnConfig};
 use logkeel_core::{Error, InfoChange, Json, Result};
+use logkeel_reader::Outline;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::dialects::items;
-use super::summary::{Origin, Summary, hex, modified, read_json, sha256, time, title_from};
+use super::summary::{Origin, Summary, hex, modified, read_json, sha256, time};
 use super::{Format, Source, name_above, stem};
 
 #[derive(Deserialize)]
@@ -32,9 +32,7 @@ pub(super) fn summarise(source: &Source) -> Result<Summary> {
     };
 
     let (document, info, stated) = if is_snapshot {
-        let mut prompts =
-            items(&value["memory"]["messages"]).filter(|message| message["role"] == "user");
-        origin.title = prompts.find_map(|message| title_from(message["content"].as_str()?));
+        origin.title = title_of(&json);
         (
             AgentSnapshot::DOCUMENT,
             InfoChange::new().agent(required("agent_id")?),
@@ -56,8 +54,15 @@ pub(super) fn summarise(source: &Source) -> Result<Summary> {
         created,
         last_active: created,
         document: Some((document, json)),
+        lines: Some(Vec::new()),
         ..Summary::default()
     })
+}
+
+pub(super) fn title_of(snapshot: &Json) -> Option<String> {
+    let mut outline = Outline::new(Some(Format::AiAgents));
+    outline.push(snapshot.raw());
+    outline.finish().title().map(String::from)
 }
 
 /// The session's ID and the bare snapshot.

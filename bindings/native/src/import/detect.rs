@@ -1,21 +1,27 @@
-//! Finding sources, and telling their formats apart by what is in them.
+//! Telling the formats of files apart by what is in them.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use logkeel_core::{Error, Json, Result, jsonl};
+use logkeel_core::{Cursor, Error, Json, Result, jsonl, wire};
+use logkeel_reader::{Chat, SNIFFED_LINES};
 use serde_json::Value;
 
-use super::lines::Chunks;
+use super::chunks::Chunks;
+use super::neighbours::{CODEX_INDEX, MANIFEST, METRICS_SUFFIX, log_beside, metrics_beside};
 use super::summary::read_json;
-use super::{Format, Found, Source, configs, dialects, name_above, reading, stem};
+use super::{Format, Found, Layout, Source, chats, configs, name_above};
 
-/// Claude Code's logs may start with any number of lines that say little.
-const SNIFFED_LINES: usize = 64;
-const METRICS_SUFFIX: &str = ".metadata.json";
+const SQLITE_START: &[u8] = b"SQLite format 3\0";
+
+/// Whether the user named a file, or only a folder above it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Naming {
+    Named,
+    Found,
+}
 
 enum Verdict {
-    Is(Format),
+    Is(Format, Layout),
     /// JSON Lines in no layout that we know.
     Plain,
     Skip(&'static str),
@@ -23,55 +29,15 @@ enum Verdict {
     Ignore,
 }
 
-pub(super) fn scan(path: &Path) -> Result<Vec<Found>> {
-    let path = reading(path, path.canonicalize())?;
-    let mut found = Vec::new();
-    if path.is_dir() {
-        walk(&path, &mut found);
-    } else {
-        // A sidecar stands for its log.
-        let path = log_beside(&path).filter(|log| log.is_file()).unwrap_or(path);
-        let verdict = match identify(&path) {
-            Ok(Verdict::Ignore) => sniff_lines(&path),
-            verdict => verdict,
-        };
-        let plain = |verdict| {
-            if matches!(verdict, Verdict::Plain) { Verdict::Is(Format::JsonLines) } else { verdict }
-        };
-        found.extend(conclude(path, verdict.map(plain)));
-    }
-    Ok(found)
-}
-
-fn walk(folder: &Path, found: &mut Vec<Found>) {
-    let marker = fs::read_to_string(folder.join("format.json"));
-    if marker.is_ok_and(|marker| marker.starts_with("{\"logkeel\"")) {
-        return;
-    }
-    let entries =
-        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = match reading(folder, entries) {
-        Ok(paths) => paths,
-        Err(error) => return found.push(Found::Failed(folder.into(), error)),
+pub(super) fn examine(path: PathBuf, naming: Naming) -> Option<Found> {
+    let verdict = match identify(&path) {
+        Ok(Verdict::Ignore) if naming == Naming::Named => sniff_any(&path),
+        verdict => verdict,
     };
-    paths.sort();
-    for path in paths {
-        if path.is_file() {
-            let verdict = identify(&path);
-            found.extend(conclude(path, verdict));
-        } else if path.is_dir() && path.is_symlink() {
-            found.push(Found::Skipped(path, "it is a symlink to a folder; name it to import it"));
-        } else if path.is_dir() {
-            walk(&path, found);
-        }
-    }
-}
-
-fn conclude(path: PathBuf, verdict: Result<Verdict>) -> Option<Found> {
     Some(match verdict {
-        Ok(Verdict::Is(format)) => {
-            let bytes = path.metadata().map_or(0, |metadata| metadata.len());
-            Found::Source(Source { path, format, bytes, skips_bad_lines: false })
+        Ok(Verdict::Is(format, layout)) => Found::Source(Source::new(path, format, layout)),
+        Ok(Verdict::Plain) if naming == Naming::Named => {
+            Found::Source(Source::new(path, Format::JsonLines, Layout::Log))
         }
         Ok(Verdict::Plain) => Found::Skipped(
             path,
@@ -83,24 +49,42 @@ fn conclude(path: PathBuf, verdict: Result<Verdict>) -> Option<Found> {
     })
 }
 
-/// Where telos keeps the metrics of the log at `path`.
-pub(super) fn metrics_beside(path: &Path) -> PathBuf {
-    path.with_file_name(stem(path) + METRICS_SUFFIX)
+/// Judges a file whose name says nothing.
+fn sniff_any(path: &Path) -> Result<Verdict> {
+    let start = Chunks::open(path)?.next()?;
+    if start.starts_with(SQLITE_START) {
+        sniff_database(path)
+    } else if chats::is_zip(&start) {
+        let no_download =
+            Verdict::Skip("it is a zip file with no conversations.json of ChatGPT or Claude.ai");
+        Ok(chats::format_of(path)?.map_or(no_download, |format| Verdict::Is(format, Layout::Chats)))
+    } else {
+        sniff_lines(path)
+    }
 }
 
-/// The log that `path` would be the telos metrics or the vtcode manifest of.
-pub(super) fn log_beside(path: &Path) -> Option<PathBuf> {
-    match name_above(path, 0).as_str() {
-        "manifest.json" => Some(path.with_file_name("events.jsonl")),
-        name => Some(path.with_file_name(format!("{}.jsonl", name.strip_suffix(METRICS_SUFFIX)?))),
-    }
+#[cfg(feature = "sqlite")]
+fn sniff_database(path: &Path) -> Result<Verdict> {
+    Ok(if super::ai_agents_database::is_at(path)? {
+        Verdict::Is(Format::AiAgents, Layout::Database)
+    } else {
+        Verdict::Skip("it is a SQLite database, but not that of ai-agents")
+    })
+}
+
+#[cfg(not(feature = "sqlite"))]
+#[expect(clippy::unnecessary_wraps, reason = "with the feature, it can fail")]
+fn sniff_database(_: &Path) -> Result<Verdict> {
+    Ok(Verdict::Skip(
+        "it is a SQLite database; importing that of ai-agents needs a build with the feature sqlite",
+    ))
 }
 
 fn identify(path: &Path) -> Result<Verdict> {
     let name = name_above(path, 0).to_ascii_lowercase();
     match name.rsplit('.').next().unwrap_or_default() {
         // Codex's titles are read along with each rollout.
-        "jsonl" if name == "session_index.jsonl" => sniff_lines(path).map(|verdict| {
+        "jsonl" if name == CODEX_INDEX => sniff_lines(path).map(|verdict| {
             if matches!(verdict, Verdict::Plain) { Verdict::Ignore } else { verdict }
         }),
         "zst" if !name.ends_with(".jsonl.zst") => Ok(Verdict::Ignore),
@@ -110,11 +94,14 @@ fn identify(path: &Path) -> Result<Verdict> {
         "jsonl" | "zst" => sniff_lines(path),
         "snapshot" if name.starts_with("v1-") || name.starts_with("v2-") => Ok(snapshot(path)),
         "json" => sniff_document(path, &name),
-        "db" | "sqlite" | "sqlite3"
-            if Chunks::open(path)?.next()?.starts_with(b"SQLite format 3\0") =>
-        {
-            Ok(Verdict::Skip("a SQLite database is not imported, even that of ai-agents"))
+        "db" | "sqlite" | "sqlite3" if Chunks::open(path)?.next()?.starts_with(SQLITE_START) => {
+            sniff_database(path)
         }
+        // In a folder, a zip file that can't be read is most likely no download.
+        "zip" => Ok(chats::format_of(path)
+            .ok()
+            .flatten()
+            .map_or(Verdict::Ignore, |format| Verdict::Is(format, Layout::Chats))),
         _ => Ok(Verdict::Ignore),
     }
 }
@@ -123,15 +110,25 @@ fn snapshot(path: &Path) -> Verdict {
     if configs::is_superseded(path) {
         Verdict::Skip("a newer snapshot of its session is beside it")
     } else {
-        Verdict::Is(Format::AiAgents)
+        Verdict::Is(Format::AiAgents, Layout::Document)
     }
 }
 
 fn sniff_document(path: &Path, name: &str) -> Result<Verdict> {
     if name_above(path, 1) == "sessions" && name_above(path, 3) == "teams" {
-        return Ok(Verdict::Is(Format::AgentTeams));
+        return Ok(Verdict::Is(Format::AgentTeams, Layout::Document));
     }
-    let start = String::from_utf8_lossy(&Chunks::open(path)?.next()?).into_owned();
+    let start = wire::start_of_file(&Chunks::open(path)?.next()?);
+    if Chat::may_be_in(&start)
+        && let Some(format) = chats::format_of(path)?
+    {
+        let is_resumed = format == Format::Gemini && path.with_extension("jsonl").is_file();
+        return Ok(if is_resumed {
+            Verdict::Skip("the chat goes on in the .jsonl file beside it")
+        } else {
+            Verdict::Is(format, Layout::Chats)
+        });
+    }
     // The start may be cut short or damaged, and is then judged by its words alone.
     let parsed = Json::from_raw(&start).and_then(|json| json.parse_lossy::<Value>()).ok();
     let log = log_beside(path).filter(|_| name.ends_with(METRICS_SUFFIX));
@@ -151,11 +148,11 @@ fn sniff_document(path: &Path, name: &str) -> Result<Verdict> {
         )
     };
     Ok(if has("backendType") && has("name") {
-        Verdict::Is(Format::AgentTeams)
+        Verdict::Is(Format::AgentTeams, Layout::Document)
     } else if has("agent_id") && has("timestamp") && (has("memory") || parsed.is_none()) {
         snapshot(path)
     } else if has("next_turn_id") && log.is_some_and(|log| !log.exists()) {
-        Verdict::Is(Format::Telos)
+        Verdict::Is(Format::Telos, Layout::Log)
     } else if parsed.is_none() && is_among_snapshots(path) && read_json(path).is_err() {
         // ai-agents overwrites in place, so a crash can leave any start of a snapshot.
         snapshot(path)
@@ -174,7 +171,15 @@ fn sniff_lines(path: &Path) -> Result<Verdict> {
     let (mut chunks, mut decoder, mut lines) =
         (Chunks::open(path)?, jsonl::Decoder::new(None), Vec::new());
     let (mut cleaner, mut has_fault) = (jsonl::Cleaner::new(), false);
-    while lines.len() < SNIFFED_LINES {
+    let recognised = |lines: &[Result<jsonl::Entry, _>]| {
+        lines
+            .iter()
+            .take(SNIFFED_LINES)
+            .flatten()
+            .enumerate()
+            .find_map(|(index, entry)| recognise(entry, index))
+    };
+    while lines.len() < SNIFFED_LINES && recognised(&lines).is_none() {
         let mut text = Vec::new();
         let read = chunks.next_lines(&mut cleaner, &mut text);
         lines.extend(decoder.push(&text)?.lines);
@@ -188,21 +193,14 @@ fn sniff_lines(path: &Path) -> Result<Verdict> {
     let is_empty = lines.is_empty() && !has_fault;
 
     let name = name_above(path, 0);
-    let format = match lines
-        .iter()
-        .flatten()
-        .enumerate()
-        .find_map(|(index, entry)| dialects::recognise(entry, index))
-    {
-        Some(format) => format,
+    let format = match recognised(&lines) {
+        Some(verdict) => return Ok(verdict),
         None if metrics_beside(path).is_file() => Format::Telos,
-        None if name == "events.jsonl" && path.with_file_name("manifest.json").is_file() => {
-            Format::Vtcode
-        }
+        None if name == "events.jsonl" && path.with_file_name(MANIFEST).is_file() => Format::Vtcode,
         None if name.starts_with("rollout-") => Format::Codex,
         None if is_empty && name == "transcript.jsonl" => Format::AiApp,
         None if is_empty && name_above(path, 1) == "sessions" => Format::Telos,
-        None if is_empty && !cleaner.has_content() && name != "session_index.jsonl" => {
+        None if is_empty && !cleaner.has_content() && name != CODEX_INDEX => {
             return Ok(Verdict::Skip("it is empty"));
         }
         // It may have been anything, so importing it is what names its fault.
@@ -211,5 +209,19 @@ fn sniff_lines(path: &Path) -> Result<Verdict> {
         }
         None => return Ok(Verdict::Plain),
     };
-    Ok(Verdict::Is(format))
+    Ok(Verdict::Is(format, Layout::Log))
+}
+
+/// What a file's good line at `index` shows it to be, if anything.
+fn recognise(entry: &jsonl::Entry, index: usize) -> Option<Verdict> {
+    if entry.cursor.is_some_and(Cursor::is_checked) {
+        Some(Verdict::Is(Format::Logkeel, Layout::Log))
+    } else if index == 0 && entry.ts.is_some() && wire::get(&entry.raw, "type").is_some() {
+        Some(Verdict::Is(Format::AiApp, Layout::Log))
+    } else if let Some(chat) = Chat::of(&entry.raw) {
+        // A snapshot is known by its file's name, and becomes a document.
+        (chat.format != Format::AiAgents).then_some(Verdict::Is(chat.format, Layout::Chats))
+    } else {
+        Format::of_event(&entry.raw).map(|format| Verdict::Is(format, Layout::Log))
+    }
 }

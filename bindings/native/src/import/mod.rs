@@ -15,23 +15,34 @@
 //!
 //! A source is only read, never changed.
 
+#[cfg(feature = "sqlite")]
+mod ai_agents_database;
+mod chats;
+mod chunks;
 mod configs;
 mod detect;
-mod dialects;
 mod lines;
 mod logs;
+mod neighbours;
 mod place;
 mod run;
+mod stamp;
 mod summary;
+mod survey;
+mod write;
 
 use std::path::{Path, PathBuf};
 
 use logkeel_core::op::Task;
 use logkeel_core::{Error, Result, Store};
 
-#[doc(hidden)]
-pub use self::dialects::CODEX_INJECTIONS;
+pub use logkeel_reader::Format;
+
 pub use self::run::{ImportedSource, SourceImport};
+#[doc(hidden)]
+pub use self::run::{PreparedImport, Report};
+#[doc(hidden)]
+pub use self::survey::Survey;
 use crate::files::fs::IoResult;
 
 /// Finds what can be imported at `path`, which is a file or any folder above some.
@@ -40,7 +51,10 @@ use crate::files::fs::IoResult;
 /// leaves out logkeel's own stores. A file that is named itself is plain JSON Lines if nothing else.
 pub fn scan(path: impl AsRef<Path>) -> Task<Vec<Found>> {
     let path = path.as_ref().to_owned();
-    Task::new(Box::pin(async move { detect::scan(&path) }), crate::threads::drive)
+    Task::new(
+        Box::pin(async move { survey::scan(&path, &mut detect::examine) }),
+        crate::threads::drive,
+    )
 }
 
 /// One file that [`scan`] has something to say of.
@@ -55,16 +69,24 @@ pub enum Found {
     Failed(PathBuf, Error),
 }
 
-/// A file that becomes one session, with what is stored beside it.
+/// A file that becomes one session, with what is stored beside it. A download or a database becomes many.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     path: PathBuf,
     format: Format,
+    layout: Layout,
     bytes: u64,
     skips_bad_lines: bool,
+    /// What importing it will report, if a [`Survey`] has found that it is as it was when it was last imported.
+    unchanged: Vec<ImportedSource>,
 }
 
 impl Source {
+    fn new(path: PathBuf, format: Format, layout: Layout) -> Self {
+        let bytes = path.metadata().map_or(0, |metadata| metadata.len());
+        Self { path, format, layout, bytes, skips_bad_lines: false, unchanged: Vec::new() }
+    }
+
     /// The file.
     pub fn path(&self) -> &Path {
         &self.path
@@ -80,63 +102,30 @@ impl Source {
         self.bytes
     }
 
-    /// Imports it, whole or not at all. If it was imported before, only what is new is added.
+    /// Imports each of its sessions, whole or not at all. If it was imported before, only what is new is added.
     pub fn import(&self, store: &Store) -> SourceImport {
         SourceImport::new(self.clone(), store.clone())
     }
 }
 
-/// The layouts that can be imported.
+/// How a source holds its sessions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// A telos log, with its metrics.
-    Telos,
-    /// An ai-agents snapshot.
-    AiAgents,
-    /// A vtcode event log.
-    Vtcode,
-    /// An ai-app transcript.
-    AiApp,
-    /// An agent-teams spawn config.
-    AgentTeams,
-    /// A Claude Code session, or one of its subagents.
-    ClaudeCode,
-    /// A Codex rollout.
-    Codex,
-    /// A pi session.
-    Pi,
-    /// A logkeel log.
-    Logkeel,
-    /// Any other JSON Lines.
-    JsonLines,
+enum Layout {
+    /// One session, with an event on each line.
+    Log,
+    /// One session, which is a document and has no log.
+    Document,
+    /// Any number of chats, each one JSON value. The file may be zipped.
+    Chats,
+    /// The SQLite database of ai-agents.
+    #[cfg(feature = "sqlite")]
+    Database,
 }
 
-impl Format {
-    /// Its name in a session's `source`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Telos => "telos",
-            Self::AiAgents => "ai-agents",
-            Self::Vtcode => "vtcode",
-            Self::AiApp => "ai-app",
-            Self::AgentTeams => "agent-teams",
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::Pi => "pi",
-            Self::Logkeel => "logkeel",
-            Self::JsonLines => "jsonl",
-        }
-    }
-
-    fn is_log(self) -> bool {
-        !matches!(self, Self::AiAgents | Self::AgentTeams)
-    }
-
-    /// Whether an ID means the same session in any folder.
-    fn has_unique_ids(self) -> bool {
-        matches!(self, Self::ClaudeCode | Self::Codex | Self::Pi)
-    }
+/// Whether an ID of this format means the same session in any folder.
+fn has_unique_ids(format: Format) -> bool {
+    use Format::{AgentTeams, AiAgents, AiApp, JsonLines, Logkeel, Telos, Vtcode};
+    !matches!(format, Telos | AiAgents | Vtcode | AiApp | AgentTeams | Logkeel | JsonLines)
 }
 
 fn reading<T>(path: &Path, result: std::io::Result<T>) -> Result<T> {

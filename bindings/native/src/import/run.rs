@@ -1,20 +1,15 @@
-//! Importing one source: a first reading says what it is, and a second stores it.
+//! Importing one source: a first reading says what it is, and its sessions are then stored.
 
 use std::fmt;
 
 use logkeel_core::backend::BoxFuture;
-use logkeel_core::op::{Task, Update};
-use logkeel_core::{
-    Batch, DocumentChange, Error, Import, ImportOutcome, InfoChange, Result, SessionId, Store,
-};
+use logkeel_core::op::Task;
+use logkeel_core::{Error, ImportOutcome, Result, SessionId, Store};
 
-use super::dialects::Observer;
-use super::place::{self, Place, Standing};
-use super::summary::{Fingerprint, Origin, Summary, sha256};
-use super::{Source, configs, lines, logs};
-
-/// What a log has gained is appended from memory up to this size. Beyond it, the log is staged anew.
-const MOST_HELD_BYTES: usize = 8 << 20;
+use super::stamp::FileStates;
+use super::summary::{Stamp, Summary};
+use super::write::Writer;
+use super::{Layout, Source, chats, configs, logs};
 
 /// What importing a source did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,209 +25,168 @@ pub struct ImportedSource {
     pub added: u64,
     /// What the user should know, though nothing failed.
     pub warnings: Vec<String>,
+    /// The same for each further session, if the source is a download or a database.
+    pub others: Vec<ImportedSource>,
+}
+
+impl ImportedSource {
+    pub(super) fn new(id: SessionId, outcome: ImportOutcome, records: u64) -> Self {
+        Self { id, outcome, records, added: 0, warnings: Vec::new(), others: Vec::new() }
+    }
 }
 
 /// Imports a [`Source`]. If that was rewritten since an earlier import, it fails with `Diverged`.
+///
+/// If the source has many sessions and one fails, the others are still imported.
 #[must_use = "an operation does nothing until `.await` or `.wait()`"]
-pub struct SourceImport {
-    source: Source,
-    store: Store,
-    id: Option<SessionId>,
-    replaces: bool,
-    progress: Box<dyn FnMut(u64) + Send>,
-}
+pub struct SourceImport(Writer);
 
 impl SourceImport {
     pub(super) fn new(source: Source, store: Store) -> Self {
-        Self { source, store, id: None, replaces: false, progress: Box::new(drop) }
+        Self(Writer { source, store, id: None, replaces: false, progress: Box::new(drop) })
     }
 
     /// Uses this session. By default it is the source's own ID, or one made from it if that can't
     /// be used or is taken.
     pub fn id(self, id: SessionId) -> Self {
-        Self { id: Some(id), ..self }
+        Self(Writer { id: Some(id), ..self.0 })
     }
 
     /// Replaces the copy of a source that was rewritten, or what the session given by
     /// [`id`](Self::id) holds.
     pub fn replace(self) -> Self {
-        Self { replaces: true, ..self }
+        Self(Writer { replaces: true, ..self.0 })
     }
 
     /// Leaves out lines that are not JSON or are damaged, with a warning, instead of failing.
     pub fn skip_bad_lines(mut self) -> Self {
-        self.source.skips_bad_lines = true;
+        self.0.source.skips_bad_lines = true;
         self
     }
 
     /// Calls `progress` with numbers that rise toward [`Source::bytes`].
     pub fn progress(self, progress: impl FnMut(u64) + Send + 'static) -> Self {
-        Self { progress: Box::new(progress), ..self }
+        Self(Writer { progress: Box::new(progress), ..self.0 })
     }
 
     /// Runs the operation on this thread.
-    pub fn wait(mut self) -> Result<ImportedSource> {
-        let mut summary = if self.source.format.is_log() {
-            logs::summarise(&self.source, |position| (self.progress)(position / 2))?
-        } else {
-            configs::summarise(&self.source)?
-        };
-        let origin = &mut summary.origin;
-        origin.format = self.source.format.name().into();
-        let path = logs::main_path(&self.source);
-        origin.path = path.canonicalize().unwrap_or(path).to_string_lossy().into();
-        origin.document_sha256 = summary.document.as_ref().map(|(_, json)| sha256(json.raw()));
-
-        let place = place::choose(&self.store, &self.source, &summary.origin, self.id.as_ref())?;
-        let (id, records) = (place.session.id().clone(), summary.origin.lines);
-        let has_no_history = self.source.format.is_log()
-            && place.info.as_ref().is_some_and(|info| info.bytes == 0 && info.source.is_none());
-        let (outcome, prior) = match &place.standing {
-            Standing::Behind(prior) if prior.is_current(&summary.origin) => {
-                (ImportOutcome::Unchanged, Some(prior))
-            }
-            Standing::Ahead => (ImportOutcome::Unchanged, None),
-            Standing::Behind(prior) => (ImportOutcome::Updated, Some(prior)),
-            Standing::Diverged(prior) if self.replaces => (ImportOutcome::Replaced, Some(prior)),
-            Standing::Taken if self.replaces => (ImportOutcome::Replaced, None),
-            Standing::Diverged(_) => {
-                return Err(Error::diverged("its source was rewritten since it was imported")
-                    .in_session(&id));
-            }
-            Standing::Taken if !has_no_history => return Err(Error::already_exists(&id)),
-            Standing::Free | Standing::Taken => (ImportOutcome::Created, None),
-        };
-        let kept =
-            prior.filter(|_| outcome != ImportOutcome::Replaced).map_or(0, |prior| prior.lines);
-        let mut added = 0;
-        if outcome != ImportOutcome::Unchanged {
-            self.write(&summary, &place, outcome, prior, kept)?;
-            added = records - kept;
-        }
-        Ok(ImportedSource { id, outcome, records, added, warnings: summary.warnings })
-    }
-
-    fn write(
-        &mut self,
-        summary: &Summary,
-        place: &Place,
-        outcome: ImportOutcome,
-        prior: Option<&Origin>,
-        kept: u64,
-    ) -> Result<()> {
-        let (info, documents) = changes(summary, place, outcome, prior);
-        let last = place.info.as_ref().map_or(0.into(), |info| info.cursor);
-        let adds = outcome == ImportOutcome::Updated || !self.source.format.is_log();
-        if adds && let Some(batches) = self.read_if_small(summary, kept)? {
-            let update = place.session.update().info(info).expect(last);
-            let update = batches.into_iter().fold(update, Update::append_batch);
-            return documents.into_iter().fold(update, Update::document).wait().map(drop);
-        }
-
-        let import =
-            documents.into_iter().fold(place.session.import().info(info), Import::document);
-        let mut import = Some(match outcome {
-            ImportOutcome::Replaced => import.replace(),
-            ImportOutcome::Updated => import.after(last),
-            _ => import,
+    pub fn wait(self) -> Result<ImportedSource> {
+        let (mut sessions, mut notes, mut first_error) = (Vec::new(), Vec::new(), None);
+        self.prepare().store(|report| match report {
+            Report::Session(session) => sessions.push(session),
+            Report::Note(note) => notes.push(note),
+            Report::Failure(error) => drop(first_error.get_or_insert(error)),
         });
-        let read = self.read_again(summary, kept, |batches, _| {
-            import = import.take().map(|import| import.push_batches(batches).wait()).transpose()?;
-            Ok(true)
-        });
-        match (read, import) {
-            (Ok(()), Some(import)) => import.finish().wait().map(drop),
-            (read, Some(import)) => read.and(import.abort().wait()),
-            (read, None) => read,
-        }
+        first_error.map_or(Ok(()), Err)?;
+        let mut sessions = sessions.into_iter();
+        let no_session = || {
+            Error::invalid_argument([&["it has no session".into()], &notes[..]].concat().join("; "))
+        };
+        let mut first = sessions.next().ok_or_else(no_session)?;
+        first.warnings.append(&mut notes);
+        Ok(ImportedSource { others: sessions.collect(), ..first })
     }
 
-    /// The lines from number `skip` on, unless they are too many to hold in memory.
-    fn read_if_small(&mut self, summary: &Summary, skip: u64) -> Result<Option<Vec<Batch>>> {
-        let (mut batches, mut room) = (Vec::new(), Some(MOST_HELD_BYTES));
-        self.read_again(summary, skip, |more, bytes| {
-            room = room.and_then(|room| room.checked_sub(bytes + more.len() * size_of::<Batch>()));
-            batches.extend(more);
-            Ok(room.is_some())
-        })?;
-        Ok(room.map(|_| batches))
-    }
-
-    /// Gives `store` the lines that `summary` counted, from number `skip` on, with their size, for as
-    /// long as it asks for more.
-    fn read_again(
-        &mut self,
-        summary: &Summary,
-        skip: u64,
-        mut store: impl FnMut(Vec<Batch>, usize) -> Result<bool>,
-    ) -> Result<()> {
-        let (source, count) = (&self.source, summary.origin.lines);
-        let Some(path) = logs::log_path(source).filter(|_| skip < count) else { return Ok(()) };
-        let (mut observer, mut fingerprint, mut number, mut ts) =
-            (Observer::default(), Fingerprint::default(), 0, summary.first_time);
-        let mut wants_more = true;
-        lines::read(path, source, |lines, position| {
-            let (mut batches, mut bytes) = (Vec::new(), 0);
-            for line in lines.into_iter().take((count - number).try_into().unwrap_or(usize::MAX)) {
-                let (stated, starts_turn) = observer.observe(source.format, &line.event);
-                fingerprint.add(line.event.raw());
-                (number, ts) = (number + 1, line.ts.or(stated).unwrap_or(ts));
-                bytes += if number > skip { line.event.raw().len() } else { 0 };
-                let batch = Batch::new([line.event]).ts(ts);
-                let batch = line.entry.iter().fold(batch, Batch::marked_like);
-                batches.extend(
-                    (number > skip).then(|| if starts_turn { batch.turn() } else { batch }),
-                );
-            }
-            wants_more = store(batches, bytes)?;
-            (self.progress)(source.bytes.midpoint(position));
-            Ok(wants_more && number < count)
-        })?;
-        if !wants_more || fingerprint.hex() == summary.origin.sha256 {
-            Ok(())
-        } else {
-            Err(Error::io("it was rewritten while it was read; try again"))
-        }
+    /// Does the part of the work that doesn't need the store, so that several sources can do it at once.
+    #[doc(hidden)]
+    pub fn prepare(self) -> PreparedImport {
+        let Self(mut writer) = self;
+        let (source, progress) = (&writer.source, &mut writer.progress);
+        let states = FileStates::of(&source.path).settled();
+        let summary = match source.layout {
+            _ if !source.unchanged.is_empty() => None,
+            Layout::Log => Some(logs::summarise(source, |position| progress(position / 2))),
+            Layout::Document => Some(configs::summarise(source)),
+            _ => None,
+        };
+        PreparedImport { writer, states, summary }
     }
 }
 
-/// What to write beside the lines. A title or a document is written only if the source's own has
-/// changed, and a title that the user gave stays.
-fn changes(
-    summary: &Summary,
-    place: &Place,
-    outcome: ImportOutcome,
-    prior: Option<&Origin>,
-) -> (InfoChange, Vec<DocumentChange>) {
-    let (origin, stored) = (&summary.origin, place.info.as_ref());
-    let (mut created, mut last_active) = (summary.created, summary.last_active);
-    if let Some((stored, prior)) = stored.zip(prior).filter(|_| outcome == ImportOutcome::Updated) {
-        created = created.min(stored.created.unwrap_or(created));
-        if stored.records != prior.lines {
-            last_active = last_active.max(stored.last_active);
+/// An import whose source has had its first reading, if it holds one session.
+pub struct PreparedImport {
+    writer: Writer,
+    states: Option<FileStates>,
+    summary: Option<Result<Summary>>,
+}
+
+/// What an import has to say as it goes.
+#[derive(Debug)]
+pub enum Report {
+    /// It is done with a session.
+    Session(ImportedSource),
+    /// Something about the whole source.
+    Note(String),
+    /// One session, or the rest of the source, could not be imported.
+    Failure(Error),
+}
+
+impl PreparedImport {
+    /// Stores the source's sessions.
+    pub fn store(mut self, mut report: impl FnMut(Report)) {
+        let unchanged = std::mem::take(&mut self.writer.source.unchanged);
+        if !unchanged.is_empty() {
+            unchanged.into_iter().map(Report::Session).for_each(report);
+        } else if let Some(summary) = self.summary.take() {
+            report(self.store_one(summary, Some(1)));
+        } else {
+            match self.store_many(&mut report) {
+                Ok(notes) => notes.into_iter().map(Report::Note).for_each(report),
+                Err(error) => report(Report::Failure(error)),
+            }
         }
     }
-    let mut info = summary.info.clone().source(origin).created(created).last_active(last_active);
-    let is_users_title = stored.and_then(|stored| stored.title.as_ref())
-        != prior.and_then(|prior| prior.title.as_ref());
-    if !is_users_title || (outcome == ImportOutcome::Replaced && prior.is_none()) {
-        info = info.title(origin.title.as_deref());
+
+    /// `sessions` is how many the source holds, once that is known.
+    fn store_one(&mut self, summary: Result<Summary>, sessions: Option<usize>) -> Report {
+        let stored = summary.and_then(|mut summary| {
+            let source = &self.writer.source;
+            summary.seal(source.format, &logs::main_path(source));
+            // A file that has a warning is read each time, so that the warning is too.
+            let states = self.states.as_ref().filter(|_| summary.warnings.is_empty());
+            let file =
+                states.map(|states| states.hash(&source.path, source.format, &summary.origin.id));
+            summary.origin.stamp = file.map(|file| Stamp { file, sessions: sessions.unwrap_or(0) });
+            self.writer.store(summary)
+        });
+        stored.map_or_else(Report::Failure, Report::Session)
     }
 
-    let replaced = stored.filter(|_| outcome == ImportOutcome::Replaced).and_then(Origin::of);
-    let mut documents = replaced
-        .iter()
-        .filter_map(Origin::document)
-        .map(DocumentChange::remove)
-        .collect::<Vec<_>>();
-    let is_new = outcome != ImportOutcome::Updated
-        || prior.is_some_and(|prior| prior.document_sha256 != origin.document_sha256);
-    if let Some((name, json)) = summary.document.as_ref().filter(|_| is_new) {
-        // If another import has just created the session, this one must not join it.
-        let change = DocumentChange::put(name, json);
-        documents.push(if stored.is_none() { change.if_version(0) } else { change });
+    /// Gives notes about the whole source.
+    fn store_many(&mut self, report: &mut impl FnMut(Report)) -> Result<Vec<String>> {
+        let source = self.writer.source.clone();
+        #[cfg(feature = "sqlite")]
+        let store = self.writer.store.clone();
+        // Each session waits until the next has been read, so that the last is known to be the last.
+        let (mut waiting, mut count) = (None, 0);
+        let has_id = self.writer.id.is_some();
+        let mut take = |summary, position| {
+            count += 1;
+            if let Some(earlier) = waiting.replace(summary).filter(|_| !has_id) {
+                report(self.store_one(earlier, None));
+            }
+            (self.writer.progress)(position);
+        };
+        let notes = match source.layout {
+            #[cfg(feature = "sqlite")]
+            Layout::Database if !has_id => {
+                super::ai_agents_database::import(&source.path, &store, &mut take)
+            }
+            #[cfg(feature = "sqlite")]
+            Layout::Database => Err(Error::invalid_argument("an ID can't be given for a database")),
+            _ => chats::summarise_each(&source, &mut take),
+        };
+        if has_id && count > 1 {
+            return Err(Error::invalid_argument(format!(
+                "an ID can be given for one session, but it has {count}"
+            )));
+        }
+        let is_whole = notes.as_ref().is_ok_and(Vec::is_empty) && source.layout == Layout::Chats;
+        if let Some(last) = waiting {
+            report(self.store_one(last, is_whole.then_some(count)));
+        }
+        notes
     }
-    (info, documents)
 }
 
 impl IntoFuture for SourceImport {
@@ -246,6 +200,14 @@ impl IntoFuture for SourceImport {
 
 impl fmt::Debug for SourceImport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SourceImport").field("source", &self.source).finish_non_exhaustive()
+        f.debug_struct("SourceImport").field("source", &self.0.source).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for PreparedImport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PreparedImport")
+            .field("source", &self.writer.source)
+            .finish_non_exhaustive()
     }
 }

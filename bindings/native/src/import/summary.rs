@@ -8,16 +8,16 @@ use std::time::SystemTime;
 
 use logkeel_core::model::{AgentSnapshot, RunMetrics, SpawnConfig};
 use logkeel_core::wire::Hasher;
-use logkeel_core::{InfoChange, Json, Result, SessionInfo, Timestamp};
+use logkeel_core::{Cursor, InfoChange, Json, Result, SessionId, SessionInfo, Timestamp, ToJson};
+use logkeel_reader::Facts;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::lines::Line;
 use super::{Format, reading};
 
-const TITLE_CHARS: usize = 100;
-
-/// A source, less its lines.
-#[derive(Debug, Default)]
+/// One session of a source.
+#[derive(Default)]
 pub(super) struct Summary {
     pub(super) origin: Origin,
     /// Its agent, team and working folder.
@@ -28,6 +28,39 @@ pub(super) struct Summary {
     pub(super) first_time: Timestamp,
     pub(super) document: Option<(&'static str, Json)>,
     pub(super) warnings: Vec<String>,
+    /// Its lines, unless they are too many to hold. They are then read again.
+    pub(super) lines: Option<Vec<Line>>,
+}
+
+impl Summary {
+    /// Takes all that a log's lines have said. If they state no time, it is `fallback`.
+    pub(super) fn take_facts(&mut self, facts: &Facts, fallback: Timestamp) -> Result<()> {
+        (self.created, self.last_active) = facts.times.unwrap_or((fallback, fallback));
+        self.first_time = self.created;
+        self.origin.title = facts.title().map(String::from);
+        self.origin.parent.clone_from(&facts.parent);
+        self.document = Some((RunMetrics::DOCUMENT, facts.metrics().to_json()?));
+        if let Some(cwd) = &facts.cwd {
+            self.info = std::mem::take(&mut self.info).custom("cwd", cwd);
+        }
+        Ok(())
+    }
+
+    /// Completes the origin, once the rest is known.
+    pub(super) fn seal(&mut self, format: Format, path: &Path) {
+        let origin = &mut self.origin;
+        origin.format = format.name().into();
+        origin.path = path.canonicalize().unwrap_or_else(|_| path.into()).to_string_lossy().into();
+        origin.document_sha256 = self.document.as_ref().map(|(_, json)| sha256(json.raw()));
+        if let Some(parent) = &origin.parent {
+            self.info = std::mem::take(&mut self.info).parent(&usual_id(parent), Cursor::START);
+        }
+    }
+}
+
+/// The session that a source with this ID gets, unless that is taken.
+pub(super) fn usual_id(id: &str) -> SessionId {
+    SessionId::new(id).unwrap_or_else(|_| SessionId::from_text(id))
 }
 
 /// The `source` in an imported session's info.
@@ -46,6 +79,26 @@ pub(super) struct Origin {
     /// What was imported beside the lines, to tell the source's changes from the user's.
     pub(super) title: Option<String>,
     pub(super) document_sha256: Option<String>,
+    /// For a subagent, the ID that its parent's source uses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) parent: Option<String>,
+    /// The hash of any other metadata that went into the info.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) metadata_sha256: Option<String>,
+    /// For a chat, when it last changed, in milliseconds since the epoch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) updated: Option<u128>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) stamp: Option<Stamp>,
+}
+
+/// What lets a later import tell that a file is unchanged without reading it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Stamp {
+    /// A hash of the file's size and times, and of what its neighbours add.
+    pub(super) file: String,
+    /// How many sessions the file held. Only the last of them has this, and the others have 0.
+    pub(super) sessions: usize,
 }
 
 impl Origin {
@@ -54,11 +107,15 @@ impl Origin {
         info.source.as_ref()?.parse().ok()
     }
 
+    pub(super) fn format(&self) -> Option<Format> {
+        Format::named(&self.format)
+    }
+
     /// The name of the document that came with it.
     pub(super) fn document(&self) -> Option<&'static str> {
-        self.document_sha256.as_ref().map(|_| match &self.format {
-            format if format == Format::AiAgents.name() => AgentSnapshot::DOCUMENT,
-            format if format == Format::AgentTeams.name() => SpawnConfig::DOCUMENT,
+        self.document_sha256.as_ref().map(|_| match self.format() {
+            Some(Format::AiAgents) => AgentSnapshot::DOCUMENT,
+            Some(Format::AgentTeams) => SpawnConfig::DOCUMENT,
             _ => RunMetrics::DOCUMENT,
         })
     }
@@ -66,7 +123,8 @@ impl Origin {
     /// Whether `found` has nothing to add. A second copy of the file is no news, but a move is.
     pub(super) fn is_current(&self, found: &Self) -> bool {
         let has_moved = self.path != found.path && !Path::new(&self.path).exists();
-        !has_moved && *self == Self { path: self.path.clone(), ..found.clone() }
+        !has_moved
+            && *self == Self { path: self.path.clone(), stamp: self.stamp.clone(), ..found.clone() }
     }
 }
 
@@ -100,21 +158,12 @@ pub(super) fn hex(bytes: &[u8]) -> String {
 
 /// An RFC 3339 time.
 pub(super) fn time(value: &Value) -> Option<Timestamp> {
-    let instant: jiff::Timestamp = value.as_str()?.parse().ok()?;
-    instant.as_duration().try_into().ok().map(Timestamp::from_duration)
+    logkeel_reader::parse_time(value.as_str()?)
 }
 
 pub(super) fn modified(path: &Path) -> Result<Timestamp> {
     let time = reading(path, path.metadata().and_then(|metadata| metadata.modified()))?;
     Ok(Timestamp::from_duration(time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()))
-}
-
-/// A title made of the start of a message.
-pub(super) fn title_from(prompt: &str) -> Option<String> {
-    let line = prompt.lines().map(str::trim).find(|line| !line.is_empty())?;
-    let mut title: String = line.chars().take(TITLE_CHARS).collect();
-    title.extend((title.len() < line.len()).then_some('…'));
-    Some(title)
 }
 
 /// Reads a file that holds one JSON value.

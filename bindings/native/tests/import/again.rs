@@ -4,10 +4,11 @@ use std::fs;
 
 use logkeel::ImportOutcome::{Created, Replaced, Unchanged, Updated};
 use logkeel::import::{self, Found, Source};
-use logkeel::{InfoChange, SessionId};
+use logkeel::{DocumentChange, InfoChange, SessionId};
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+use serde_json::json;
 
-use crate::rig::{Rig, telos_line};
+use crate::rig::{LOGS, Rig, telos_line};
 
 fn only_source(rig: &Rig, name: &str) -> Source {
     let Found::Source(source) = import::scan(rig.path(name)).wait().unwrap().remove(0) else {
@@ -164,4 +165,42 @@ fn a_source_keeps_its_session_when_its_program_renames_it_or_adds_a_manifest() {
     let other = only_source(&rig, "v").import(&rig.store).id(SessionId::new("a").unwrap());
     other.replace().wait().unwrap();
     assert_eq!(rig.session("a").document("snapshot").wait(), Ok(None));
+}
+
+#[test]
+fn what_version_1_0_made_of_a_log_is_corrected_but_not_its_users_title() {
+    let (id, wrong) = ("00000000-0000-4000-8000-000000000901", "<command-name>/clear");
+    for (stored, expected) in [(wrong, "How many rolls are left?"), ("Mine", "Mine")] {
+        let rig = Rig::new();
+        let import = || rig.import_path(format!("{LOGS}/cache-usage").as_ref()).remove(0).unwrap();
+        import();
+        let mut source = rig.source(id);
+        source.as_object_mut().unwrap().remove("stamp");
+        (source["title"], source["document_sha256"]) = (wrong.into(), "0".repeat(64).into());
+        let metrics = DocumentChange::put("metrics", &json!({ "total_input_tokens": 5 }));
+        let info = InfoChange::new().title(stored).source(&source);
+        rig.session(id).update().info(info).document(metrics).wait().unwrap();
+
+        let report = import();
+        assert_eq!((report.outcome, report.added), (Updated, 0));
+        assert_eq!(rig.info(id).title.as_deref(), Some(expected));
+        assert_eq!(rig.document(id, "metrics")["total_input_tokens"], 4305);
+        assert_eq!(import().outcome, Unchanged);
+    }
+}
+
+#[test]
+fn a_plain_file_keeps_its_lines_times_and_its_session_when_it_moves_and_grows() {
+    let rig = Rig::new();
+    let lines = [r#"{"timestamp":"1970-01-02T00:00:00Z"}"#, "{}", r#"{"ts":1790000000.5}"#];
+    rig.write("here/run.jsonl", lines[..2].join("\n") + "\n");
+    only_source(&rig, "here/run.jsonl").import(&rig.store).wait().unwrap();
+    fs::remove_dir_all(rig.path("here")).unwrap();
+    rig.write("there/run.jsonl", lines.join("\n") + "\n");
+    let report = only_source(&rig, "there/run.jsonl").import(&rig.store).wait().unwrap();
+    assert_eq!((report.id.as_str(), report.outcome, report.added), ("run", Updated, 1));
+
+    let records = rig.session("run").read().wait().unwrap().records;
+    let times: Vec<_> = records.iter().map(|record| record.ts.since_epoch().as_millis()).collect();
+    assert_eq!(times, [86_400_000, 86_400_000, 1_790_000_000_500]);
 }

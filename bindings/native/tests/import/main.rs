@@ -2,6 +2,9 @@
 #![cfg(feature = "import")]
 
 mod again;
+#[cfg(feature = "sqlite")]
+mod database;
+mod downloads;
 mod fixtures;
 mod odd;
 mod rig;

@@ -11,6 +11,8 @@ use tempfile::TempDir;
 
 pub(crate) const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
 
+pub(crate) const LOGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/logs");
+
 pub(crate) struct Rig {
     folder: TempDir,
     pub(crate) store: Store,
