@@ -1,13 +1,18 @@
 //! vtcode: each line wraps an event of a thread, a turn or an item.
 
+use std::collections::HashSet;
+
 use super::Program;
-use crate::entry::Role;
+use crate::entry::{Item, Role};
 use crate::facts::Usage;
 use crate::json::Object;
 use crate::transcript::Transcript;
 
 #[derive(Default)]
-pub(super) struct Vtcode;
+pub(super) struct Vtcode {
+    /// The calls that were shown when they started. Their ends may lack the arguments.
+    started: HashSet<String>,
+}
 
 impl Program for Vtcode {
     fn recognises(line: &Object<'_>) -> bool {
@@ -36,6 +41,11 @@ impl Program for Vtcode {
                 transcript.add_usage(Usage::of(&[input], count("cached_input_tokens"), &[output]));
             }
             "thread.compact_boundary" => transcript.compaction(),
+            "item.started" if item.kind() == "tool_invocation" && item.has(&["arguments"]) => {
+                self.started.insert(item.word("id").into());
+                read_item(&item, transcript);
+            }
+            "item.completed" if self.started.remove(item.word("id")) => {}
             "item.completed" => read_item(&item, transcript),
             _ if event.has(&["message"]) => transcript.note("Error", event.get("message")),
             _ => {}
@@ -56,9 +66,13 @@ fn read_item(item: &Object<'_>, transcript: &mut Transcript) {
             transcript.output(id, item.get("aggregated_output"), has_failed);
         }
         "error" => transcript.note("Error", item.get("message")),
-        kind @ ("file_change" | "mcp_tool_call" | "web_search") => {
-            transcript.call(id, kind, item.value);
+        "file_change" => {
+            for path in item.get("changes").objects().filter_map(|change| change.get("path").text())
+            {
+                transcript.push(Item::Note { label: "Changed", detail: path });
+            }
         }
+        kind @ ("mcp_tool_call" | "web_search") => transcript.call(id, kind, item.value),
         _ => {}
     }
 }

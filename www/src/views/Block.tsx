@@ -17,8 +17,11 @@ interface Props {
   onCut: Cut;
 }
 
-export function speakerOf({ item }: Block): "user" | "assistant" | undefined {
+export function speakerOf({ item, entry }: Block): "user" | "assistant" | undefined {
   if (item.kind === "text") return item.role === "system" ? undefined : item.role;
+  // An image may come before the text of its prompt.
+  const isPrompt = entry?.items.some((other) => other.kind === "text" && other.role === "user");
+  if (item.kind === "image" && isPrompt) return "user";
   return ["thinking", "call", "result"].includes(item.kind) ? "assistant" : undefined;
 }
 

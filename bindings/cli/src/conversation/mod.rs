@@ -75,14 +75,25 @@ impl Conversation {
 
     fn show_settled(&mut self, output: &mut Output) -> Result {
         while let Some(mut entry) = self.log.pop() {
-            for (index, item) in std::mem::take(&mut entry.items).into_iter().enumerate() {
-                self.show(output, &entry, index, item)?;
+            let items = std::mem::take(&mut entry.items);
+            let is_prompt =
+                items.iter().any(|item| matches!(item, Item::Text { role: Role::User, .. }));
+            // Each prompt has a heading, and an answer of many messages has one.
+            self.speaker.take_if(|_| is_prompt);
+            for item in items {
+                self.show(output, &entry, is_prompt, item)?;
             }
         }
         Ok(())
     }
 
-    fn show(&mut self, output: &mut Output, entry: &Entry, index: usize, mut item: Item) -> Result {
+    fn show(
+        &mut self,
+        output: &mut Output,
+        entry: &Entry,
+        is_prompt: bool,
+        mut item: Item,
+    ) -> Result {
         if let Item::Damage { text } = item {
             return self.style.end_pieces(output).map(|()| output.problem(text));
         }
@@ -96,14 +107,14 @@ impl Conversation {
         let speaker = match item {
             Item::Text { role: role @ (Role::User | Role::Assistant), .. } => Some(role),
             Item::Piece { .. } | Item::Thinking { .. } | Item::Call { .. } => Some(Role::Assistant),
+            // What was attached to a prompt may come before its text.
+            Item::Image { .. } | Item::Note { .. } if is_prompt && !entry.is_taken_back => {
+                Some(Role::User)
+            }
             _ => None,
         };
         if !matches!(item, Item::Piece { .. }) {
             self.style.end_pieces(output)?;
-        }
-        // Each prompt has a heading, and an answer of many messages has one.
-        if index == 0 && self.speaker == Some(Role::User) {
-            self.speaker = None;
         }
         if let Some(speaker) =
             speaker.filter(|&speaker| self.speaker.replace(speaker) != Some(speaker))

@@ -78,7 +78,7 @@ fn each_log_reads_as_it_does_in_the_app() {
                 "hit" | "miss" => format!("total_prompt_cache_{name}_tokens"),
                 _ => format!("total_{name}_tokens"),
             };
-            let metrics = &shown["documents"]["metrics"]["value"];
+            let metrics = &shown["documents"][0]["value"];
             assert_eq!(metrics[&member], *tokens, "{member} of {:?}: {shown}", case.files);
         }
         for (phrase, count) in &case.hits {

@@ -151,8 +151,8 @@ fn turns_titles_times_and_metrics_are_taken() {
         ("session-1790000000123456789-4242-1", [2, 6, 8], PROMPT, "1790000000.123456789", 9100),
         ("session-bakery-1", [2, 9, 13], PROMPT, "1798167324.978766439", 3 * 812),
         ("03c71996-868d-4df5-8380-140fae854dbd", [1, 10, 14], PROMPT, "1790000000", 0),
-        // Five lines carry usage, but two are one response.
-        ("63da093a-4ae5-4033-916f-a59d0e6137de", [2, 7, 9], named, "1789999982.074", 4 * 812),
+        // Five lines carry usage, but two are one response. The 100 from the cache are input too.
+        ("63da093a-4ae5-4033-916f-a59d0e6137de", [2, 7, 9], named, "1789999982.074", 4 * 912),
         ("7d5daf26-7a90-4d15-ade7-495f0cf7f560", [4, 12, 16], named, "1789999992.444", 0),
         ("01a2ab1f-e98f-7303-96e1-0e5d889b495c", [4, 8, 11], named, "1798167325.072", 4 * 812),
     ] {

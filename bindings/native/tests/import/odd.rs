@@ -131,7 +131,7 @@ fn claudes_titles_have_an_order() {
     };
     let mut lines = vec![
         r#"{"type":"summary","summary":"of another session","leafUuid":"x"}"#.into(),
-        user(",\"isMeta\":true", "meta"),
+        user(",\"isMeta\":true", "meta").replace("\"u\"", "\"m\""),
     ];
     for (line, title) in [
         (user("", r"\n typed\nmore"), "typed"),
