@@ -24,14 +24,17 @@ function logOf(number) {
 const shell = (line, fresh) => () => {
   if (fresh) rmSync(fresh, { recursive: true, force: true });
   execFileSync("sync");
-  return timed(() => execFileSync("bash", ["-o", "pipefail", "-c", `{ ${line}; } | cat >/dev/null`]));
+  return timed(() =>
+    execFileSync("bash", ["-o", "pipefail", "-c", `{ ${line}; } | cat >/dev/null`]),
+  );
 };
 
 await withPath(async (store) => {
   const [logs, copy] = [`${store}-logs`, `${store}-copy`];
   const logkeel = `'${COMMAND}' --store '${store}'`;
   mkdirSync(logs);
-  for (let number = 0; number < FILES; number++) writeFileSync(`${logs}/${number}.jsonl`, logOf(number));
+  for (let number = 0; number < FILES; number++)
+    writeFileSync(`${logs}/${number}.jsonl`, logOf(number));
 
   await compare("importing 1 GB in 1,000 files", 1, {
     logkeel: shell(`${logkeel} import '${logs}' && sync`, store),
@@ -58,11 +61,19 @@ if (isWanted(DOWNLOAD))
         sender: n % 2 ? "assistant" : "human",
         text,
       }));
-      const value = { uuid: `chat-${chat}`, name: "", updated_at: "2026-01-01T00:00:00Z", chat_messages: messages };
+      const value = {
+        uuid: `chat-${chat}`,
+        name: "",
+        updated_at: "2026-01-01T00:00:00Z",
+        chat_messages: messages,
+      };
       appendFileSync(file, `${chat === 0 ? "[" : ","}${JSON.stringify(value)}`);
     }
     appendFileSync(file, "]");
-    const ran = spawnSync("time", ["-f", "%M", COMMAND, "--store", store, "import", file], { encoding: "utf8" });
-    if (ran.status !== 0 || ran.stdout.match(/"created"/g)?.length !== 2000) throw new Error(ran.stderr);
+    const ran = spawnSync("time", ["-f", "%M", COMMAND, "--store", store, "import", file], {
+      encoding: "utf8",
+    });
+    if (ran.status !== 0 || ran.stdout.match(/"created"/g)?.length !== 2000)
+      throw new Error(ran.stderr);
     report({ row: DOWNLOAD, values: { logkeel: Math.round(Number(ran.stderr) / 1000) } });
   });

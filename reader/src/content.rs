@@ -85,8 +85,7 @@ impl Transcript {
                 item => others.push(item),
             }
         }
-        self.facts.counts.tool_errors += u64::from(is_error);
-        self.push(Item::Result { id: id.word().into(), output: lines.join("\n"), is_error });
+        self.result_text(id, lines.join("\n"), is_error);
         self.entry.items.append(&mut others);
     }
 
@@ -143,11 +142,7 @@ impl Transcript {
             "tool_search_output" => {
                 let names: Vec<_> =
                     item.get("tools").elements().map(|tool| tool.get("name").word()).collect();
-                self.push(Item::Result {
-                    id: id.word().into(),
-                    output: names.join("\n"),
-                    is_error: false,
-                });
+                self.result_text(id, names.join("\n"), false);
             }
             "image_generation_call" => {
                 self.call(item.get("id"), "image_generation", item.get("revised_prompt"));

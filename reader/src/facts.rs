@@ -76,7 +76,7 @@ pub(crate) fn title_from(prompt: &str) -> Option<String> {
     let line = prompt.lines().map(str::trim).find(|line| !line.is_empty())?;
     let mut title: String = line.chars().take(TITLE_CHARS).collect();
     title.extend((title.len() < line.len()).then_some('…'));
-    (!line.starts_with('/') || line.contains(' ')).then_some(title)
+    (!line.starts_with('/') || line[1..].contains([' ', '/'])).then_some(title)
 }
 
 /// Tokens, and the responses of a model that took them.

@@ -14,6 +14,7 @@ mod conversation;
 mod entry;
 mod facts;
 mod json;
+mod markup;
 mod outline;
 mod programs;
 mod reader;

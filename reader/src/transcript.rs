@@ -12,6 +12,9 @@ use crate::json::Value;
 /// An event of millions of blocks would otherwise take many times its size in memory.
 const MOST_ITEMS: usize = 100_000;
 const GIST_CHARS: usize = 500;
+/// Tools through which a model gives the user a text to read, and the member of their input that holds it.
+const WRITINGS: [(&str, &str); 3] =
+    [("ExitPlanMode", "plan"), ("artifacts", "content"), ("canmore.create_textdoc", "content")];
 
 /// How much of each event is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,6 +166,13 @@ impl Transcript {
         let unwrapped = input.text().filter(|text| text.trim_start().starts_with('{'));
         let unwrapped = unwrapped.and_then(|text| Json::from_raw(&text).ok());
         let input = unwrapped.as_ref().map_or(input, |json| Value(json.raw()));
+        let writing =
+            WRITINGS.iter().find(|(tool, member)| *tool == name && input.get(member).is_string());
+        let rest = writing.map(|(_, member)| {
+            self.text(Role::Assistant, input.get(member));
+            wire::with(input.0, member, None)
+        });
+        let input = rest.as_deref().map_or(input, Value);
         let name = if name.is_empty() { "tool" } else { name }.into();
         self.push(Item::Call {
             id: id.word().into(),
@@ -174,12 +184,14 @@ impl Transcript {
 
     /// A result whose output is a string, or any other value to show as JSON.
     pub(crate) fn result(&mut self, id: Value<'_>, output: Value<'_>, is_error: bool) {
+        let is_shown = self.wants_text() && !output.is_null();
+        let text = is_shown.then(|| wire::string(output.0).unwrap_or_else(|| output.0.into()));
+        self.result_text(id, text.unwrap_or_default(), is_error);
+    }
+
+    pub(crate) fn result_text(&mut self, id: Value<'_>, output: String, is_error: bool) {
         self.facts.counts.tool_errors += u64::from(is_error);
-        if self.wants_text() {
-            let as_json = || if output.is_null() { String::new() } else { output.0.into() };
-            let output = wire::string(output.0).unwrap_or_else(as_json);
-            self.push(Item::Result { id: id.word().into(), output, is_error });
-        }
+        self.push(Item::Result { id: id.word().into(), output, is_error });
     }
 }
 

@@ -24,9 +24,14 @@ async function isShown(page, { files, prompts, once, twice = [], results = [], n
   for (const text of once) assert.equal(folded.split(text).length, 2, `${text} in ${context}`);
   for (const text of twice) assert.equal(folded.split(text).length, 3, `${text} in ${context}`);
   const places = once.map((text) => folded.indexOf(text));
-  assert.deepEqual(places, places.toSorted((a, b) => a - b), context);
+  assert.deepEqual(
+    places,
+    places.toSorted((a, b) => a - b),
+    context,
+  );
   if (prompts) await has(page, ".user .plain", prompts);
-  for (const text of results) assert.ok(!folded.includes(text), `${text} is not folded in ${context}`);
+  for (const text of results)
+    assert.ok(!folded.includes(text), `${text} is not folded in ${context}`);
 
   await page.locator("summary").evaluateAll((all) => all.forEach((summary) => summary.click()));
   for (const text of results) await page.locator(".output", { hasText: text }).waitFor();
@@ -42,7 +47,10 @@ test("each log reads as it does in a terminal, and nothing leaves the browser", 
     await t.test(`${expected.files} ${expected.session ?? ""}`, async () => {
       await page.goto(browser.url + "/");
       await page.getByLabel("Message").waitFor();
-      await dropAll(page, expected.files.map((file) => [basename(file), bytesOf(file)]));
+      await dropAll(
+        page,
+        expected.files.map((file) => [basename(file), bytesOf(file)]),
+      );
       const link = page.locator(`.sessions a[href*="${expected.session ?? "#"}"]`).first();
       await link.click();
       if (expected.title) await has(page, "h1", [expected.title]);
@@ -55,7 +63,10 @@ test("each log reads as it does in a terminal, and nothing leaves the browser", 
     });
     await emptyStore(browser);
   }
-  assert.deepEqual(requests.filter((url) => !url.startsWith(browser.url)), []);
+  assert.deepEqual(
+    requests.filter((url) => !url.startsWith(browser.url)),
+    [],
+  );
 });
 
 async function emptyStore(browser) {
@@ -70,7 +81,10 @@ async function emptyStore(browser) {
 test("subagents are listed under their parent, which leads to them", async (t) => {
   const [page] = await openApp(t);
   const { files } = CASES.find(({ session }) => session === "0801");
-  await dropAll(page, files.map((file) => [basename(file), bytesOf(file)]));
+  await dropAll(
+    page,
+    files.map((file) => [basename(file), bytesOf(file)]),
+  );
   await has(page, ".sessions li:first-child b", ["Find the oldest recipe."]);
   await eventually(() => page.locator(".sessions .subagent").count(), 2);
   await page.locator(".sessions a").first().click();
@@ -80,16 +94,31 @@ test("subagents are listed under their parent, which leads to them", async (t) =
 
 test("a zipped download gives a session for each chat, and one that is cut short says so", async (t) => {
   const [page] = await openApp(t);
-  const zip = zipSync({ "users.json": Buffer.from("[]"), "conversations.json": bytesOf("chatgpt/conversations.json") });
+  const zip = zipSync({
+    "users.json": Buffer.from("[]"),
+    "conversations.json": bytesOf("chatgpt/conversations.json"),
+  });
   assert.equal(await drop(page, "chats.zip", zip), "chats.zip: 2 chats.");
-  await has(page, ".sessions b", ["Dough by weight", "Feeding a starter"]);
-  assert.match(await drop(page, "cut.zip", zip.slice(0, 400)), /cut short|invalid zip|unexpected EOF/);
-  assert.match(await drop(page, "other.zip", zipSync({ a: Buffer.from("1") })), /no conversations.json/);
+  await eventually(
+    async () => (await page.locator(".sessions b").allTextContents()).sort(),
+    ["Dough by weight", "Feeding a starter"],
+  );
+  assert.match(
+    await drop(page, "cut.zip", zip.slice(0, 400)),
+    /cut short|invalid zip|unexpected EOF/,
+  );
+  assert.match(
+    await drop(page, "other.zip", zipSync({ a: Buffer.from("1") })),
+    /no conversations.json/,
+  );
 });
 
 test("of several files, a bad one is named and the others come in", async (t) => {
   const [page] = await openApp(t);
-  const logs = Array.from({ length: 30 }, (_, n) => [`${n}.jsonl`, `{"type":"user_message","text":"${n}"}\n`]);
+  const logs = Array.from({ length: 30 }, (_, n) => [
+    `${n}.jsonl`,
+    `{"type":"user_message","text":"${n}"}\n`,
+  ]);
   await dropAll(page, [["notes.txt", "plain text\n"], ...logs]);
   assert.match(await page.textContent(".notice"), /30 files came in. notes.txt: .*line 1/);
   await eventually(() => page.locator(".sessions a").count(), 30);

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { eventually } from "../processes.js";
-import { fromRoot } from "../root.js";
 import { conversation, drop, has, openApp, openTab, press } from "./app.js";
 
 const said = (text) => JSON.stringify({ type: "user_message", text });

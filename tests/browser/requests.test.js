@@ -1,5 +1,7 @@
 // What each common operation asks of IndexedDB, in transactions, requests, rows and bytes.
 
+/* global costOf, fill */
+
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { restore, v1 } from "../formats/stored.js";

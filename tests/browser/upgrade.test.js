@@ -1,5 +1,7 @@
 // Opening a database that version 1.0 made, whatever goes wrong meanwhile.
 
+/* global database */
+
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { restore, v1 } from "../formats/stored.js";

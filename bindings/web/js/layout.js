@@ -87,6 +87,7 @@ export class Rows {
 
   /** @param {string} key @returns {Promise<Head | undefined>} */
   head(key) {
+    /** @type {Promise<Head | undefined>} */
     const head = this.#known.get(key) ?? this.result(this.heads.get(key));
     this.#known.set(key, head);
     return head;
@@ -214,7 +215,9 @@ export class Rows {
    * @param {Head} head @param {number} start @param {number} end @returns {[Uint8Array[], Chunks?]}
    */
   #lookUp(head, start, end) {
-    const [cached, chunkedEnd] = [[], Math.min(end, chunkedBytes(head))];
+    /** @type {Uint8Array[]} */
+    const cached = [];
+    const chunkedEnd = Math.min(end, chunkedBytes(head));
     for (let index = chunkOf(start); Math.max(start, index * CHUNK_BYTES) < chunkedEnd; index++) {
       const chunk = this.#layout.cachedChunks.get(nameOfChunk(head, index));
       if (!chunk) return [cached, [head.id, index, chunkOf(chunkedEnd - 1) + 1]];

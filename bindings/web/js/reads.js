@@ -27,7 +27,7 @@ export class Reader {
 
   /** @param {Read[]} reads @returns {Promise<(Slice | undefined)[]>} */
   read(reads) {
-    const [[key = "", start, end = 0] = [], second] = reads;
+    const [[key, start, end] = ["", undefined, 0], second] = reads;
     if (
       !second &&
       start !== undefined &&
@@ -80,13 +80,14 @@ export class Reader {
   /** @param {string} folder */
   list(folder) {
     return this.#transactions.read(async (rows) => {
+      /** @type {Set<string>} */
       const names = new Set();
       for (let after = ""; ;) {
         const count = Math.min(KEYS_FOR_A_NAME * (names.size + 1), KEYS_AT_ONCE);
         const request = rows.heads.getAllKeys(rows.inside(folder, after), count);
         const keys = /** @type {string[]} */ (await rows.result(request));
         const paths = keys.map((key) => key.slice(folder.length + 1));
-        for (const path of paths) names.add(path.split("/", 1)[0]);
+        for (const path of paths) names.add(path.split("/", 1)[0] ?? "");
         if (keys.length < count) return [...names];
         // The rest of a folder is passed over, however much it holds.
         after = paths.at(-1)?.replace(/\/.*/, "0") ?? "";

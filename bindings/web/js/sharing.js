@@ -70,7 +70,9 @@ export class SharedTransactions {
     try {
       const results = await (kind === "read"
         ? this.#transactions.read((rows) => readAtOnce(rows, calls, close))
-        : this.#transactions.write(kind === "strict", (rows) => writeInTurn(rows, calls, close, mayAssume)));
+        : this.#transactions.write(kind === "strict", (rows) =>
+            writeInTurn(rows, calls, close, mayAssume),
+          ));
       for (const [at, call] of calls.entries()) call.resolve(/** @type {never} */ (results[at]));
     } catch (error) {
       close();
@@ -110,7 +112,8 @@ async function writeInTurn(rows, calls, close, mayAssume) {
   };
   // A run of appends to one log need not wait for its head each time.
   const [only, other] = new Set(keys());
-  const wasRight = mayAssume && only !== undefined && other === undefined ? rows.assumeHead(only) : undefined;
+  const wasRight =
+    mayAssume && only !== undefined && other === undefined ? rows.assumeHead(only) : undefined;
   if (!wasRight) return readHeads().then(writeAll);
   const writing = writeAll();
   await Promise.allSettled([writing, wasRight]);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use logkeel_core::wire;
+use logkeel_core::{Json, wire};
 
 use super::Program;
 use crate::entry::Role;
@@ -14,6 +14,7 @@ use crate::tree::{Tree, parents_first};
 
 /// The private characters around a reference that ChatGPT's own page replaces, such as a citation.
 const REFERENCE: (char, char) = ('\u{e200}', '\u{e201}');
+const BETWEEN_FIELDS: char = '\u{e202}';
 
 #[derive(Default)]
 pub(super) struct ChatGpt {
@@ -96,9 +97,14 @@ fn read_node(node: &Object<'_>, transcript: &mut Transcript) {
         ("assistant", "all" | "") => Role::Assistant,
         ("assistant", tool) => return transcript.call(node.get("id"), tool, text),
         ("tool", _) => {
-            transcript.result(
+            let pages = parts
+                .elements()
+                .chain([content.first(&["text", "result"])])
+                .filter_map(Value::text);
+            let output = without_references(&pages.collect::<Vec<_>>().join("\n"));
+            transcript.result_text(
                 node.get("parent"),
-                text,
+                output,
                 content.word("content_type") == "system_error",
             );
             return parts.objects().for_each(|part| read_image(&part, transcript));
@@ -128,15 +134,33 @@ fn read_image(part: &Object<'_>, transcript: &mut Transcript) {
     }
 }
 
-/// Leaves out citations. Other references, such as the name of a place, hold words of the answer.
+/// Leaves out citations and the like, and keeps the words of a reference that stands for some.
 fn without_references(text: &str) -> String {
     let mut pieces = text.split(REFERENCE.0);
     let mut kept = String::from(pieces.next().unwrap_or_default());
     for piece in pieces {
-        let citation = piece
-            .split_once(REFERENCE.1)
-            .filter(|_| piece.starts_with("cite") || piece.starts_with("filecite"));
-        kept.push_str(citation.map_or(piece, |(_, rest)| rest));
+        let (reference, rest) = piece.split_once(REFERENCE.1).unwrap_or(("", piece));
+        kept.extend([&*words_of(reference).unwrap_or_default(), rest]);
     }
-    kept
+    kept.retain(|c| !('\u{e200}'..='\u{e206}').contains(&c));
+    // Older citations are written as 【12†source】.
+    let without_citation = |piece: &str| match piece.rsplit_once('【') {
+        Some((before, citation)) if citation.contains('†') && citation.ends_with('】') => {
+            before.len()
+        }
+        _ => piece.len(),
+    };
+    kept.split_inclusive('】').map(|piece| &piece[..without_citation(piece)]).collect()
+}
+
+/// The name of a place or a product, or the label of a link.
+fn words_of(reference: &str) -> Option<String> {
+    let mut fields = reference.split(BETWEEN_FIELDS);
+    match (fields.next()?, fields.next()?) {
+        (kind, json) if kind.ends_with("entity") => {
+            Value(Json::from_raw(json).ok()?.raw()).elements().nth(1)?.text()
+        }
+        ("url" | "link_title" | "video", label) => Some(label.into()),
+        _ => None,
+    }
 }

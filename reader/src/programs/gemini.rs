@@ -1,5 +1,7 @@
 //! Gemini CLI: a header, and then messages and changes. Before version 0.40, a chat was one document.
 
+use logkeel_core::wire;
+
 use super::Program;
 use crate::chat::header_and_messages;
 use crate::entry::{Item, Role};
@@ -8,8 +10,10 @@ use crate::json::{Object, Value};
 use crate::restated::Messages;
 use crate::transcript::Transcript;
 
-/// How the text starts that the program sends in the user's role.
-const INJECTIONS: [&str; 3] = ["<session_context>", "<hook_context>", "<state_snapshot>"];
+/// Elements that the program sends in the user's role.
+const CONTEXT: [&str; 3] = ["session_context", "hook_context", "state_snapshot"];
+/// How the rest of a message starts, if the program wrote that.
+const ADDITIONS: [&str; 2] = ["--- Content from referenced files ---", "System: Please continue."];
 
 #[derive(Default)]
 pub(super) struct Gemini(Messages);
@@ -83,8 +87,7 @@ impl Gemini {
     fn read_message(&mut self, message: &Object<'_>, transcript: &mut Transcript) {
         self.0.read(message.word("id"), transcript, |transcript| match message.kind() {
             // If the prompt named files, `content` has their text too.
-            "user" => parts(message.first(&["displayContent", "content"]))
-                .for_each(|part| read_prompt(&part, transcript)),
+            "user" => read_prompt(message.first(&["displayContent", "content"]), transcript),
             "gemini" => read_answer(message, transcript),
             kind => {
                 let label = if kind == "error" { "Error" } else { "Note" };
@@ -104,17 +107,17 @@ fn text_of<'a>(part: &Object<'a>) -> Value<'a> {
     if part.value.is_string() { part.value } else { part.get("text") }
 }
 
-fn read_prompt(part: &Object<'_>, transcript: &mut Transcript) {
-    match text_of(part).text() {
-        Some(text) if INJECTIONS.iter().any(|start| text.trim_start().starts_with(start)) => {
-            transcript.say(Role::System, &text);
-        }
-        Some(text) => {
-            transcript.start_turn();
-            transcript.say(Role::User, &text);
-        }
-        None => read_inline_data(part, transcript),
+fn read_prompt(content: Value<'_>, transcript: &mut Transcript) {
+    let text: String = parts(content).filter_map(|part| wire::string(text_of(&part).0)).collect();
+    let end = ADDITIONS.iter().find_map(|start| text.find(start));
+    let (text, added) = text.split_at(end.unwrap_or(text.len()));
+    let typed = transcript.take_context(text, &CONTEXT).trim_end();
+    if !typed.is_empty() {
+        transcript.start_turn();
     }
+    transcript.say(Role::User, typed);
+    transcript.say(Role::System, added);
+    parts(content).for_each(|part| read_inline_data(&part, transcript));
 }
 
 fn read_inline_data(part: &Object<'_>, transcript: &mut Transcript) {

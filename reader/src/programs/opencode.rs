@@ -108,7 +108,13 @@ fn read_message(info: &Object<'_>, parts: Value<'_>, transcript: &mut Transcript
     let tokens = info.get("tokens").object();
     if tokens.value.is_object() {
         let [read, written] = ["read", "write"].map(|name| tokens.get("cache").get(name));
-        let output = ["output", "reasoning"].map(|name| tokens.get(name));
-        transcript.add_usage(Usage::of(&[tokens.get("input"), read, written], read, &output));
+        let usage =
+            |output: &[Value<'_>]| Usage::of(&[tokens.get("input"), read, written], read, output);
+        let [output, reasoning, total] =
+            ["output", "reasoning", "total"].map(|name| tokens.get(name));
+        // In older versions the output includes the reasoning, which the total shows.
+        let alone = usage(&[output]);
+        let is_whole = alone.input.checked_add(alone.output) == Some(total.count());
+        transcript.add_usage(if is_whole { alone } else { usage(&[output, reasoning]) });
     }
 }

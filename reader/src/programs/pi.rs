@@ -91,6 +91,28 @@ fn read_message(message: &Object<'_>, transcript: &mut Transcript) {
         "branchSummary" | "compactionSummary" => {
             transcript.text(Role::System, message.get("summary"));
         }
+        "user" => {
+            transcript.start_turn();
+            let content = message.get("content");
+            read_prompt(content, transcript);
+            for block in content.objects() {
+                match block.kind() {
+                    "text" => read_prompt(block.get("text"), transcript),
+                    _ => transcript.block(Role::User, &block),
+                }
+            }
+        }
         _ => drop(transcript.message(message)),
+    }
+}
+
+/// The program puts a skill that was invoked, and the files that were named, before what was typed.
+fn read_prompt(text: Value<'_>, transcript: &mut Transcript) {
+    let text = text.text().unwrap_or_default();
+    let skill = text.strip_prefix("<skill name=\"").and_then(|rest| rest.split_once('"'));
+    let typed = transcript.take_context(&text, &["skill", "file"]);
+    match skill {
+        Some((name, _)) => transcript.say(Role::User, format!("/skill:{name} {typed}").trim_end()),
+        None => transcript.say(Role::User, typed),
     }
 }

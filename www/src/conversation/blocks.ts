@@ -32,7 +32,10 @@ function itemsOf({ damage, entries }: Row): [Item, Entry?][] {
   return [
     ...damage.map((text): [Item] => [{ kind: "damage", text }]),
     ...entries.flatMap((entry) =>
-      (entry.isTakenBack ? [OTHER_BRANCH] : entry.items).map((item): [Item, Entry] => [item, entry]),
+      (entry.isTakenBack ? [OTHER_BRANCH] : entry.items).map((item): [Item, Entry] => [
+        item,
+        entry,
+      ]),
     ),
   ];
 }
@@ -58,7 +61,9 @@ export function blocksOf(rows: readonly Row[]): Block[] {
         pieces.item.text += item.text;
         pieces.last = row;
       } else {
-        blocks.push((pieces = { ...place, item: { kind: "text", role: "assistant", text: item.text } }));
+        blocks.push(
+          (pieces = { ...place, item: { kind: "text", role: "assistant", text: item.text } }),
+        );
       }
     }
   }

@@ -14,7 +14,10 @@ const MOST_CHANGES = 500;
 /** The runs of lines that an edit adds, removes and keeps, unless the call is none. */
 export function changesOf(input: unknown): Change[] | undefined {
   const { oldText, newText, old_string, new_string, oldString, newString } = fields(input);
-  const [before, after] = [string(oldText, old_string, oldString), string(newText, new_string, newString)];
+  const [before, after] = [
+    string(oldText, old_string, oldString),
+    string(newText, new_string, newString),
+  ];
   if (before === undefined || after === undefined) return undefined;
   const options = { ignoreNewlineAtEof: true, maxEditLength: MOST_CHANGES };
   return diffLines(before, after, options)?.map(({ added, removed, value }) => ({

@@ -30,12 +30,20 @@ export async function entriesOf(store: Store, session: RawSession): Promise<Entr
   return new WholeLog(conversation, session);
 }
 
-function bySeq(entries: Iterable<Entry>, grouped = new Map<number, Entry[]>()): Map<number, Entry[]> {
-  for (const entry of entries) if (!grouped.get(entry.seq)?.push(entry)) grouped.set(entry.seq, [entry]);
+function bySeq(
+  entries: Iterable<Entry>,
+  grouped = new Map<number, Entry[]>(),
+): Map<number, Entry[]> {
+  for (const entry of entries)
+    if (!grouped.get(entry.seq)?.push(entry)) grouped.set(entry.seq, [entry]);
   return grouped;
 }
 
-function inStretch(reader: Reader, format: string, records: readonly LogRecord<string>[]): Entry[][] {
+function inStretch(
+  reader: Reader,
+  format: string,
+  records: readonly LogRecord<string>[],
+): Entry[][] {
   const conversation = new reader.Conversation(format);
   for (const { seq, event } of records) conversation.push(seq, event);
   const entries = bySeq(settle(conversation));
@@ -71,9 +79,13 @@ class WholeLog implements Entries {
 }
 
 /** The events of other sessions that a fork of Codex's goes on from, as far as the store has those. */
-async function* inherited(reader: Reader, store: Store, session: RawSession): AsyncGenerator<string> {
+async function* inherited(
+  reader: Reader,
+  store: Store,
+  session: RawSession,
+): AsyncGenerator<string> {
   const bases: [Base, RawSession][] = [];
-  for (let later = session; bases.length < MOST_BASES; ) {
+  for (let later = session; bases.length < MOST_BASES;) {
     const [first] = (await later.read({ limit: 1, salvage: true })).records;
     const base = first && reader.Base.of(first.event);
     if (!base) break;

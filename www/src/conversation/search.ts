@@ -16,16 +16,21 @@ export function termsOf(text: string): string[] {
 }
 
 /** The messages that have all of `terms`, in the order of the list and then of each log. */
-export async function* search(store: Store, terms: string[], signal: AbortSignal): AsyncGenerator<Hit> {
+export async function* search(
+  store: Store,
+  terms: string[],
+  signal: AbortSignal,
+): AsyncGenerator<Hit> {
   const [reader, { items }] = await Promise.all([loadReader(), store.list()]);
   for (const info of items.filter(({ error }) => !error)) {
     if (signal.aborted) return;
     const [session, finder] = [store.session(info.id).raw, new reader.Search(terms, info.title)];
-    const pages = () => session.stream({ salvage: true, signal });
+    const pages = () => session.stream({ salvage: true });
     for await (const { records } of pages())
-      if (!records.every(({ seq, event }) => finder.skim(seq, event))) break;
+      if (signal.aborted || !records.every(({ seq, event }) => finder.skim(seq, event))) break;
     if (finder.needsReading())
-      for await (const { records } of pages()) for (const { seq, event } of records) finder.read(seq, event);
+      for await (const { records } of pages())
+        for (const { seq, event } of records) finder.read(seq, event);
     const snapshot = await session.document<string>("snapshot");
     for (const hit of JSON.parse(finder.finish(snapshot?.value)) as Omit<Hit, "session">[])
       yield { ...hit, session: info };

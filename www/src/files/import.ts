@@ -45,7 +45,8 @@ export async function importFiles(files: File[]): Promise<void> {
   if (failure && files.length === 1) throw failure;
   const summary = files.length === 1 ? outcomes : [`${counted(outcomes.length, "file")} came in.`];
   const named = failures.slice(0, MOST_NAMED_FAILURES).map(({ message }) => `${message}.`);
-  const more = failures.length > named.length ? [`${failures.length - named.length} more failed.`] : [];
+  const more =
+    failures.length > named.length ? [`${failures.length - named.length} more failed.`] : [];
   notice.set({ text: [...summary, ...named, ...more].join(" "), isError: failures.length > 0 });
 }
 
@@ -76,19 +77,32 @@ class Job {
     }
     const { log, chats, leftOut } = await this.#importChats(file, isZip(start));
     if (log) return this.#importLog(file, log);
-    return counted(chats, "chat") + (leftOut > 0 ? `, and ${counted(leftOut, "damaged one")} left out` : "");
+    return (
+      counted(chats, "chat") +
+      (leftOut > 0 ? `, and ${counted(leftOut, "damaged one")} left out` : "")
+    );
   }
 
   /** Stores the file's chats. If it has none, it is a log, and this gives its facts. */
-  async #importChats(file: File, isZipped: boolean): Promise<{ log: Facts | undefined; chats: number; leftOut: number }> {
+  async #importChats(
+    file: File,
+    isZipped: boolean,
+  ): Promise<{ log: Facts | undefined; chats: number; leftOut: number }> {
     const reader = await loadReader();
-    let [intake, log, chats, leftOut] = [new reader.Intake(), undefined as string | undefined, 0, 0];
+    let [intake, log, chats, leftOut] = [
+      new reader.Intake(),
+      undefined as string | undefined,
+      0,
+      0,
+    ];
     const waiting: string[] = [];
     for await (const chunk of isZipped ? chatsInZip(this.#read(file)) : withEnd(this.#read(file))) {
       waiting.push(...intake.push(chunk));
       if (waiting.length >= AT_ONCE || !chunk) {
         chats += waiting.length;
-        await Promise.all(waiting.splice(0).map((chat) => this.#storeChat(JSON.parse(chat) as Facts, file)));
+        await Promise.all(
+          waiting.splice(0).map((chat) => this.#storeChat(JSON.parse(chat) as Facts, file)),
+        );
       }
       if (chunk) continue;
       leftOut += intake.leftOut();
@@ -100,7 +114,11 @@ class Job {
 
   async #storeChat(chat: Facts, file: File): Promise<void> {
     const session = await this.#unused(chat.id ?? stemOf(file));
-    await session.raw.update({ events: chat.events, ts: chat.lastActive ?? undefined, info: infoOf(chat, file) });
+    await session.raw.update({
+      events: chat.events,
+      ts: chat.lastActive ?? undefined,
+      info: infoOf(chat, file),
+    });
     this.firstSession ??= session.id;
   }
 
@@ -114,7 +132,10 @@ class Job {
     });
     this.firstSession ??= session.id;
     const bad = imported.skipped.count + (imported.torn > 0 ? 1 : 0);
-    return counted(imported.records, "record") + (bad > 0 ? `, and ${counted(bad, "damaged line")} left out` : "");
+    return (
+      counted(imported.records, "record") +
+      (bad > 0 ? `, and ${counted(bad, "damaged line")} left out` : "")
+    );
   }
 
   async #unused(name: string): Promise<Session> {
@@ -131,7 +152,8 @@ class Job {
     const chunks = file.stream().getReader();
     for (let next = await chunks.read(); !next.done; next = await chunks.read()) {
       const progress = (this.#bytesRead += next.value.length) / this.#bytes;
-      if (progress >= this.#shown + PROGRESS_STEP) notice.set({ text: `Opening ${this.#label}`, progress: (this.#shown = progress) });
+      if (progress >= this.#shown + PROGRESS_STEP)
+        notice.set({ text: `Opening ${this.#label}`, progress: (this.#shown = progress) });
       yield next.value;
     }
   }

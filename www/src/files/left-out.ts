@@ -6,7 +6,10 @@ import { counted } from "../views/format.js";
 
 const [NEWLINE, SPACE] = [0x0a, 0x20];
 
-export async function leftOutOf({ skipped, torn, cursor }: Imported, file: File): Promise<LeftOut[]> {
+export async function leftOutOf(
+  { skipped, torn, cursor }: Imported,
+  file: File,
+): Promise<LeftOut[]> {
   const [end, more] = [parseInt(cursor, 10), skipped.count - skipped.first.length];
   const places = await recordsBefore(
     new Set(skipped.first.flatMap(({ line }) => line ?? [])),

@@ -10,7 +10,9 @@ export function isZip(start: Uint8Array): boolean {
 }
 
 /** The bytes of each file of chats, and `undefined` at the end of each. */
-export async function* chatsInZip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array | undefined> {
+export async function* chatsInZip(
+  chunks: AsyncIterable<Uint8Array>,
+): AsyncGenerator<Uint8Array | undefined> {
   const ready: (Uint8Array | undefined)[] = [];
   let [begun, ended] = [0, 0];
   const unzip = new Unzip((file) => {
@@ -31,6 +33,7 @@ export async function* chatsInZip(chunks: AsyncIterable<Uint8Array>): AsyncGener
   }
   unzip.push(new Uint8Array(), true);
   yield* ready;
-  if (begun === 0) throw new Error("it is a zip file with no conversations.json of ChatGPT or Claude.ai");
+  if (begun === 0)
+    throw new Error("it is a zip file with no conversations.json of ChatGPT or Claude.ai");
   if (ended < begun) throw new Error("the zip file is cut short");
 }

@@ -9,6 +9,8 @@ export function splitAt(wanted: string, text: string): string[] {
   if (!wanted) return [text];
   const terms = termsOf(wanted);
   // Words that stand together, as they were typed, get one mark.
-  const escaped = [terms.join(" "), ...terms].map((term) => term.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+  const escaped = [terms.join(" "), ...terms].map((term) =>
+    term.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"),
+  );
   return text.split(new RegExp(`(${escaped.join("|")})`, "iu"));
 }

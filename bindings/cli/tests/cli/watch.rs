@@ -26,7 +26,7 @@ fn a_watch_takes_in_new_lines_once_they_are_whole_and_new_sessions() {
         BufReader::new(stdout).lines().try_for_each(|line| sender.send(line.unwrap()))
     });
     let next = || {
-        let line = reports.recv_timeout(Duration::from_secs(60)).ok()?;
+        let line = reports.recv_timeout(Duration::from_mins(1)).ok()?;
         let report: Value = serde_json::from_str(&line).unwrap();
         Some((report["id"].as_str()?.to_owned(), report["added"].as_u64()?))
     };

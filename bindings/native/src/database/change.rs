@@ -6,7 +6,8 @@ use logkeel_core::Durability;
 use logkeel_core::backend::{Commit, Key, Version, Write};
 
 use super::fault::Fault;
-use super::labels::Labelling;
+use super::labelling::Labelling;
+use super::numbers::signed;
 use crate::system;
 
 /// The longest payload that PostgreSQL accepts in a notification.
@@ -141,10 +142,4 @@ impl Lease {
     pub(super) fn millis(self) -> i64 {
         signed(self.term.as_millis())
     }
-}
-
-/// Converts a number for a database, which has no unsigned type. Clamping is safe, since only a bound that
-/// means "all" is too large to fit.
-pub(super) fn signed(number: impl TryInto<i64>) -> i64 {
-    number.try_into().unwrap_or(i64::MAX)
 }

@@ -6,7 +6,7 @@ use logkeel_core::backend::{Key, Slice, Span};
 
 use super::change::{Change, Lease, Verdict};
 use super::fault::Answer;
-use super::labels::{Labelling, Match, Sought};
+use super::labelling::{Labelling, Match, Sought};
 use super::listeners::Listeners;
 
 /// The version of the tables or keys. What is in the objects has a version of its own, in `format.json`.

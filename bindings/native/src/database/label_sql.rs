@@ -4,7 +4,7 @@
 
 use logkeel_core::backend::{Label, Labelled};
 
-use super::change::signed;
+use super::numbers::signed;
 
 const LOG: &str = Labelled::LOG;
 const INFO: &str = Labelled::INFO;

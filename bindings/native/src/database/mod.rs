@@ -10,9 +10,11 @@ mod fault;
 mod groups;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod label_sql;
+mod labelling;
 mod labels;
 mod lease;
 mod listeners;
+mod numbers;
 mod options;
 mod pool;
 #[cfg(feature = "postgres")]
@@ -37,12 +39,13 @@ use logkeel_core::backend::{
 use logkeel_core::{Error, Result, Timestamp};
 
 use self::audience::Audience;
-use self::change::{Change, Verdict, in_epoch, signed};
+use self::change::{Change, Verdict, in_epoch};
 use self::engine::{Connection, Engine, Newest};
 use self::fault::Fault;
 use self::groups::Groups;
 use self::labels::Labels;
 use self::lease::HeldFairnessLock;
+use self::numbers::signed;
 use self::options::Options;
 use self::pool::{Pool, Purpose};
 use crate::{system, threads};

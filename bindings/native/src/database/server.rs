@@ -4,7 +4,8 @@ use logkeel_core::backend::Span;
 use logkeel_core::{Error, Result};
 use url::{Position, Url};
 
-use super::change::{Action, signed};
+use super::change::Action;
+use super::numbers::signed;
 use super::options::{Options, valid};
 
 /// A server's URL, taken apart.

@@ -12,6 +12,8 @@ use crate::tree::parents_first;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Speaker {
     Person,
+    /// A slash command. One that the model doesn't answer, such as `/exit`, takes nothing back.
+    Command,
     /// The model, or a tool that it called.
     Model,
     Compaction,
@@ -44,18 +46,22 @@ impl Branches {
         self.move_early_lines(&order, transcript);
         let mut ranks = vec![0; order.len()];
         order.iter().enumerate().for_each(|(rank, &line)| ranks[line] = rank);
-        let ranks_of = |speaker| -> Vec<_> {
-            (0..order.len()).filter(|&rank| self.lines[order[rank]].speaker == speaker).collect()
+        let ranks_of = |speakers: &[Speaker]| -> Vec<_> {
+            (0..order.len())
+                .filter(|&rank| speakers.contains(&self.lines[order[rank]].speaker))
+                .collect()
         };
-        let (prompts, compactions) = (ranks_of(Speaker::Person), ranks_of(Speaker::Compaction));
+        let prompts = ranks_of(&[Speaker::Person, Speaker::Command]);
+        let compactions = ranks_of(&[Speaker::Compaction]);
 
-        let (mut next, mut leads_to_prompt) = (order.len().checked_sub(1), false);
+        // `leads_to` is the first who speaks from this line on.
+        let (mut next, mut leads_to) = (order.len().checked_sub(1), Speaker::Nobody);
         while let Some(rank) = next {
             let line = &self.lines[order[rank]];
-            leads_to_prompt = match line.speaker {
-                Speaker::Person | Speaker::Compaction => true,
-                Speaker::Model => false,
-                Speaker::Nobody => leads_to_prompt,
+            leads_to = match line.speaker {
+                Speaker::Command if leads_to == Speaker::Model => Speaker::Person,
+                Speaker::Command | Speaker::Nobody => leads_to,
+                speaker => speaker,
             };
             next = rank.checked_sub(1);
             let Some(parent) = parents[order[rank]].map(|parent| ranks[parent]) else { continue };
@@ -65,8 +71,8 @@ impl Branches {
                     .copied()
                     .filter(|&other| other < rank)
             };
-            if let (Some(prompt), None, true) =
-                (first_passed(&prompts), first_passed(&compactions), leads_to_prompt)
+            if let (Some(prompt), None, Speaker::Person | Speaker::Compaction) =
+                (first_passed(&prompts), first_passed(&compactions), leads_to)
             {
                 transcript.take_back(self.lines[order[prompt]].position..line.position);
                 next = Some(prompt - 1);

@@ -140,7 +140,7 @@ impl ClaudeCode {
             return Speaker::Nobody;
         }
         transcript.start_turn();
-        Speaker::Person
+        if said.is_command { Speaker::Command } else { Speaker::Person }
     }
 
     fn read_assistant(&mut self, line: &Object<'_>, transcript: &mut Transcript) {

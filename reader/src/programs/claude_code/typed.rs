@@ -1,11 +1,12 @@
 //! Telling what a person typed from what Claude Code wrote in their role.
 
 use crate::entry::{Item, Role};
-use crate::json::Value;
+use crate::json::{Object, Value};
+use crate::markup::{leading, opens_with};
 use crate::transcript::Transcript;
 
-/// Elements that the program puts before a prompt, or in place of one. A prompt may start with any other tag.
-const CONTEXT: [&str; 12] = [
+/// Elements that the program, or an editor around it, adds to a prompt or sends in place of one. A prompt may start with any other tag.
+const CONTEXT: [&str; 13] = [
     "bash-stderr",
     "bash-stdout",
     "ide_diagnostics",
@@ -17,17 +18,25 @@ const CONTEXT: [&str; 12] = [
     "post-tool-use-hook",
     "session-start-hook",
     "system-reminder",
+    "system_instruction",
     "user-prompt-submit-hook",
 ];
 /// Elements that start a message of which nothing was typed.
 const NOTIFICATIONS: [&str; 4] =
     ["agent-notification", "bash-notification", "task-notification", "teammate-message"];
 
+/// How a result starts that holds a reply of the user's, and what comes just before the user's words.
+const REPLIES: [(&str, &str); 2] = [
+    ("The user doesn't want to proceed", "the user said:\n"),
+    ("User has answered your questions", ": "),
+];
+
 /// What a message in the user's role holds.
 #[derive(Default)]
 pub(super) struct Said {
     pub(super) is_typed: bool,
     pub(super) has_result: bool,
+    pub(super) is_command: bool,
     /// The typed text that is no command.
     pub(super) prompt: String,
 }
@@ -40,8 +49,11 @@ pub(super) fn read(content: Value<'_>, transcript: &mut Transcript) -> Said {
     for block in content.objects() {
         match block.kind() {
             "text" => said.read_text(&block.get("text").text().unwrap_or_default(), transcript),
+            "tool_result" => {
+                said.has_result = true;
+                read_result(&block, transcript);
+            }
             kind => {
-                said.has_result |= kind == "tool_result";
                 said.is_typed |= matches!(kind, "image" | "document");
                 transcript.block(Role::User, &block);
             }
@@ -50,12 +62,24 @@ pub(super) fn read(content: Value<'_>, transcript: &mut Transcript) -> Said {
     said
 }
 
+/// A result may hold what the user typed: their reason for refusing the call, or their answers to its questions.
+fn read_result(block: &Object<'_>, transcript: &mut Transcript) {
+    let content = block.get("content");
+    let typed = REPLIES.iter().find(|(start, _)| content.word().starts_with(start)).and_then(
+        |(_, before)| {
+            let text = content.text()?;
+            let (_, typed) = text.split_once(before)?;
+            Some(typed.split(". You can now continue").next()?.to_owned())
+        },
+    );
+    let Some(typed) = typed else { return transcript.block(Role::User, block) };
+    transcript.result(block.get("tool_use_id"), Value::NULL, block.get("is_error").is_true());
+    transcript.say(Role::User, &typed);
+}
+
 impl Said {
-    fn read_text(&mut self, mut text: &str, transcript: &mut Transcript) {
-        while let Some((inside, rest)) = CONTEXT.iter().find_map(|tag| leading(text, tag)) {
-            transcript.say(Role::System, inside);
-            text = rest.trim_start();
-        }
+    fn read_text(&mut self, text: &str, transcript: &mut Transcript) {
+        let text = transcript.take_context(text, &CONTEXT);
         if text.is_empty() {
         } else if NOTIFICATIONS.iter().any(|tag| opens_with(text, tag)) {
             transcript.say(Role::System, text);
@@ -63,7 +87,7 @@ impl Said {
         {
             transcript.note("Interrupted", Value::NULL);
         } else if let Some(command) = slash_command(text) {
-            self.is_typed = true;
+            (self.is_typed, self.is_command) = (true, true);
             transcript.say(Role::User, &command);
         } else if let Some(shortcut) = shortcut(text) {
             self.is_typed = true;
@@ -89,15 +113,4 @@ fn slash_command(text: &str) -> Option<String> {
 fn shortcut(text: &str) -> Option<String> {
     let typed = |(tag, key)| leading(text, tag).map(|(inside, _)| format!("{key}{inside}"));
     [("bash-input", '!'), ("user-memory-input", '#')].into_iter().find_map(typed)
-}
-
-fn opens_with(text: &str, tag: &str) -> bool {
-    let rest = text.trim_start().strip_prefix('<').and_then(|rest| rest.strip_prefix(tag));
-    rest.is_some_and(|rest| rest.starts_with(['>', ' ']))
-}
-
-/// What is inside the element `tag`, if `text` starts with one, and what follows it.
-fn leading<'a>(text: &'a str, tag: &str) -> Option<(&'a str, &'a str)> {
-    let (_, rest) = text.split_once('>').filter(|_| opens_with(text, tag))?;
-    rest.split_once(&format!("</{tag}>"))
 }

@@ -13,6 +13,7 @@ use self::usage::Totals;
 use super::Program;
 use crate::entry::{Item, Role};
 use crate::json::{Object, Value};
+use crate::markup::trailing;
 use crate::transcript::Transcript;
 
 #[derive(Default)]
@@ -96,6 +97,12 @@ impl Codex {
             "function_call_output" | "custom_tool_call_output" => read_output(item, transcript),
             _ => drop(transcript.response_item(item)),
         }
+        // An answer may end with a list of the memories that it used, which is for the program.
+        if let Some(Item::Text { text, .. }) = transcript.entry.items.last_mut()
+            && let Some((answer, _)) = trailing(text, "oai-mem-citation")
+        {
+            text.truncate(answer.len());
+        }
     }
 
     fn read_event(&mut self, event: &Object<'_>, transcript: &mut Transcript) {
@@ -121,21 +128,36 @@ impl Codex {
     }
 }
 
-/// The shell's result may be JSON in a string, with the output and its exit code.
+/// A result may be JSON in a string: the shell's output with its exit code, or the blocks of an MCP tool.
 fn read_output(item: &Object<'_>, transcript: &mut Transcript) {
     let (id, output) = (item.get("call_id"), item.get("output"));
-    let wrapped = output
-        .word()
-        .starts_with(r#"{\"output\":"#)
-        .then(|| Json::from_raw(&output.text()?).ok())
-        .flatten();
-    match wrapped.as_ref().map(|json| Value(json.raw()).object()) {
+    let is_wrapped = [r#"{\"output\":"#, r#"[{\"type\":\"text\""#, r#"[{\"text\":"#]
+        .iter()
+        .any(|start| output.word().starts_with(start));
+    let wrapped = is_wrapped.then(|| Json::from_raw(&output.text()?).ok()).flatten();
+    match wrapped.as_ref().map(|json| Value(json.raw())) {
+        Some(blocks) if blocks.is_array() => transcript.output(id, blocks, false),
         Some(shell) => transcript.output(
             id,
             shell.get("output"),
             shell.get("metadata").get("exit_code").count() > 0,
         ),
-        None if output.get("content").is_null() => transcript.output(id, output, false),
-        None => transcript.output(id, output.get("content"), output.get("success").0 == "false"),
+        None if output.is_object() && !output.get("content").is_null() => {
+            transcript.output(id, output.get("content"), output.get("success").0 == "false");
+        }
+        None => transcript.output(id, output, states_failure(output.word())),
     }
+}
+
+/// Whether the lines before a command's output, as JSON spells them, give an exit code that is not 0.
+fn states_failure(output: &str) -> bool {
+    const MOST_HEADER_LINES: usize = 4;
+    let mut header =
+        output.split("\\n").take(MOST_HEADER_LINES).take_while(|line| *line != "Output:");
+    header.any(|line| {
+        let code = ["Exit code: ", "Process exited with code "]
+            .iter()
+            .find_map(|start| line.strip_prefix(start));
+        code.is_some_and(|code| code != "0")
+    })
 }

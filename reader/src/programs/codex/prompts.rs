@@ -6,6 +6,7 @@
 use crate::entry::{Item, Role};
 use crate::facts::title_from;
 use crate::json::Value;
+use crate::markup::leading;
 use crate::transcript::Transcript;
 
 const INJECTIONS: [&str; 8] = [
@@ -18,8 +19,8 @@ const INJECTIONS: [&str; 8] = [
     "<user_instructions>",
     "<user_shell_command>",
 ];
-/// An editor puts what it has open before this heading, and the prompt after it.
-const REQUEST_HEADING: &str = "## My request for Codex:";
+/// An editor puts what it has open before one of these headings, and the prompt after it.
+const REQUEST_HEADINGS: [&str; 2] = ["## My request for Codex:", "## My request:"];
 
 #[derive(Default)]
 pub(super) struct Prompts {
@@ -135,8 +136,12 @@ fn is_around_image(text: &str) -> bool {
 
 /// What an editor has put before a prompt, and the prompt.
 fn request_in(text: &str) -> (&str, &str) {
-    text.rsplit_once(REQUEST_HEADING)
-        .map_or(("", text), |(context, request)| (context, request.trim()))
+    let parts = REQUEST_HEADINGS.iter().find_map(|heading| text.rsplit_once(heading));
+    // With no request, what comes before the heading is the user's, such as their comments on a diff.
+    let parts = parts
+        .or_else(|| leading(text, "system_instruction"))
+        .filter(|(_, request)| !request.trim().is_empty());
+    parts.map_or(("", text), |(context, request)| (context, request.trim()))
 }
 
 fn say_typed(text: &str, transcript: &mut Transcript) {

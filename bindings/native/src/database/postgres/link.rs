@@ -10,11 +10,12 @@ use tokio_postgres::types::{FromSqlOwned, Type};
 
 use super::config::Settings;
 use super::wire::{Params, Wire};
-use crate::database::change::{Change, Lease, Verdict, fairness_lock_is_taken, signed, version};
+use crate::database::change::{Change, Lease, Verdict, fairness_lock_is_taken, version};
 use crate::database::engine::{Between, Connection, Newest, SCHEMA_VERSION};
 use crate::database::fault::{Answer, Fault};
 use crate::database::label_sql;
-use crate::database::labels::{Labelling, Match, Sought};
+use crate::database::labelling::{Labelling, Match, Sought};
+use crate::database::numbers::signed;
 use crate::database::server::{bounds, not_durable};
 use crate::stripes;
 

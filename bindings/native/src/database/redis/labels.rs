@@ -11,10 +11,10 @@ use redis::Script;
 
 use super::Link;
 use crate::database::KEYS_AT_ONCE;
-use crate::database::change::signed;
 use crate::database::engine::{Between, Connection, folder_name};
 use crate::database::fault::Answer;
-use crate::database::labels::{Labelling, Match, Sought, is_info, is_staged};
+use crate::database::labelling::{Labelling, Match, Sought, is_info, is_staged};
+use crate::database::numbers::signed;
 use crate::system;
 
 const UNKNOWN_OWNER: i64 = -1;

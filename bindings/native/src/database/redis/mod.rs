@@ -24,7 +24,7 @@ use super::Database;
 use super::change::{Action, Change, Lease, Verdict, fairness_lock_is_taken, version};
 use super::engine::{Between, Connection, Engine, Newest, SCHEMA_VERSION, folder_name};
 use super::fault::{Answer, Cause, Fault};
-use super::labels::{Labelling, Match, Sought};
+use super::labelling::{Labelling, Match, Sought};
 use super::listeners::Listeners;
 use super::options::valid;
 use super::server::{Address, bounds};

@@ -20,7 +20,7 @@ use super::Database;
 use super::change::{Change, Lease, Verdict, fairness_lock_is_taken};
 use super::engine::{Between, Connection, Engine, Newest};
 use super::fault::{Answer, Cause, Fault};
-use super::labels::{Labelling, Match, Sought};
+use super::labelling::{Labelling, Match, Sought};
 use super::listeners::Listeners;
 use super::options::{Options, valid};
 

@@ -3,10 +3,11 @@
 use logkeel_core::backend::{Key, Slice, Span, Version};
 use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Result, Row};
 
-use crate::database::change::{Action, Change, Lease, Step, signed, version};
+use crate::database::change::{Action, Change, Lease, Step, version};
 use crate::database::engine::{Between, Newest, inside};
 use crate::database::label_sql;
-use crate::database::labels::{Labelling, Match, Sought};
+use crate::database::labelling::{Labelling, Match, Sought};
+use crate::database::numbers::signed;
 use crate::system;
 
 /// The most bytes in one row, so that reading a range never loads much more than that range.
