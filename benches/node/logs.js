@@ -7,17 +7,18 @@ import { compare, eventsOf, fromRoot, isWanted, report, withPath } from "./rig.j
 
 const [FILES, FILE_BYTES] = [1000, 1e6];
 const COMMAND = fromRoot("target/release/logkeel");
-const RARE = "sourdough starter";
+const [RARE, COMMON] = ["sourdough starter", "baking time"];
 
 const lines = eventsOf(50_000).map((event) => `${JSON.stringify(event)}\n`);
 
-/** The events under another session's ID, if they start with one. One log in 100 has the rare words. */
+/** The events under another session's ID, if they start with one. It ends with the rare words, or the common ones. */
 function logOf(number) {
   const [first, ...rest] = lines;
   let log = `${JSON.stringify({ ...JSON.parse(first), id: `session-${number}` })}\n`;
   for (let at = 0; log.length < FILE_BYTES; at++) log += rest[at % rest.length];
   const rare = { type: "message", message: { role: "user", content: `A ${RARE}` } };
-  return number % 100 === 0 ? `${log}${JSON.stringify(rare)}\n` : log;
+  const common = { type: "message", message: { role: "user", content: COMMON } };
+  return `${log}${JSON.stringify(number % 100 === 0 ? rare : common)}\n`;
 }
 
 /** A contender that runs a line of shell. It starts with nothing waiting for the disk, and without `fresh`. */
@@ -43,7 +44,7 @@ await withPath(async (store) => {
   const importing = shell(`${logkeel} import '${logs}'`);
   await importing();
   await compare("importing them again", 1, { logkeel: importing });
-  for (const [kind, text] of Object.entries({ "10 logs": RARE, "every log": "compaction" }))
+  for (const [kind, text] of Object.entries({ "10 logs": RARE, "990 logs": COMMON }))
     for (const mode of ["--conversation", "--raw"])
       await compare(`search ${mode}, for what is in ${kind}`, 1, {
         logkeel: shell(`${logkeel} search ${mode} '${text}'`),

@@ -9,6 +9,7 @@
 //! An event is always valid JSON with no white space between its tokens, as a record's is.
 
 mod chat;
+mod colour;
 mod content;
 mod conversation;
 mod entry;

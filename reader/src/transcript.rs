@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use logkeel_core::{Json, wire};
 
+use crate::colour::without_colour;
 use crate::entry::{Entry, Item, Place, Role};
 use crate::facts::{Facts, Usage, time_of, title_from};
 use crate::json::Value;
@@ -114,7 +115,9 @@ impl Transcript {
             self.facts.opening = title_from(text);
         }
         if self.wants_text() && !text.trim().is_empty() {
-            self.push(Item::Text { role, text: text.into() });
+            // Context is often a command's output.
+            let text = if role == Role::System { without_colour(text.into()) } else { text.into() };
+            self.push(Item::Text { role, text });
         }
     }
 
@@ -191,7 +194,7 @@ impl Transcript {
 
     pub(crate) fn result_text(&mut self, id: Value<'_>, output: String, is_error: bool) {
         self.facts.counts.tool_errors += u64::from(is_error);
-        self.push(Item::Result { id: id.word().into(), output, is_error });
+        self.push(Item::Result { id: id.word().into(), output: without_colour(output), is_error });
     }
 }
 

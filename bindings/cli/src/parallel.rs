@@ -61,6 +61,9 @@ pub(crate) fn in_order<I: Sync, T: Send>(
 }
 
 fn spawn<'scope>(scope: &'scope Scope<'scope, '_>, work: impl FnOnce() + Send + 'scope) -> Result {
+    // glibc keeps freed memory only up to twice the largest block yet freed. Without this one, the buffer for each
+    // page of a log is faulted in anew, which takes a third of a search's time.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     let spawned = thread::Builder::new().spawn_scoped(scope, work);
     spawned.map(drop).map_err(|error| Failure::Refused(format!("can't start a thread: {error}")))
 }

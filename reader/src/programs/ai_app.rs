@@ -47,6 +47,12 @@ pub(super) fn read(event: &Object<'_>, transcript: &mut Transcript) -> bool {
             if event.get("interrupted").is_true() {
                 transcript.note("Interrupted", Value::NULL);
             }
+            match event.word("finish_reason") {
+                "length" => transcript.note("Cut off at the length limit", Value::NULL),
+                "content_filter" => transcript.note("Stopped by a content filter", Value::NULL),
+                "refusal" => transcript.note("The model refused", Value::NULL),
+                _ => {}
+            }
         }
         "assistanttext" if text.is_string() => transcript.text(Role::Assistant, text),
         "toolstart" => transcript.call(id, event.word("tool"), event.get("input")),

@@ -2,7 +2,7 @@
 
 use logkeel_core::Json;
 use logkeel_core::jsonl::{Cleaner, Events};
-use logkeel_reader::{Chat, Facts, Outline};
+use logkeel_reader::{Chat, Facts, Format, Outline, SNIFFED_LINES};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
@@ -19,6 +19,10 @@ pub struct Intake {
     outline: Outline,
     /// How many values of a file of chats were none.
     others: u64,
+    /// How many values of a log were objects.
+    objects: u64,
+    /// Whether one of its first lines has shown its program.
+    is_recognised: bool,
 }
 
 #[derive(Serialize)]
@@ -55,6 +59,8 @@ impl Intake {
             has_chats: None,
             outline: Outline::new(None),
             others: 0,
+            objects: 0,
+            is_recognised: false,
         }
     }
 
@@ -77,6 +83,9 @@ impl Intake {
         let chat = (self.has_chats != Some(false)).then(|| Chat::of(event.raw())).flatten();
         if !*self.has_chats.get_or_insert(chat.is_some()) {
             self.outline.push(event.raw());
+            self.is_recognised = self.is_recognised
+                || (self.objects < SNIFFED_LINES as u64 && Format::of_event(event.raw()).is_some());
+            self.objects += u64::from(event.raw().starts_with('{'));
             return None;
         }
         self.others += u64::from(chat.is_none());
@@ -92,6 +101,17 @@ impl Intake {
     #[wasm_bindgen(js_name = leftOut)]
     pub fn left_out(&self) -> u32 {
         self.others.try_into().unwrap_or(u32::MAX)
+    }
+
+    /// How many values of the log were objects.
+    pub fn objects(&self) -> u32 {
+        self.objects.try_into().unwrap_or(u32::MAX)
+    }
+
+    /// Whether the log is a known program's.
+    #[wasm_bindgen(js_name = isRecognised)]
+    pub fn is_recognised(&self) -> bool {
+        self.is_recognised
     }
 
     /// The facts of the log, unless the file had chats.
