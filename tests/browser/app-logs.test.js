@@ -112,14 +112,3 @@ test("a zipped download gives a session for each chat, and one that is cut short
     /no conversations.json/,
   );
 });
-
-test("of several files, a bad one is named and the others come in", async (t) => {
-  const [page] = await openApp(t);
-  const logs = Array.from({ length: 30 }, (_, n) => [
-    `${n}.jsonl`,
-    `{"type":"user_message","text":"${n}"}\n`,
-  ]);
-  await dropAll(page, [["notes.txt", "plain text\n"], ...logs]);
-  assert.match(await page.textContent(".notice"), /30 files came in. notes.txt: .*line 1/);
-  await eventually(() => page.locator(".sessions a").count(), 30);
-});

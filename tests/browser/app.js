@@ -39,6 +39,13 @@ export const conversation = (page) => page.getByRole("region", { name: "Conversa
 export const has = (page, selector, texts) =>
   eventually(() => page.locator(selector).allTextContents(), texts);
 
+/** Presses one of the actions of the message that has this text. */
+export async function act(page, text, name) {
+  const block = page.locator(".block", { hasText: text });
+  await block.hover();
+  await block.getByRole("button", { name }).click();
+}
+
 export async function send(page, text) {
   await page.getByLabel("Message").fill(text);
   await page.keyboard.press("Enter");

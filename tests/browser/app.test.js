@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { eventually } from "../processes.js";
-import { conversation, drop, has, openApp, openTab, press } from "./app.js";
+import { act, conversation, drop, has, openApp, openTab, press } from "./app.js";
 
 const said = (text) => JSON.stringify({ type: "user_message", text });
 const PIXEL = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
@@ -79,16 +79,11 @@ test("rename, tag, fork, rewind, export, delete and import, seen live in a secon
   await page.keyboard.press("Enter");
   await has(other, "h1", ["Counting"]);
 
-  const cut = async (text, name) => {
-    const block = page.locator(".block", { hasText: text });
-    await block.hover();
-    await block.getByRole("button", { name }).click();
-  };
-  await cut("two", "Rewind to here");
+  await act(page, "two", "Rewind to here");
   await press(page, "Rewind");
   await has(other, ".plain", ["one", "two"]);
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Export")]);
-  await cut("one", "Fork here");
+  await act(page, "one", "Fork here");
   await has(page, "h1, .plain", ["Fork of Counting", "one"]);
 
   await press(other, "Delete");

@@ -1,86 +1,112 @@
-// Asking, and streaming the answer through a draft. However that stops early, the draft stays.
+// Streaming an answer through a draft. However that stops early, what was said stays in the draft.
 
-import type { Draft, DraftState, Session } from "logkeel";
+import type { Draft, Session } from "logkeel";
 import { blocksOf } from "../conversation/blocks.js";
 import { Rows } from "../conversation/rows.js";
 import { Signal } from "../state/signal.js";
-import { sessionOf, titleFrom } from "../state/store.js";
-import { endpoint, modelAt } from "./endpoint.js";
-import type { Message } from "./model.js";
-import { scripted } from "./scripted.js";
+import { sessionOf } from "../state/store.js";
+import { textOf, WRITER } from "./drafts.js";
+import { chosenModel } from "./endpoint.js";
+import type { FinishReason, Message, Model } from "./model.js";
 
 /** How many of the last records a model is given. */
 const CONTEXT_RECORDS = 200;
+/** A local model may take minutes over a long prompt. So its silence is shown long before it is given up on. */
+const [SILENT_MS, DEADLINE_MS] = [15_000, 300_000];
+const GAVE_UP = "The model sent nothing for five minutes. Check that it is working, and try again.";
 
-/** By session, what stops each answer that this tab is writing. */
-export const answering = new Signal<ReadonlyMap<string, AbortController>>(new Map());
+/** An answer that this tab is writing. */
+export class Run {
+  readonly stopper = new AbortController();
+  /** Whether the model has sent nothing for a while. */
+  readonly isSilent = new Signal(false);
+  /** Whether to ask again once it has stopped. */
+  isRetried = false;
+  #timers: ReturnType<typeof setTimeout>[] = [];
 
-export function textOf(draft: DraftState | null): string {
-  return draft?.chunks.filter((chunk) => typeof chunk === "string").join("") ?? "";
-}
+  /** Starts to wait for the model's next piece. */
+  wait(): void {
+    this.endWait();
+    this.#timers = [
+      setTimeout(() => this.isSilent.set(true), SILENT_MS),
+      setTimeout(() => this.stopper.abort(GAVE_UP), DEADLINE_MS),
+    ];
+  }
 
-/** Stores a question. An interrupted answer before it is kept as it is. */
-export async function ask(id: string, text: string): Promise<void> {
-  await keep(id);
-  const session = await sessionOf(id);
-  const info = (await session.info())?.title ? undefined : { title: titleFrom(text) };
-  await session.update({ events: [{ type: "user_message", text }], turn: true, info });
-}
+  endWait(): void {
+    for (const timer of this.#timers) clearTimeout(timer);
+    this.isSilent.set(false);
+  }
 
-/** Answers the last question, from where an interrupted answer stopped if there is one. */
-export async function answer(id: string): Promise<void> {
-  const session = await sessionOf(id);
-  const draft = (await session.resumeDraft()) ?? (await session.startDraft());
-  const [model, stopper] = [
-    endpoint.get().url ? modelAt(endpoint.get()) : scripted,
-    new AbortController(),
-  ];
-  answering.set(new Map(answering.get()).set(id, stopper));
-  try {
-    let text = textOf(await session.draft());
-    for await (const piece of model.answer(await historyOf(session), text, stopper.signal)) {
-      void draft.write(piece);
-      text += piece;
-    }
-    await draft.commit([{ type: "assistant_text", delta: text, model: model.name }]);
-  } catch (error) {
-    await draft.release();
-    if (!stopper.signal.aborted) throw error;
-  } finally {
-    stopper.abort();
-    answering.set(new Map([...answering.get()].filter(([other]) => other !== id)));
+  retry(): void {
+    this.isRetried = true;
+    this.stopper.abort();
   }
 }
 
-/** Makes an interrupted answer a message. */
-export function keep(id: string): Promise<void> {
-  return settle(id, async (draft, session) => {
-    const delta = textOf(await session.draft());
-    const event = { type: "assistant_text", delta, interrupted: true };
-    await (delta ? draft.commit([event]) : draft.discard());
-  });
-}
+/** By session. */
+export const runs = new Signal<ReadonlyMap<string, Run>>(new Map());
 
-export function discard(id: string): Promise<void> {
-  return settle(id, (draft) => draft.discard());
-}
-
-async function settle(
+/** Runs `prepare`, and answers the last question, from where any earlier answer to it stopped. */
+export async function answer(
   id: string,
-  end: (draft: Draft, session: Session) => Promise<void>,
+  prepare?: (session: Session) => Promise<void>,
 ): Promise<void> {
-  const session = await sessionOf(id);
-  const draft = await session.resumeDraft();
-  if (!draft) return;
-  await end(draft, session).catch(async (error: unknown) => {
-    await draft.release();
-    throw error;
-  });
+  if (runs.get().has(id))
+    throw new Error("An answer is still being written here. Wait for it, or stop it.");
+  const run = new Run();
+  runs.set(new Map(runs.get()).set(id, run));
+  try {
+    const session = await sessionOf(id);
+    await prepare?.(session);
+    const model = await chosenModel();
+    await write(session, (await session.resumeDraft()) ?? (await session.startDraft()), model, run);
+  } finally {
+    run.endWait();
+    run.stopper.abort();
+    runs.set(new Map([...runs.get()].filter(([other]) => other !== id)));
+  }
+  if (run.isRetried) await answer(id);
+}
+
+async function write(session: Session, draft: Draft, model: Model, run: Run): Promise<void> {
+  const { signal } = run.stopper;
+  let text: string | undefined;
+  let finishReason: FinishReason | undefined;
+  try {
+    text = textOf(await session.draft());
+    void draft.write(WRITER);
+    const history = await historyOf(session);
+    const cutAnswer = history.at(-1)?.role === "assistant" ? history.pop()?.content : undefined;
+    run.wait();
+    for await (const piece of model.answer(history, (cutAnswer ?? "") + text, signal)) {
+      run.wait();
+      if (piece.text) void draft.write(piece.text);
+      text += piece.text ?? "";
+      finishReason ??= piece.finishReason;
+    }
+    if (!text && !finishReason)
+      throw new Error("The model's answer was empty. Ask again, or choose another model.");
+    await draft.commit([
+      {
+        type: "assistant_text",
+        delta: text,
+        model: model.name,
+        ...(finishReason && { finish_reason: finishReason }),
+      },
+    ]);
+  } catch (error) {
+    await (text === "" ? draft.discard() : draft.release());
+    if (signal.reason === GAVE_UP) throw new Error(GAVE_UP, { cause: error });
+    if (!signal.aborted) throw error;
+  }
 }
 
 async function historyOf(session: Session): Promise<Message[]> {
   const { rows } = await (await Rows.open(session)).before(CONTEXT_RECORDS);
   return blocksOf(rows).flatMap(({ item }) =>
-    item.kind === "text" && item.role !== "system" ? { role: item.role, content: item.text } : [],
+    item.kind === "text" && item.role !== "system" && item.text
+      ? { role: item.role, content: item.text }
+      : [],
   );
 }

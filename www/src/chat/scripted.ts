@@ -22,7 +22,7 @@ export const scripted: Model = {
     for (const [word] of rest.matchAll(/\s*(\*\*.+?\*\*\S*|\S+)/g)) {
       await new Promise((resolve) => setTimeout(resolve, WORD_MS));
       signal.throwIfAborted();
-      yield word;
+      yield { text: word };
     }
   },
 };

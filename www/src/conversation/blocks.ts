@@ -28,28 +28,42 @@ export interface Block {
 
 const OTHER_BRANCH: Item = { kind: "note", label: "Another branch is left out here", detail: "" };
 
-function itemsOf({ damage, entries }: Row): [Item, Entry?][] {
+const TAKEN_BACK: Item = { kind: "note", label: "This was taken back", detail: "" };
+
+/** Whether it is the note after an answer that the model's length limit cut. */
+export function isCutOff(item: Item | undefined): boolean {
+  return item?.kind === "note" && item.label === "Cut off at the length limit";
+}
+
+function itemsOf({ damage, entries }: Row, isRevealed: boolean): [Item, Entry?][] {
+  const shown = ({ items, isTakenBack }: Entry) => {
+    if (!isTakenBack) return items;
+    return isRevealed ? [TAKEN_BACK, ...items] : [OTHER_BRANCH];
+  };
   return [
     ...damage.map((text): [Item] => [{ kind: "damage", text }]),
-    ...entries.flatMap((entry) =>
-      (entry.isTakenBack ? [OTHER_BRANCH] : entry.items).map((item): [Item, Entry] => [
-        item,
-        entry,
-      ]),
-    ),
+    ...entries.flatMap((entry) => shown(entry).map((item): [Item, Entry] => [item, entry])),
   ];
 }
 
-export function blocksOf(rows: readonly Row[]): Block[] {
+/** The record `revealed` is shown even if it was taken back. */
+export function blocksOf(rows: readonly Row[], revealed?: number): Block[] {
   const blocks: Block[] = [];
   const calls = new Map<string, Block>();
   /** The last block that is made of pieces. */
   let pieces: Block | undefined;
   for (const row of rows) {
-    for (const [index, [item, entry]] of itemsOf(row).entries()) {
+    for (const [index, [item, entry]] of itemsOf(row, row.seq === revealed).entries()) {
+      // The answer was continued.
+      if (item.kind === "piece" && isCutOff(blocks.at(-1)?.item)) blocks.pop();
       const previous = blocks.at(-1);
       const call = item.kind === "result" ? calls.get(item.id) : undefined;
-      const place = { key: `${row.cursor} ${index}`, entry, first: row, last: row };
+      const place = {
+        key: `${row.cursor} ${index} ${item === OTHER_BRANCH ? "hidden" : ""}`,
+        entry,
+        first: row,
+        last: row,
+      };
       if (item.kind === "result" && call) {
         Object.assign(call, { result: item, last: row });
         calls.delete(item.id);
@@ -68,4 +82,19 @@ export function blocksOf(rows: readonly Row[]): Block[] {
     }
   }
   return blocks;
+}
+
+/** The block that shows the record `seq`, or the next that is shown. Of several, it prefers one that `isSought`. */
+export function blockAt(
+  blocks: Block[],
+  seq: number,
+  isSought: (block: Block) => boolean,
+): Block | undefined {
+  // A call is shown with its result, but not with the records between the two.
+  const own = blocks.filter(({ item, first, last }) =>
+    item.kind === "call"
+      ? seq === first.seq || seq === last.seq
+      : seq >= first.seq && seq <= last.seq,
+  );
+  return own.find(isSought) ?? own[0] ?? blocks.find(({ first }) => first.seq > seq);
 }

@@ -1,6 +1,6 @@
 // What to show for any stretch of a session's records.
 
-import type { Cursor, LogRecord, Session, Store } from "logkeel";
+import type { Cursor, LogRecord, Page, Session, Store } from "logkeel";
 import { fields, string } from "../values.js";
 import type { Entry } from "./item.js";
 import { loadReader, type Reader, settle } from "./reader.js";
@@ -10,6 +10,7 @@ import type { Base, Conversation } from "./wasm/reader.js";
 const [SNIFFED_RECORDS, MOST_BASES] = [64, 64];
 
 type RawSession = Session<string, string>;
+type Pages = (after: Cursor | number) => AsyncIterable<Page<string>>;
 
 /** It holds for one history: make another after a rewind. */
 export interface Entries {
@@ -17,17 +18,21 @@ export interface Entries {
   of(records: readonly LogRecord<string>[]): Promise<Entry[][]>;
 }
 
-export async function entriesOf(store: Store, session: RawSession): Promise<Entries> {
+export async function entriesOf(
+  store: Store,
+  session: RawSession,
+  branch: Cursor | undefined,
+): Promise<Entries> {
   const [reader, { records }] = await Promise.all([
     loadReader(),
-    session.read({ limit: SNIFFED_RECORDS, salvage: true }),
+    session.read({ branch, limit: SNIFFED_RECORDS, salvage: true }),
   ]);
   const format = records.reduce((found, { event }) => found || (reader.formatOf(event) ?? ""), "");
   if (!reader.revises(format))
     return { of: (records) => Promise.resolve(inStretch(reader, format, records)) };
   const conversation = new reader.Conversation(format);
   for await (const event of inherited(reader, store, session)) conversation.push(0, event);
-  return new WholeLog(conversation, session);
+  return new WholeLog(conversation, (after) => session.stream({ after, branch, salvage: true }));
 }
 
 function bySeq(
@@ -54,19 +59,19 @@ function inStretch(
 /** For a log in which a line may change what earlier ones said. It is read once, from its start. */
 class WholeLog implements Entries {
   readonly #conversation: Conversation;
-  readonly #session: RawSession;
+  readonly #pagesAfter: Pages;
   readonly #entries = new Map<number, Entry[]>();
   #reached: Cursor | number = 0;
   #firstSeq: number | undefined;
 
-  constructor(conversation: Conversation, session: RawSession) {
+  constructor(conversation: Conversation, pagesAfter: Pages) {
     this.#conversation = conversation;
-    this.#session = session;
+    this.#pagesAfter = pagesAfter;
   }
 
   async of(records: readonly LogRecord<string>[]): Promise<Entry[][]> {
     if ((records.at(-1)?.seq ?? 0) > parseInt(String(this.#reached), 10)) {
-      for await (const page of this.#session.stream({ after: this.#reached, salvage: true })) {
+      for await (const page of this.#pagesAfter(this.#reached)) {
         for (const { seq, event } of page.records) this.#conversation.push(seq, event);
         this.#firstSeq ??= page.records[0]?.seq;
         this.#reached = page.cursor;

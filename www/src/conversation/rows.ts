@@ -23,30 +23,42 @@ export interface Stretch {
 
 /** It holds for one history: make another after a rewind. */
 export class Rows {
-  readonly session: Session<string, string>;
+  readonly #session: Session<string, string>;
+  readonly #branch: Cursor | undefined;
   readonly #leftOut: LeftOut[];
   readonly #entries: Entries;
 
-  private constructor(session: Session<string, string>, leftOut: LeftOut[], entries: Entries) {
-    this.#entries = entries;
-    this.session = session;
+  private constructor(
+    session: Session,
+    branch: Cursor | undefined,
+    leftOut: LeftOut[],
+    entries: Entries,
+  ) {
+    this.#session = session.raw;
+    this.#branch = branch;
     this.#leftOut = leftOut;
+    this.#entries = entries;
   }
 
-  static async open(session: Session): Promise<Rows> {
+  /** With no `branch`, it reads the live log. */
+  static async open(session: Session, branch?: Cursor): Promise<Rows> {
     const [stored, entries] = await Promise.all([
       session.document<LeftOut[]>(LEFT_OUT),
-      entriesOf(await store, session.raw),
+      entriesOf(await store, session.raw, branch),
     ]);
-    return new Rows(session.raw, Array.isArray(stored?.value) ? stored.value : [], entries);
+    return new Rows(session, branch, Array.isArray(stored?.value) ? stored.value : [], entries);
   }
 
   async before(limit: number, before?: Cursor | number): Promise<Stretch> {
-    return this.#stretchOf(await this.session.tail({ limit, before, salvage: true }));
+    return this.#stretchOf(
+      await this.#session.tail({ limit, before, branch: this.#branch, salvage: true }),
+    );
   }
 
   async after(limit: number, after: Cursor | number): Promise<Stretch> {
-    return this.#stretchOf(await this.session.read({ limit, after, salvage: true }));
+    return this.#stretchOf(
+      await this.#session.read({ limit, after, branch: this.#branch, salvage: true }),
+    );
   }
 
   async #stretchOf({ records, damage, cursor }: Page<string>): Promise<Stretch> {

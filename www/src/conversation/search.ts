@@ -1,12 +1,14 @@
 // Finding what was said, in every session.
 
-import type { SessionInfo, Store } from "logkeel";
+import { type Branch, type Cursor, LogkeelError, type SessionInfo, type Store } from "logkeel";
 import { loadReader } from "./reader.js";
 
 export interface Hit {
   session: SessionInfo;
   /** It is `null` for a title or a snapshot. */
   seq: number | null;
+  /** The branch that it is on, unless it is in the live log. */
+  branch: Cursor | undefined;
   snippet: string;
 }
 
@@ -21,18 +23,40 @@ export async function* search(
   terms: string[],
   signal: AbortSignal,
 ): AsyncGenerator<Hit> {
-  const [reader, { items }] = await Promise.all([loadReader(), store.list()]);
-  for (const info of items.filter(({ error }) => !error)) {
+  for (const info of (await store.list()).items.filter(({ error }) => !error)) {
     if (signal.aborted) return;
-    const [session, finder] = [store.session(info.id).raw, new reader.Search(terms, info.title)];
-    const pages = () => session.stream({ salvage: true });
-    for await (const { records } of pages())
-      if (signal.aborted || !records.every(({ seq, event }) => finder.skim(seq, event))) break;
-    if (finder.needsReading())
-      for await (const { records } of pages())
-        for (const { seq, event } of records) finder.read(seq, event);
-    const snapshot = await session.document<string>("snapshot");
-    for (const hit of JSON.parse(finder.finish(snapshot?.value)) as Omit<Hit, "session">[])
-      yield { ...hit, session: info };
+    try {
+      yield* await hitsIn(store, info, undefined, terms);
+      // Two branches may have records in common.
+      const seen = new Set<string>();
+      for (const branch of await store.session(info.id).branches())
+        for (const hit of await hitsIn(store, info, branch, terms)) {
+          const key = `${branch.from} ${hit.seq} ${hit.snippet}`;
+          if (seen.size < seen.add(key).size) yield hit;
+        }
+    } catch (error) {
+      // The session or its branch has gone since it was listed.
+      if (!(error instanceof LogkeelError && ["Deleted", "NotFound"].includes(error.code)))
+        throw error;
+    }
   }
+}
+
+async function hitsIn(
+  store: Store,
+  info: SessionInfo,
+  branch: Branch | undefined,
+  terms: string[],
+): Promise<Hit[]> {
+  const session = store.session(info.id).raw;
+  const finder = new (await loadReader()).Search(terms, branch ? null : info.title);
+  const pages = () => session.stream({ branch: branch?.id, after: branch?.from, salvage: true });
+  for await (const { records } of pages())
+    if (!records.every(({ seq, event }) => finder.skim(seq, event))) break;
+  if (finder.needsReading())
+    for await (const { records } of pages())
+      for (const { seq, event } of records) finder.read(seq, event);
+  const snapshot = branch ? null : await session.document<string>("snapshot");
+  const found = JSON.parse(finder.finish(snapshot?.value)) as Pick<Hit, "seq" | "snippet">[];
+  return found.map((hit) => ({ ...hit, session: info, branch: branch?.id }));
 }

@@ -10,17 +10,34 @@ export interface Notice {
 
 export const notice = new Signal<Notice | undefined>(undefined);
 
+const RELOAD = "The browser's storage failed. Reload the page, and try again.";
+const CHANGED = "The session changed meanwhile. Look at it, and try again.";
 const ADVICE: Partial<Record<ErrorCode, string>> = {
+  Blocked: "An older copy of the app has the storage open. Close its tab, and reload this one.",
+  Busy: "An answer is still being written in this session. Wait for it, or stop it.",
+  Conflict: CHANGED,
+  Deleted: "The session has been deleted. Start a new chat.",
+  Io: RELOAD,
+  NewerFormat: "A newer version of the app has used the storage. Reload the page.",
+  OutcomeUnknown: "The browser's storage failed. Reload the page to see what was stored.",
+  StaleCursor: CHANGED,
   StorageFull: "The browser's storage is full. Export or delete some sessions, and try again.",
-  Busy: "Another tab is answering in this session.",
+  Timeout:
+    "The browser's storage doesn't answer. Close the app's other tabs, if any, and try again.",
+  Unavailable: RELOAD,
+  Unsupported: "This needs the page to be served over HTTPS, or from localhost.",
 };
 
-export function report(error: unknown): void {
+/** What went wrong, and what to do about it if that is known. */
+export function explain(error: unknown): string {
   const advice = error instanceof LogkeelError ? ADVICE[error.code] : undefined;
-  notice.set({
-    text: advice ?? (error instanceof Error ? error.message : String(error)),
-    isError: true,
-  });
+  return advice ?? (error instanceof Error ? error.message : String(error));
+}
+
+export function report(error: unknown): void {
+  // The advice leaves out the cause, which a bug report needs.
+  console.warn(error);
+  notice.set({ text: explain(error), isError: true });
 }
 
 /** Starts what the user asked for, and shows why if it fails. */

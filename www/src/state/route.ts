@@ -1,28 +1,40 @@
 // The address names the session, and perhaps a record, so that a reload or a second tab comes back to it.
 
+import type { Cursor } from "logkeel";
 import { Signal } from "./signal.js";
 
 export interface Route {
   id: string;
-  at: number | undefined;
+  /** The record to show. The default is the last. */
+  at?: number | undefined;
+  /** The branch to show, in place of the live log. */
+  branch?: Cursor | undefined;
 }
+
+const ADDRESS = /^#([\w-]{1,200})(?:\/([1-9]\d{0,14})(?:\/(\d+-[0-9a-f]{8}))?)?$/;
 
 function current(): Route {
-  const [, id = "chat", at] = /^#([\w-]{1,200})(?:\/([1-9]\d{0,14}))?$/.exec(location.hash) ?? [];
-  return { id, at: at === undefined ? undefined : Number(at) };
+  const [, id = "chat", at, branch] = ADDRESS.exec(location.hash) ?? [];
+  return {
+    id,
+    at: at === undefined ? undefined : Number(at),
+    branch,
+  };
 }
 
+/** Each new object is a request to show that place, even if it is the same place again. */
 export const route = new Signal(current());
 addEventListener("hashchange", () => {
   route.set(current());
 });
 
-export function linkTo(id: string, at?: number | null): string {
-  return at ? `#${id}/${at}` : `#${id}`;
+export function linkTo({ id, at, branch }: Route): string {
+  return `#${[id, at, branch].filter(Boolean).join("/")}`;
 }
 
-export function goTo(id: string): void {
-  location.hash = linkTo(id);
+export function goTo(place: Route): void {
+  if (location.hash !== linkTo(place)) history.pushState(null, "", linkTo(place));
+  route.set(place);
 }
 
 export function newId(): string {

@@ -3,10 +3,13 @@
 import { type Cursor, LogkeelError, type Session } from "logkeel";
 import { blocksOf, type Row } from "../conversation/blocks.js";
 import { Rows } from "../conversation/rows.js";
+import type { Route } from "./route.js";
 
 const PAGE_RECORDS = 60;
 /** Several screens. A window sheds records only while it keeps as many things to show. */
 const ENOUGH_BLOCKS = 180;
+/** While the user reads further up, new records are added and none is shed, until it has this many. */
+const MOST_RECORDS_WHILE_READING = 1000;
 
 export interface View {
   rows: Row[];
@@ -26,9 +29,10 @@ export const EMPTY: View = {
   load: { count: 0, at: undefined },
 };
 
-function isHistoryChange(error: unknown): boolean {
+export function isHistoryChange(error: unknown): boolean {
   return (
-    error instanceof LogkeelError && ["StaleCursor", "Trimmed", "Deleted"].includes(error.code)
+    error instanceof LogkeelError &&
+    ["StaleCursor", "Trimmed", "Deleted", "NotFound"].includes(error.code)
   );
 }
 
@@ -36,10 +40,11 @@ export class SlidingWindow {
   readonly #open: () => Session;
   readonly #isRaw: boolean;
   readonly #show: (view: View) => void;
+  #branch: Cursor | undefined;
   #reader: Rows | undefined;
   #view = EMPTY;
   #turn: Promise<unknown> = Promise.resolve();
-  /** Whether the user is at the end. If not, new records wait, so that nothing moves under their eyes. */
+  /** Whether the user is at the end. If not, new records push out no old one, so that nothing moves under their eyes. */
   #isAtEnd = true;
 
   constructor(open: () => Session, isRaw: boolean, show: (view: View) => void) {
@@ -48,28 +53,41 @@ export class SlidingWindow {
     this.#show = show;
   }
 
-  /** Loads the end, or the records around `at`, and keeps up with the log until `signal` aborts. */
-  async follow(at: number | undefined, signal: AbortSignal): Promise<void> {
+  /** Loads the records at a place, and keeps up with the live log until `signal` aborts. */
+  async follow({ at, branch }: Route, signal: AbortSignal): Promise<void> {
     let session = this.#open();
     let end = await endOf(session);
+    if (signal.aborted) return;
+    this.#branch = branch;
     await this.load(at);
-    for (;;) {
+    while (!branch) {
       try {
         const records = session.follow({ after: end, limit: 1, signal });
         if ((await records.next()).done) return;
         await records.return?.();
         end = await endOf(session);
-        await (this.#isAtEnd && !this.#view.hasNewer
-          ? this.newer()
-          : this.#step(() => ({ hasNewer: true })));
+        await this.catchUp();
       } catch (error) {
         // A damaged end can't be followed. It is shown where it is.
         if (error instanceof LogkeelError && error.code === "Damaged") return;
         if (!isHistoryChange(error)) throw error;
         end = await endOf((session = this.#open()));
-        await this.load();
+        await this.#reloadUnless(signal);
       }
     }
+  }
+
+  async #reloadUnless(signal: AbortSignal): Promise<void> {
+    if (!signal.aborted) await this.load();
+  }
+
+  /** Takes in the records that were added, if it reaches to the end. */
+  catchUp(): Promise<void> {
+    const { rows, hasNewer } = this.#view;
+    const hasRoom = this.#isAtEnd || rows.length < MOST_RECORDS_WHILE_READING;
+    return hasRoom && !hasNewer
+      ? this.newer(this.#isAtEnd)
+      : this.#step(() => ({ hasNewer: true }));
   }
 
   noteIsAtEnd(isAtEnd: boolean): void {
@@ -78,7 +96,7 @@ export class SlidingWindow {
 
   load(at?: number): Promise<void> {
     return this.#step(async () => {
-      const reader = (this.#reader = await Rows.open(this.#open()));
+      const reader = (this.#reader = await Rows.open(this.#open(), this.#branch));
       const load = { count: this.#view.load.count + 1, at };
       const later = at === undefined ? undefined : await reader.after(PAGE_RECORDS, at - 1);
       if (later?.rows[0]) {
@@ -111,11 +129,11 @@ export class SlidingWindow {
     });
   }
 
-  newer(): Promise<void> {
+  newer(maySlide = true): Promise<void> {
     return this.#slide(async (reader, { rows }) => {
       const { rows: later, damage } = await reader.after(PAGE_RECORDS, rows.at(-1)?.cursor ?? 0);
       const all = [...rows, ...later];
-      const kept = this.#shed(all, all.slice(PAGE_RECORDS));
+      const kept = maySlide ? this.#shed(all, all.slice(PAGE_RECORDS)) : all;
       return {
         rows: kept,
         damage,

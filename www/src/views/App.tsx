@@ -1,5 +1,6 @@
 import type { Store } from "logkeel";
 import { useEffect, useState } from "react";
+import { droppedIn } from "../files/dropped.js";
 import { importFiles } from "../files/import.js";
 import { attempt, notice } from "../state/notices.js";
 import { useRevision } from "../state/revision.js";
@@ -33,11 +34,10 @@ export function App({ store }: { store: Store }) {
       }}
       onDragLeave={() => setIsDragging(false)}
       onDrop={(event) => {
-        const files = [...event.dataTransfer.files];
         setIsDragging(false);
-        if (files.length === 0) return;
+        if (!event.dataTransfer.types.includes("Files")) return;
         event.preventDefault();
-        attempt(() => importFiles(files));
+        attempt(() => droppedIn(event.dataTransfer.items).then(importFiles));
       }}
     >
       <Sidebar store={store} current={place.id} revision={revision} onDone={closeMenu} />

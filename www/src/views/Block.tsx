@@ -1,12 +1,26 @@
-import { memo } from "react";
+import { memo, type PointerEvent, useSyncExternalStore } from "react";
+import type { Version } from "../conversation/alternatives.js";
 import type { Block, Row } from "../conversation/blocks.js";
 import { linkTo } from "../state/route.js";
+import { Signal } from "../state/signal.js";
 import { Call, Fold } from "./Fold.js";
 import { moment } from "./format.js";
 import { Image } from "./Image.js";
 import { Plain, Prose } from "./Text.js";
+import { Versions } from "./Versions.js";
 
-export type Cut = (how: "fork" | "rewind", row: Row) => void;
+/** To regenerate, `row` is the question's. */
+export type Action =
+  { kind: "fork" | "rewind" | "regenerate"; row: Row } | { kind: "edit"; row: Row; text: string };
+/** There is none while a branch is shown. */
+export type Act = ((action: Action) => void) | undefined;
+
+const LABELS = {
+  edit: "Edit",
+  regenerate: "Regenerate",
+  fork: "Fork here",
+  rewind: "Rewind to here",
+};
 
 interface Props {
   session: string;
@@ -14,7 +28,27 @@ interface Props {
   /** Whether the speaker differs from the last block's. */
   isHeaded: boolean;
   isTarget: boolean;
-  onCut: Cut;
+  /** The last question before it, if that is in the page. */
+  question: Row | undefined;
+  versions: Version[] | undefined;
+  act: Act;
+}
+
+/** The key of the block whose actions are shown. */
+const pointedAt = new Signal<string | undefined>(undefined);
+
+/** A tap also hovers, before its click. So CSS alone would put a button under the finger, and press it. */
+function usePointing(key: string) {
+  const isPointedAt = useSyncExternalStore(pointedAt.watch, () => pointedAt.get() === key);
+  const onMouse = (to?: string) => (event: PointerEvent) => {
+    if (event.pointerType === "mouse") pointedAt.set(to);
+  };
+  return {
+    "data-pointed-at": isPointedAt || undefined,
+    onPointerMove: onMouse(key),
+    onPointerLeave: onMouse(),
+    onClick: () => pointedAt.set(key),
+  };
 }
 
 export function speakerOf({ item, entry }: Block): "user" | "assistant" | undefined {
@@ -32,40 +66,66 @@ function awaitsResult({ entries }: Row): boolean {
   return count("call") > count("result");
 }
 
+function actionsOf({ item, entry, first, last }: Block, question: Row | undefined): Action[] {
+  if (item.kind !== "text" || item.role === "system" || entry?.seq === 0 || entry?.isTakenBack)
+    return [];
+  if (awaitsResult(last)) return [];
+  const asking: Action | undefined =
+    item.role === "user"
+      ? { kind: "edit", row: first, text: item.text }
+      : question && { kind: "regenerate", row: question };
+  return [...(asking ? [asking] : []), ...cutsAfter(last)];
+}
+
+function cutsAfter(row: Row): Action[] {
+  return [
+    { kind: "fork", row },
+    { kind: "rewind", row },
+  ];
+}
+
 export const BlockView = memo(
-  function BlockView({ session, block, isHeaded, isTarget, onCut }: Props) {
-    const { first, last, item, entry } = block;
+  function BlockView({ session, block, isHeaded, isTarget, question, versions, act }: Props) {
+    const { first, entry } = block;
     const speaker = speakerOf(block);
     return (
-      <li className={`block ${speaker ?? ""} ${isTarget ? "target" : ""}`}>
-        {isHeaded && (
+      <li
+        className={`block ${speaker ?? ""} ${isTarget ? "target" : ""}`}
+        data-seq={first.seq}
+        {...usePointing(block.key)}
+      >
+        {(isHeaded || versions) && (
           <header>
-            <b>{speaker === "user" ? "You" : (entry?.model ?? "Assistant")}</b>
+            {speaker && <b>{speaker === "user" ? "You" : (entry?.model ?? "Assistant")}</b>}
             <time>{moment(entry?.time ?? first.ts * 1000)}</time>
+            {versions && <Versions id={session} seq={first.seq} versions={versions} />}
           </header>
         )}
         <Body key={String(isTarget)} session={session} block={block} isTarget={isTarget} />
-        {item.kind === "text" && speaker && entry?.seq !== 0 && !awaitsResult(last) && (
-          <Cuts row={last} onCut={onCut} />
-        )}
+        <Actions actions={actionsOf(block, question)} act={act} />
       </li>
     );
   },
   // Blocks are made anew for each view, from rows that are not.
-  (a, b) =>
-    a.block.last === b.block.last &&
-    a.block.first === b.block.first &&
-    a.isHeaded === b.isHeaded &&
-    a.isTarget === b.isTarget,
+  ({ block: a, ...propsOfA }, { block: b, ...propsOfB }) =>
+    a.first === b.first &&
+    a.last === b.last &&
+    Object.entries(propsOfA).every(
+      ([name, value]) => value === propsOfB[name as keyof typeof propsOfB],
+    ),
 );
 
 export const RawRow = memo(function RawRow({
   row,
   isTarget,
-  onCut,
-}: Pick<Props, "isTarget" | "onCut"> & { row: Row }) {
+  act,
+}: Pick<Props, "isTarget" | "act"> & { row: Row }) {
   return (
-    <li className={`block raw ${isTarget ? "target" : ""}`}>
+    <li
+      className={`block raw ${isTarget ? "target" : ""}`}
+      data-seq={row.seq}
+      {...usePointing(row.cursor)}
+    >
       <Damage texts={row.damage} />
       <header>
         <b>{row.seq}</b>
@@ -73,7 +133,7 @@ export const RawRow = memo(function RawRow({
         <time>stored {new Date(row.ts * 1000).toLocaleString()}</time>
       </header>
       <Plain className="code" text={row.json} />
-      <Cuts row={row} onCut={onCut} />
+      <Actions actions={cutsAfter(row)} act={act} />
     </li>
   );
 });
@@ -86,11 +146,15 @@ export function Damage({ texts }: { texts: string[] }) {
   ));
 }
 
-function Cuts({ row, onCut }: { row: Row; onCut: Cut }) {
+function Actions({ actions, act }: { actions: Action[]; act: Act }) {
+  if (!act || actions.length === 0) return null;
   return (
     <div className="cuts">
-      <button onClick={() => onCut("fork", row)}>Fork here</button>
-      <button onClick={() => onCut("rewind", row)}>Rewind to here</button>
+      {actions.map((action) => (
+        <button key={action.kind} onClick={() => act(action)}>
+          {LABELS[action.kind]}
+        </button>
+      ))}
     </div>
   );
 }
@@ -126,7 +190,7 @@ function Body({
     case "subagent":
       return (
         <p className="note">
-          <a href={linkTo(item.session)}>The subagent's session</a>
+          <a href={linkTo({ id: item.session })}>The subagent's session</a>
         </p>
       );
     case "damage":

@@ -1,34 +1,36 @@
-import { useState } from "react";
-import { answer, ask } from "../chat/answer.js";
-import { choose, endpoint } from "../chat/endpoint.js";
+import { answer, type Run } from "../chat/answer.js";
+import { askForModel, choosing, endpoint } from "../chat/endpoint.js";
+import { ask } from "../chat/history.js";
 import { attempt } from "../state/notices.js";
+import { goTo } from "../state/route.js";
 import { useSignal } from "../state/signal.js";
-import { Dialog } from "./Dialog.js";
+import { typedIn, useTyped } from "../state/typed.js";
+import { ModelDialog } from "./ModelDialog.js";
 
 interface Props {
   id: string;
   isBusy: boolean;
-  /** Stops this tab's answer, if it is writing one. */
-  stopper: AbortController | undefined;
-  onSent: () => void;
+  /** This tab's answer, if it is writing one. */
+  run: Run | undefined;
 }
 
-export function Composer({ id, isBusy, stopper, onSent }: Props) {
-  const [text, setText] = useState("");
-  const [isChoosing, setIsChoosing] = useState(false);
+export function Composer({ id, isBusy, run }: Props) {
+  const [text, setText] = useTyped(id);
+  const onChosen = useSignal(choosing);
   const { url, model } = useSignal(endpoint);
 
   function send() {
-    if (isBusy || !text.trim()) return;
+    if (isBusy || run || !text.trim()) return;
     setText("");
-    attempt(async () => {
-      await ask(id, text).catch((error: unknown) => {
-        setText((typed) => text + typed);
-        throw error;
-      });
-      onSent();
-      await answer(id);
-    });
+    goTo({ id });
+    attempt(() =>
+      answer(id, (session) =>
+        ask(session, text).catch((error: unknown) => {
+          setText(text + typedIn(id));
+          throw error;
+        }),
+      ),
+    );
   }
 
   return (
@@ -47,54 +49,19 @@ export function Composer({ id, isBusy, stopper, onSent }: Props) {
             send();
           }}
         />
-        {stopper ? (
-          <button onClick={() => stopper.abort()}>Stop</button>
+        {run ? (
+          // The second click of a double click on Send lands here.
+          <button onClick={({ detail: clicks }) => clicks < 2 && run.stopper.abort()}>Stop</button>
         ) : (
           <button className="primary" disabled={isBusy || !text.trim()} onClick={send}>
             Send
           </button>
         )}
       </div>
-      <button className="quiet" onClick={() => setIsChoosing(true)}>
+      <button className="quiet" onClick={() => void askForModel()}>
         {url ? `Model: ${model} at ${new URL(url).host}` : "Model: a scripted agent, not an AI"}
       </button>
-      {isChoosing && <ModelDialog onClose={() => setIsChoosing(false)} />}
+      {onChosen && <ModelDialog onClose={onChosen} />}
     </div>
-  );
-}
-
-function ModelDialog({ onClose }: { onClose: () => void }) {
-  const { url, model, key } = useSignal(endpoint);
-  return (
-    <Dialog
-      title="Choose a model"
-      action="Save"
-      onClose={onClose}
-      onSubmit={(field) => choose({ url: field("url"), model: field("model"), key: field("key") })}
-    >
-      <p>
-        Any OpenAI-compatible endpoint will do. When you send a message, it gets that conversation.
-        Leave the address empty for the scripted agent.
-      </p>
-      <label>
-        Address
-        <input
-          name="url"
-          type="url"
-          pattern="https?://.*"
-          defaultValue={url}
-          placeholder="http://localhost:11434/v1"
-        />
-      </label>
-      <label>
-        Model name
-        <input name="model" defaultValue={model} />
-      </label>
-      <label>
-        API key
-        <input name="key" type="password" autoComplete="off" defaultValue={key} />
-      </label>
-      <p>The key stays in this tab until you close it. It is never in a log or an export.</p>
-    </Dialog>
   );
 }

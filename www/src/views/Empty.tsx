@@ -35,9 +35,9 @@ function Welcome() {
         <li>Find it kept, and continue it. Or watch it from a second tab.</li>
       </ol>
       <p>
-        You can also drop in a log from Claude Code, Codex, Gemini CLI, opencode or pi, a download
-        from ChatGPT or Claude.ai, any other JSON Lines, or an export. It is stored in this browser,
-        and uploaded nowhere.
+        You can also drop in logs from Claude Code, Codex, Gemini CLI, opencode or pi, a folder of
+        them, a download from ChatGPT or Claude.ai, or an export. They stay in this browser, unless
+        it syncs with a hub.
       </p>
     </div>
   );

@@ -1,13 +1,16 @@
-import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
-import type { Store } from "logkeel";
-import { type Block, blocksOf, type Row } from "../conversation/blocks.js";
+import type { DraftState, Store } from "logkeel";
+import { useEffect, useMemo, useRef, useState } from "react";
+import type { Run } from "../chat/answer.js";
+import { blocksOf } from "../conversation/blocks.js";
 import { report } from "../state/notices.js";
 import type { Route } from "../state/route.js";
-import { useSignal } from "../state/signal.js";
-import { sought, splitAt } from "../state/sought.js";
 import { EMPTY, SlidingWindow } from "../state/window.js";
-import { BlockView, type Cut, Damage, RawRow, speakerOf } from "./Block.js";
+import { Answer, Unanswered } from "./Answer.js";
+import { type Act, Damage, RawRow } from "./Block.js";
+import { Blocks } from "./Blocks.js";
+import { Empty } from "./Empty.js";
 import { useScroller } from "./scroll.js";
+import { useAlternatives, Versions } from "./Versions.js";
 
 /** It loads more when fewer screens than this are left. */
 const MARGIN_SCREENS = 1.5;
@@ -16,31 +19,38 @@ interface Props {
   store: Store;
   route: Route;
   isRaw: boolean;
-  /** It goes to the end whenever this changes. */
-  sent: number;
-  onCut: Cut;
-  /** Shown in place of no records. */
-  empty: ReactNode;
-  /** Shown after the last record. */
-  children: ReactNode;
+  draft: DraftState | null;
+  /** This tab's answer, if it is writing one. */
+  run: Run | undefined;
+  /** It differs whenever the store has changed. */
+  revision: unknown;
+  act: Act;
 }
 
-export function Log({ store, route: { id, at }, isRaw, sent, onCut, empty, children }: Props) {
+export function Log({ store, route, isRaw, draft, run, revision, act }: Props) {
+  const { id, branch } = route;
   const [view, setView] = useState(EMPTY);
   const [isAtEnd, setIsAtEnd] = useState(true);
   const [slider] = useState(() => new SlidingWindow(() => store.session(id), isRaw, setView));
   /** The view for which more was asked, so that it is asked once. */
   const asked = useRef(view);
+  const shownDraft = useLingering(draft, slider);
+  const blocks = useMemo(() => blocksOf(view.rows, view.load.at), [view.rows, view.load.at]);
+  const [first, last, lastBlock] = [view.rows[0], view.rows.at(-1), blocks.at(-1)];
+  const alternatives = useAlternatives(
+    store,
+    id,
+    `${view.load.count} ${last?.cursor ?? ""}`,
+    revision,
+  );
+  const next = (last?.seq ?? 0) + 1;
+  const versionsOfNext = alternatives.get(next);
 
   useEffect(() => {
     const stopper = new AbortController();
-    slider.follow(at, stopper.signal).catch(report);
+    slider.follow(route, stopper.signal).catch(report);
     return () => stopper.abort();
-  }, [slider, at]);
-
-  useEffect(() => {
-    if (sent > 0) slider.load().catch(report);
-  }, [slider, sent]);
+  }, [slider, route]);
 
   const scroller = useScroller(view, {
     onPlace({ above, below, isAtEnd }) {
@@ -73,23 +83,32 @@ export function Log({ store, route: { id, at }, isRaw, sent, onCut, empty, child
         }}
       >
         <div className="column">
-          {view.load.count > 0 && view.rows.length === 0 && empty}
+          {view.load.count > 0 && !first && <Empty store={store} id={id} />}
           <ol>
             {isRaw ? (
               view.rows.map((row) => (
-                <RawRow
-                  key={row.cursor}
-                  row={row}
-                  isTarget={row.seq === view.load.at}
-                  onCut={onCut}
-                />
+                <RawRow key={row.cursor} row={row} isTarget={row.seq === view.load.at} act={act} />
               ))
             ) : (
-              <Blocks session={id} rows={view.rows} target={view.load.at} onCut={onCut} />
+              <Blocks
+                session={id}
+                blocks={blocks}
+                target={first && (view.load.at ?? 0) >= first.seq ? view.load.at : undefined}
+                alternatives={branch ? new Map() : alternatives}
+                act={act}
+              />
             )}
           </ol>
           {!view.hasNewer && <Damage texts={view.damage} />}
-          {!view.hasNewer && children}
+          {!view.hasNewer && !branch && shownDraft && (
+            <Answer id={id} draft={shownDraft} run={run} />
+          )}
+          {!view.hasNewer && !branch && !shownDraft && !run && (
+            <>
+              {lastBlock && <Unanswered id={id} last={lastBlock} />}
+              {versionsOfNext && <Versions id={id} seq={next} versions={versionsOfNext} />}
+            </>
+          )}
         </div>
       </div>
       {!isAtEnd && (
@@ -116,43 +135,14 @@ export function Log({ store, route: { id, at }, isRaw, sent, onCut, empty, child
   );
 }
 
-function Blocks({
-  session,
-  rows,
-  target = 0,
-  onCut,
-}: {
-  session: string;
-  rows: Row[];
-  target: number | undefined;
-  onCut: Cut;
-}) {
-  const blocks = useMemo(() => blocksOf(rows), [rows]);
-  const speakers = blocks.map(speakerOf);
-  const isLoaded = target >= (rows[0]?.seq ?? Infinity);
-  const wanted = useSignal(sought);
-  // A result is shown with its call, and a record of bookkeeping not at all.
-  const own = blocks.filter(({ first, last }) => first.seq === target || last.seq === target);
-  const found =
-    isLoaded &&
-    (own.find((block) => holds(block, wanted)) ??
-      own[0] ??
-      blocks.find(({ last }) => last.seq > target));
-  return blocks.map((block, index) => (
-    <BlockView
-      key={block.key}
-      session={session}
-      block={block}
-      isHeaded={
-        speakers[index] !== undefined &&
-        (speakers[index] === "user" || speakers[index] !== speakers[index - 1])
-      }
-      isTarget={block === found}
-      onCut={onCut}
-    />
-  ));
-}
-
-function holds({ item, result }: Block, wanted: string): boolean {
-  return splitAt(wanted, JSON.stringify([item, result])).length > 1;
+/** A draft that has ended stays until its record is in the page. Otherwise the page would shrink, and its reader jump. */
+function useLingering(draft: DraftState | null, slider: SlidingWindow): DraftState | null {
+  const [last, setLast] = useState(draft);
+  if (draft && draft !== last) setLast(draft);
+  useEffect(() => {
+    if (draft || !last) return;
+    const clear = () => setLast((shown) => (shown === last ? null : shown));
+    void slider.catchUp().catch(report).finally(clear);
+  }, [draft, last, slider]);
+  return draft ?? last;
 }

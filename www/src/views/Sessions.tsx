@@ -18,20 +18,23 @@ export function Sessions({
   current: string;
 }) {
   const [limit, setLimit] = useState(PAGE_SESSIONS);
-  const live = useSessions(store, { limit, tags });
+  // The store's own filter by tags heeds case.
+  const live = useSessions(store, tags.length > 0 ? {} : { limit });
   // A longer list loads anew, and the shorter stays until then.
   const [shown, setShown] = useState(live);
   if (!live.isLoading && live.sessions !== shown.sessions) setShown(live);
   useEffect(() => live.error && report(live.error), [live.error]);
+  const tagged = shown.sessions.filter((session) => tags.every((tag) => hasTag(session, tag)));
 
   return (
     <ul
       className="sessions"
       onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        if (live.hasMore && scrollHeight - scrollTop < 3 * clientHeight) setLimit(limit * 2);
+        if ((live.hasMore || tagged.length > limit) && scrollHeight - scrollTop < 3 * clientHeight)
+          setLimit(limit * 2);
       }}
     >
-      {nested(shown.sessions).map(([session, isSubagent]) => (
+      {nested(tagged.slice(0, limit)).map(([session, isSubagent]) => (
         <Entry
           key={session.id}
           id={session.id}
@@ -42,11 +45,15 @@ export function Sessions({
           isSubagent={isSubagent}
         />
       ))}
-      {!shown.isLoading && shown.sessions.length === 0 && (
+      {!shown.isLoading && tagged.length === 0 && (
         <li className="note">No sessions{tags.length > 0 ? " with that tag" : " yet"}</li>
       )}
     </ul>
   );
+}
+
+function hasTag({ tags }: SessionInfo, wanted: string): boolean {
+  return tags.some((tag) => tag.toLowerCase() === wanted.toLowerCase());
 }
 
 /** Each session, with whether it is a subagent's that stands under its parent. */
@@ -85,7 +92,7 @@ interface EntryProps {
 const Entry = memo(function Entry({ id, title, detail, time, isCurrent, isSubagent }: EntryProps) {
   return (
     <li className={isSubagent ? "subagent" : undefined}>
-      <a href={linkTo(id)} aria-current={isCurrent && "page"}>
+      <a href={linkTo({ id })} aria-current={isCurrent && "page"}>
         <b>{title ?? id}</b>
         <small>{detail}</small>
         <time>{when(time * 1000)}</time>

@@ -1,10 +1,12 @@
 import type { StorageUse, Store } from "logkeel";
 import { useEffect, useRef, useState } from "react";
+import { chosenIn } from "../files/dropped.js";
 import { exportFile } from "../files/export.js";
 import { importFiles } from "../files/import.js";
 import { attempt, notice, report } from "../state/notices.js";
 import { goTo, newId } from "../state/route.js";
 import { size } from "./format.js";
+import { HubSetting } from "./Hub.js";
 import { Search } from "./Search.js";
 import { Sessions } from "./Sessions.js";
 
@@ -19,8 +21,9 @@ interface Props {
 
 export function Sidebar({ store, current, revision, onDone }: Props) {
   const [query, setQuery] = useState("");
-  const picker = useRef<HTMLInputElement>(null);
   const text = query.trim();
+  // Text such as `#include` may be tags, or something that was said.
+  const tags = text.startsWith("#") ? text.split(/[\s#]+/).filter(Boolean) : [];
 
   return (
     <nav
@@ -31,29 +34,16 @@ export function Sidebar({ store, current, revision, onDone }: Props) {
     >
       <header className="bar">
         <span className="brand">logkeel</span>
-        <button onClick={() => picker.current?.click()}>Open a file</button>
+        <Picker onDone={onDone} />
         <button
           className="primary"
           onClick={() => {
-            goTo(newId());
+            goTo({ id: newId() });
             onDone();
           }}
         >
           New chat
         </button>
-        <input
-          ref={picker}
-          type="file"
-          multiple
-          hidden
-          onChange={({ target }) => {
-            const files = [...(target.files ?? [])];
-            // Otherwise choosing the same file again would be no change.
-            target.value = "";
-            attempt(() => importFiles(files));
-            onDone();
-          }}
-        />
       </header>
       <input
         type="search"
@@ -62,12 +52,18 @@ export function Sidebar({ store, current, revision, onDone }: Props) {
         value={query}
         onChange={({ target }) => setQuery(target.value)}
       />
-      {text && !text.startsWith("#") ? (
-        <Search key={text} store={store} text={text} />
-      ) : (
-        <Sessions store={store} tags={text.split(/[\s#]+/).filter(Boolean)} current={current} />
-      )}
-      <Storage store={store} revision={revision} />
+      <div className="lists">
+        {(!text || tags.length > 0) && <Sessions store={store} tags={tags} current={current} />}
+        {text && <Search key={text} store={store} text={text} />}
+      </div>
+      <footer>
+        <Storage store={store} revision={revision} />
+        <Picker className="quiet" isForFolder onDone={onDone} />
+        <button className="quiet" onClick={() => attempt(() => exportFile())}>
+          Export all
+        </button>
+        <HubSetting />
+      </footer>
     </nav>
   );
 }
@@ -85,7 +81,7 @@ function Storage({ store, revision }: Pick<Props, "store" | "revision">) {
   }
 
   return (
-    <footer>
+    <>
       {use && (
         <p>
           {size(use.usage)} of {size(use.quota)} used.{" "}
@@ -99,9 +95,39 @@ function Storage({ store, revision }: Pick<Props, "store" | "revision">) {
           Ask it to keep it
         </button>
       )}
-      <button className="quiet" onClick={() => attempt(() => exportFile())}>
-        Export all
+    </>
+  );
+}
+
+function Picker({
+  className = "",
+  isForFolder = false,
+  onDone,
+}: {
+  className?: string;
+  isForFolder?: boolean;
+  onDone: () => void;
+}) {
+  const input = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      <button className={className} onClick={() => input.current?.click()}>
+        {isForFolder ? "Open a folder" : "Open a file"}
       </button>
-    </footer>
+      <input
+        ref={input}
+        type="file"
+        multiple
+        hidden
+        {...(isForFolder && { webkitdirectory: "" })}
+        onChange={({ target }) => {
+          const files = target.files ? chosenIn(target.files) : [];
+          // Otherwise choosing the same file again would be no change.
+          target.value = "";
+          attempt(() => importFiles(files));
+          onDone();
+        }}
+      />
+    </>
   );
 }

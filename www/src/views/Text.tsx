@@ -3,12 +3,15 @@
 import { Children, memo, useState, type ReactNode } from "react";
 import Markdown, { type Components } from "react-markdown";
 import gfm from "remark-gfm";
+import { sectionsOf } from "../conversation/sections.js";
 import { useSignal } from "../state/signal.js";
 import { sought, splitAt } from "../state/sought.js";
 import { counted } from "./format.js";
 
 /** An event may have 64 MiB, which would hold the page up. */
-const MOST_CHARS = 20_000;
+const [MOST_CHARS, MOST_PROSE_CHARS] = [20_000, 200_000];
+/** Parsing some Markdown takes time in the square of its length, so a longer section is shown as it is. */
+const MOST_SECTION_CHARS = 60_000;
 /** More is shown unasked to reach a match, but no further in than this. */
 const MOST_SOUGHT_CHARS = 200_000;
 
@@ -55,31 +58,50 @@ export function Marked({ text }: { text: string }) {
   );
 }
 
-export function Plain({ text, className = "plain" }: { text: string; className?: string }) {
-  const [asked, setShown] = useState(MOST_CHARS);
+/** The start of `text`, and a button that shows more of it. */
+function useStart(text: string, chars: number): [string, ReactNode] {
+  const [asked, setAsked] = useState(chars);
   const [beforeMatch = "", match] = splitAt(useSignal(sought), text.slice(0, MOST_SOUGHT_CHARS));
   const shown = Math.max(asked, match === undefined ? 0 : beforeMatch.length + MOST_CHARS);
+  const more = (
+    <button className="quiet" onClick={() => setAsked(shown * 8)}>
+      Show more of {counted(text.length, "character")}
+    </button>
+  );
+  return [text.slice(0, shown), text.length > shown && more];
+}
+
+export function Plain({ text, className = "plain" }: { text: string; className?: string }) {
+  const [start, more] = useStart(text, MOST_CHARS);
   return (
     <>
       <pre className={className}>
-        <Marked text={text.slice(0, shown)} />
+        <Marked text={start} />
       </pre>
-      {text.length > shown && (
-        <button className="quiet" onClick={() => setShown(shown * 8)}>
-          Show more of {counted(text.length, "character")}
-        </button>
-      )}
+      {more}
     </>
   );
 }
 
-export const Prose = memo(function Prose({ text }: { text: string }) {
-  if (text.length > MOST_CHARS) return <Plain text={text} />;
+export function Prose({ text }: { text: string }) {
+  const [start, more] = useStart(text, MOST_PROSE_CHARS);
+  // A link's definition holds only in its own section, so a text of ordinary length stays whole.
+  const sections = start.length > MOST_CHARS ? sectionsOf(start) : [start];
   return (
     <div className="prose">
-      <Markdown remarkPlugins={[gfm]} components={COMPONENTS}>
-        {text}
-      </Markdown>
+      {sections.map((section, index) => (
+        <Section key={index} text={section} />
+      ))}
+      {more}
     </div>
+  );
+}
+
+const Section = memo(function Section({ text }: { text: string }) {
+  if (text.length > MOST_SECTION_CHARS) return <Plain text={text} />;
+  return (
+    <Markdown remarkPlugins={[gfm]} components={COMPONENTS}>
+      {text}
+    </Markdown>
   );
 });

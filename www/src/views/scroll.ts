@@ -70,3 +70,19 @@ export function useScroller(view: View, { onPlace }: Handlers): RefObject<HTMLDi
   }, []);
   return scroller;
 }
+
+/** The record that the user is reading, unless they are at the end. A marked one counts while it is in view. */
+export function seqInView(): number | undefined {
+  const scroller = document.querySelector(".scroller");
+  if (!scroller) return undefined;
+  const { scrollTop, scrollHeight, clientHeight } = scroller;
+  const inView = [...scroller.querySelectorAll<HTMLElement>(".block")].filter(
+    ({ offsetTop, offsetHeight }) =>
+      offsetTop + offsetHeight > scrollTop + END_PX && offsetTop < scrollTop + clientHeight,
+  );
+  const isAtEnd = scrollHeight - clientHeight - scrollTop < END_PX;
+  const block =
+    inView.find(({ classList }) => classList.contains("target")) ??
+    (isAtEnd ? undefined : inView[0]);
+  return block && Number(block.dataset.seq);
+}
