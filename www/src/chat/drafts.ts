@@ -23,10 +23,13 @@ export function isOtherTabs({ chunks }: DraftState): boolean {
 /** Makes any interrupted answer a message. */
 export function keep(session: Session): Promise<void> {
   return holdingDraft(session, async (draft) => {
-    const delta = draft ? textOf(await session.draft()) : "";
+    if (!draft) return;
+    const delta = textOf(await session.draft());
+    // With an `expect`, it is kept even if another device has taken its question away.
+    const expect = (await session.info())?.cursor;
     await (delta
-      ? draft?.commit([{ type: "assistant_text", delta, interrupted: true }])
-      : draft?.discard());
+      ? draft.commit([{ type: "assistant_text", delta, interrupted: true }], { expect })
+      : draft.discard());
   });
 }
 

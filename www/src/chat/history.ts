@@ -3,6 +3,7 @@
 import type { Cursor, Session } from "logkeel";
 import type { Row } from "../conversation/blocks.js";
 import { LEFT_OUT, type LeftOut } from "../conversation/rows.js";
+import { noteHistoryChange } from "../state/revision.js";
 import { newId } from "../state/route.js";
 import { titleFrom } from "../state/store.js";
 import { holdingDraft, keep } from "./drafts.js";
@@ -31,6 +32,7 @@ export async function setAnswerAside(session: Session, row: Row): Promise<void> 
 export async function switchTo(session: Session, branch: Cursor): Promise<void> {
   await keep(session);
   await session.switchTo(branch);
+  noteHistoryChange();
 }
 
 /** It gives the fork's ID. */

@@ -94,7 +94,7 @@ async function* inherited(
     const [first] = (await later.read({ limit: 1, salvage: true })).records;
     const base = first && reader.Base.of(first.event);
     if (!base) break;
-    // The command keeps the name of a rollout's file as its `scope`, and the app makes it the session's ID.
+    // An import keeps the name of a rollout's file as its `scope`.
     const found = (await store.list()).items.find(
       ({ id, source }) => id !== later.id && base.isNamed(string(fields(source).scope) ?? id),
     );

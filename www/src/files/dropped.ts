@@ -7,7 +7,7 @@ export interface Dropped {
 }
 
 /** Other files in a folder are not opened. */
-const MAY_BE_A_LOG = /\.(jsonl|json|zip|snapshot)$/i;
+const MAY_BE_A_LOG = /\.(jsonl|jsonl\.zst|json|zip|snapshot)$/i;
 
 export function chosenIn(files: FileList): Dropped[] {
   const chosen = Array.from(files, (file) => ({
@@ -17,28 +17,38 @@ export function chosenIn(files: FileList): Dropped[] {
   return chosen.filter(({ file, folder }) => folder === undefined || MAY_BE_A_LOG.test(file.name));
 }
 
-/** It must be called within the event, after which `items` is empty. */
-export async function droppedIn(items: DataTransferItemList): Promise<Dropped[]> {
-  const found = Array.from(items, async (item): Promise<Dropped[]> => {
-    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    if (entry?.isDirectory) return inFolder(entry as FileSystemDirectoryEntry);
-    return file ? [{ file, folder: undefined }] : [];
-  });
-  return (await Promise.all(found)).flat();
+/** It must be called within the event, after which `items` is empty. It also gives the names of what it can't read. */
+export async function droppedIn(
+  items: DataTransferItemList,
+): Promise<[Dropped[], unreadable: string[]]> {
+  const [found, unreadable] = [[] as Dropped[], [] as string[]];
+  async function add(entry: FileSystemEntry, folder?: string): Promise<void> {
+    try {
+      if (entry.isDirectory)
+        for await (const inner of entriesIn(entry)) await add(inner, entry.name);
+      else if (MAY_BE_A_LOG.test(entry.name)) found.push({ file: await fileOf(entry), folder });
+    } catch {
+      unreadable.push(entry.name);
+    }
+  }
+  for (const [entry, file] of Array.from(
+    items,
+    (item) => [item.webkitGetAsEntry(), item.getAsFile()] as const,
+  )) {
+    if (entry?.isDirectory) await add(entry);
+    else if (file) found.push({ file, folder: undefined });
+  }
+  return [found, unreadable];
 }
 
-async function inFolder(folder: FileSystemDirectoryEntry): Promise<Dropped[]> {
-  const [reader, found] = [folder.createReader(), [] as Dropped[][]];
+async function* entriesIn(folder: FileSystemEntry): AsyncGenerator<FileSystemEntry> {
+  const reader = (folder as FileSystemDirectoryEntry).createReader();
   for (;;) {
     const entries = await new Promise<FileSystemEntry[]>((resolve, reject) =>
       reader.readEntries(resolve, reject),
     );
-    if (entries.length === 0) return found.flat();
-    for (const entry of entries) {
-      if (entry.isDirectory) found.push(await inFolder(entry as FileSystemDirectoryEntry));
-      else if (MAY_BE_A_LOG.test(entry.name))
-        found.push([{ file: await fileOf(entry), folder: folder.name }]);
-    }
+    if (entries.length === 0) return;
+    yield* entries;
   }
 }
 

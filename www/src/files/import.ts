@@ -20,9 +20,12 @@ const MOST_NAMED_FAILURES = 3;
 /** A file that is no log. In a folder, it is passed over. */
 class NoLog extends Error {}
 
-export async function importFiles(files: Dropped[]): Promise<void> {
+export async function importFiles(files: Dropped[], unreadable: string[] = []): Promise<void> {
   const [job, queue] = [new Job(await store, files), files.values()];
-  const [outcomes, failures] = [[] as string[], [] as string[]];
+  const [outcomes, failures] = [
+    [] as string[],
+    unreadable.map((name) => `${name}: it can't be read.`),
+  ];
   const work = async () => {
     for (const dropped of queue) {
       const { file, folder } = dropped;
@@ -65,6 +68,8 @@ class Job {
   /** It gives a few words on what came in. */
   async import(dropped: Dropped): Promise<string> {
     const read = () => this.progress.read(dropped.file);
+    if (dropped.file.name.endsWith(".zst"))
+      throw new Error("it is compressed. Unpack it, or use logkeel import");
     if (dropped.file.size === 0) throw new NoLog("it is empty");
     const start = new Uint8Array(await dropped.file.slice(0, 512).arrayBuffer());
     if ((await loadCodec()).isArchive(start)) {

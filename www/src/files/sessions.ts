@@ -1,6 +1,15 @@
 // Storing a log or a chat: as a new session, or as what is new to the one that an earlier drop made.
 
-import { type InfoChange, openStore, type Session, type SessionInfo, type Store } from "logkeel";
+import {
+  type Imported,
+  type InfoChange,
+  openStore,
+  type ReadOptions,
+  type Session,
+  type SessionInfo,
+  type Store,
+  type Update,
+} from "logkeel";
 import { LEFT_OUT } from "../conversation/rows.js";
 import { newId } from "../state/route.js";
 import { titleFrom } from "../state/store.js";
@@ -66,17 +75,16 @@ export class Sessions {
   }
 
   storeLog(facts: Facts, dropped: Dropped, read: () => AsyncIterable<Uint8Array>): Promise<Stored> {
-    const { file } = dropped;
-    return this.#place(nameOf(dropped), async (session, info) => {
-      if (info) return extend(session, info, read());
+    // Claude Code's subagents have their parent's ID.
+    const name = facts.id !== null && facts.id !== facts.parent ? facts.id : nameOf(dropped);
+    return this.#place(name, async (session, info) => {
+      if (info)
+        return extend(session, info, read(), (imported) =>
+          description(imported, facts, dropped, info),
+        );
       const imported = await session.import(read(), { skipBadLines: true });
-      const leftOut = await leftOutOf(imported, file);
-      await session.update({
-        info: { ...infoOf(facts, dropped), source: { file: file.name, lines: imported.records } },
-        documents: leftOut.length > 0 ? { [LEFT_OUT]: { value: leftOut } } : {},
-      });
-      const damaged = imported.skipped.count + Number(imported.torn > 0);
-      return { id: session.id, isNew: true, added: imported.records, damaged };
+      await session.update(await description(imported, facts, dropped, null));
+      return { id: session.id, isNew: true, added: imported.records, damaged: damagedIn(imported) };
     });
   }
 
@@ -99,11 +107,34 @@ export class Sessions {
   }
 }
 
+/** What is stored beside a log's records. */
+type Description = Pick<Update, "info" | "documents">;
+
+async function description(
+  imported: Imported,
+  facts: Facts,
+  dropped: Dropped,
+  stored: SessionInfo | null,
+): Promise<Description> {
+  const leftOut = await leftOutOf(imported, dropped.file);
+  const source = { file: dropped.file.name, scope: nameOf(dropped), lines: imported.records };
+  const info = infoOf(facts, dropped);
+  return {
+    info: { ...info, title: stored?.title ?? info.title, source },
+    documents: leftOut.length > 0 || stored ? { [LEFT_OUT]: { value: leftOut } } : {},
+  };
+}
+
+function damagedIn({ skipped, torn }: Imported): number {
+  return skipped.count + Number(torn > 0);
+}
+
 /** Adds the log's new lines to `session`, if that was made from an earlier or a later copy of the log. */
 async function extend(
   session: Session,
   info: SessionInfo,
   log: AsyncIterable<Uint8Array>,
+  describe: (imported: Imported) => Promise<Description>,
 ): Promise<Stored | undefined> {
   const source = fields(info.source);
   const taken = typeof source.lines === "number" ? source.lines : info.records;
@@ -111,30 +142,40 @@ async function extend(
   const memory = await openStore(newId(), { backend: "memory" });
   try {
     const copy = memory.session("copy").raw;
-    const { records, skipped, torn } = await copy.import(log, { skipBadLines: true });
-    if (!(await isAmong(eventsOf(copy, taken), eventsOf(session.raw)))) return undefined;
-    const added = Math.max(records - taken, 0);
-    // The command would add the same lines again to a session that it imported.
-    if (added > 0 && source.format) return undefined;
-    if (added > 0) {
-      const events = (await copy.read({ after: taken })).records.map(({ event }) => event);
-      await session.raw.update({
-        events,
-        expect: info.cursor,
-        info: { source: { ...source, lines: records } },
-      });
+    const imported = await copy.import(log, { skipBadLines: true });
+    if (!(await hasAll(session.raw, () => eventsOf(copy, { limit: taken })))) return undefined;
+    const added = Math.max(imported.records - taken, 0);
+    // The command would add the same lines again.
+    if (added > 0 && source.format)
+      throw new Error("its session came from logkeel import, so run that to add the new lines");
+    // A session has no source if the page closed just after its records were stored.
+    if (added > 0 || !info.source) {
+      const events = (await copy.read({ after: Math.min(taken, imported.records) })).records.map(
+        ({ event }) => event,
+      );
+      await session.raw.update({ events, expect: info.cursor, ...(await describe(imported)) });
     }
-    return { id: session.id, isNew: false, added, damaged: skipped.count + Number(torn > 0) };
+    return { id: session.id, isNew: false, added, damaged: damagedIn(imported) };
   } finally {
     await memory.close();
   }
 }
 
+/** Whether the live log or a branch has these events. */
+async function hasAll(
+  session: Session<string, string>,
+  events: () => AsyncGenerator<string, void>,
+): Promise<boolean> {
+  for (const branch of [undefined, ...(await session.branches())])
+    if (await isAmong(events(), eventsOf(session, { branch: branch?.id }))) return true;
+  return false;
+}
+
 async function* eventsOf(
   session: Session<string, string>,
-  limit?: number,
+  options: ReadOptions,
 ): AsyncGenerator<string, void> {
-  for await (const { records } of session.stream({ limit, salvage: true }))
+  for await (const { records } of session.stream({ ...options, salvage: true }))
     for (const { event } of records) yield event;
 }
 

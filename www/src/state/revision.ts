@@ -1,6 +1,7 @@
 import type { Store } from "logkeel";
 import { useSessions } from "logkeel/react";
 import { useEffect, useMemo, useState } from "react";
+import { Signal } from "./signal.js";
 
 /** A record brings its session to the top of the list, but a new title doesn't. */
 const WATCHED_SESSIONS = 60;
@@ -15,4 +16,11 @@ export function useRevision(store: Store): unknown {
     return () => removeEventListener("focus", onFocus);
   }, []);
   return useMemo(() => [sessions, returns], [sessions, returns]);
+}
+
+/** Counts the times that this tab has seen a session's history change, after which a `seq` may mean another record. */
+export const historyChanges = new Signal(0);
+
+export function noteHistoryChange(): void {
+  historyChanges.set(historyChanges.get() + 1);
 }

@@ -3,6 +3,7 @@
 import { type Cursor, LogkeelError, type Session } from "logkeel";
 import { blocksOf, type Row } from "../conversation/blocks.js";
 import { Rows } from "../conversation/rows.js";
+import { noteHistoryChange } from "./revision.js";
 import type { Route } from "./route.js";
 
 const PAGE_RECORDS = 60;
@@ -71,6 +72,7 @@ export class SlidingWindow {
         // A damaged end can't be followed. It is shown where it is.
         if (error instanceof LogkeelError && error.code === "Damaged") return;
         if (!isHistoryChange(error)) throw error;
+        noteHistoryChange();
         end = await endOf((session = this.#open()));
         await this.#reloadUnless(signal);
       }

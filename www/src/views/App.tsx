@@ -37,7 +37,7 @@ export function App({ store }: { store: Store }) {
         setIsDragging(false);
         if (!event.dataTransfer.types.includes("Files")) return;
         event.preventDefault();
-        attempt(() => droppedIn(event.dataTransfer.items).then(importFiles));
+        attempt(async () => importFiles(...(await droppedIn(event.dataTransfer.items))));
       }}
     >
       <Sidebar store={store} current={place.id} revision={revision} onDone={closeMenu} />

@@ -4,7 +4,7 @@ import { ask } from "../chat/history.js";
 import { attempt } from "../state/notices.js";
 import { goTo } from "../state/route.js";
 import { useSignal } from "../state/signal.js";
-import { typedIn, useTyped } from "../state/typed.js";
+import { submit, type, typedIn } from "../state/typed.js";
 import { ModelDialog } from "./ModelDialog.js";
 
 interface Props {
@@ -15,22 +15,14 @@ interface Props {
 }
 
 export function Composer({ id, isBusy, run }: Props) {
-  const [text, setText] = useTyped(id);
+  const text = useSignal(typedIn(id));
   const onChosen = useSignal(choosing);
   const { url, model } = useSignal(endpoint);
 
   function send() {
     if (isBusy || run || !text.trim()) return;
-    setText("");
     goTo({ id });
-    attempt(() =>
-      answer(id, (session) =>
-        ask(session, text).catch((error: unknown) => {
-          setText(text + typedIn(id));
-          throw error;
-        }),
-      ),
-    );
+    attempt(() => answer(id, (session) => submit(id, (typed) => ask(session, typed))));
   }
 
   return (
@@ -42,7 +34,7 @@ export function Composer({ id, isBusy, run }: Props) {
           rows={1}
           autoFocus={matchMedia("(pointer: fine)").matches}
           value={text}
-          onChange={({ target }) => setText(target.value)}
+          onChange={({ target }) => type(id, target.value)}
           onKeyDown={(event) => {
             if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
             event.preventDefault();

@@ -7,10 +7,20 @@ interface Props {
   children: ReactNode;
   /** It gets a function that gives each field's text. */
   onSubmit: (field: (name: string) => string) => void;
+  /** Keeps it open after that, with what was typed, until its owner takes it away. */
+  staysOpen?: boolean;
   onClose: () => void;
 }
 
-export function Dialog({ title, action, isDangerous, children, onSubmit, onClose }: Props) {
+export function Dialog({
+  title,
+  action,
+  isDangerous,
+  staysOpen,
+  children,
+  onSubmit,
+  onClose,
+}: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   useEffect(() => dialog.current?.showModal(), []);
@@ -21,7 +31,7 @@ export function Dialog({ title, action, isDangerous, children, onSubmit, onClose
           event.preventDefault();
           const data = new FormData(event.currentTarget);
           onSubmit((name) => (data.get(name) as string).trim());
-          dialog.current?.close();
+          if (!staysOpen) dialog.current?.close();
         }}
       >
         <h2 id={heading}>{title}</h2>

@@ -1,6 +1,6 @@
 import type { SyncStatus } from "logkeel/sync";
 import { useState } from "react";
-import { chooseHub, hub, hubStatus } from "../state/hub.js";
+import { chooseHub, hub, hubStatus, isSame, offer } from "../state/hub.js";
 import { useSignal } from "../state/signal.js";
 import { Dialog } from "./Dialog.js";
 import { ServerFields } from "./ServerFields.js";
@@ -23,6 +23,7 @@ function inWords(status: SyncStatus | undefined, host: string): string {
 /** How sync stands, as a button that opens its setting. */
 export function HubSetting() {
   const [{ url, token }, status] = [useSignal(hub), useSignal(hubStatus)];
+  const offered = useSignal(offer);
   const [isOpen, setIsOpen] = useState(false);
   return (
     <>
@@ -46,6 +47,17 @@ export function HubSetting() {
             secret={token}
             secretLabel="Token"
           />
+          {offered.url && !isSame(offered, { url, token }) && (
+            <button
+              type="button"
+              onClick={() => {
+                chooseHub(offered);
+                setIsOpen(false);
+              }}
+            >
+              Use this server's own hub
+            </button>
+          )}
           {status?.error && <p className="damage">{status.error.message}</p>}
         </Dialog>
       )}

@@ -6,7 +6,7 @@ import { edit, rewind } from "../chat/history.js";
 import type { Row } from "../conversation/blocks.js";
 import { attempt } from "../state/notices.js";
 import { goTo, newId } from "../state/route.js";
-import { forgetTyped } from "../state/typed.js";
+import { type } from "../state/typed.js";
 import { Dialog } from "./Dialog.js";
 
 export type Question =
@@ -62,7 +62,7 @@ export function QuestionDialog({ question, session, info, onRenamed, onClose }: 
           onClose={onClose}
           onSubmit={() => {
             runs.get().get(id)?.stopper.abort();
-            forgetTyped(id);
+            type(id, "");
             attempt(() => session.delete().then(() => goTo({ id: newId() })));
           }}
         >
@@ -88,9 +88,12 @@ export function QuestionDialog({ question, session, info, onRenamed, onClose }: 
         <Dialog
           title="Edit the message"
           action="Send"
+          staysOpen
           onClose={onClose}
           onSubmit={(field) =>
-            attempt(() => answer(id, () => edit(session, question.row, field("text"))))
+            attempt(() =>
+              answer(id, () => edit(session, question.row, field("text")).then(onClose)),
+            )
           }
         >
           <textarea

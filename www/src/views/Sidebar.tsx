@@ -4,7 +4,9 @@ import { chosenIn } from "../files/dropped.js";
 import { exportFile } from "../files/export.js";
 import { importFiles } from "../files/import.js";
 import { attempt, notice, report } from "../state/notices.js";
+import { historyChanges } from "../state/revision.js";
 import { goTo, newId } from "../state/route.js";
+import { useSignal } from "../state/signal.js";
 import { size } from "./format.js";
 import { HubSetting } from "./Hub.js";
 import { Search } from "./Search.js";
@@ -22,6 +24,7 @@ interface Props {
 export function Sidebar({ store, current, revision, onDone }: Props) {
   const [query, setQuery] = useState("");
   const text = query.trim();
+  const changes = useSignal(historyChanges);
   // Text such as `#include` may be tags, or something that was said.
   const tags = text.startsWith("#") ? text.split(/[\s#]+/).filter(Boolean) : [];
 
@@ -54,7 +57,7 @@ export function Sidebar({ store, current, revision, onDone }: Props) {
       />
       <div className="lists">
         {(!text || tags.length > 0) && <Sessions store={store} tags={tags} current={current} />}
-        {text && <Search key={text} store={store} text={text} />}
+        {text && <Search key={`${changes} ${text}`} store={store} text={text} />}
       </div>
       <footer>
         <Storage store={store} revision={revision} />
