@@ -95,8 +95,9 @@ for (const [place, heading] of Object.entries(PLACES)) {
       .map((peer) => ({ peer, ratio: ratio(times, peer) }));
   const rows = all
     .filter(({ workload }) => workload === charted)
-    .map((result) => ({ title: title(result), bars: bars(result) }));
-  if (rows.length > 0) groups.push({ heading, rows: rows.filter(({ bars }) => bars.length > 0) });
+    .map((result) => ({ title: title(result), bars: bars(result) }))
+    .filter(({ bars }) => bars.length > 0);
+  if (rows.length > 0) groups.push({ heading, rows });
 }
 writeFileSync(join(folder, "tables.md"), sections.join("\n"));
 writeFileSync(join(folder, "benchmarks.svg"), chart(WORKLOADS[charted], groups, rounded));

@@ -83,7 +83,7 @@ export class Sessions {
           description(imported, facts, dropped, info),
         );
       const imported = await session.import(read(), { skipBadLines: true });
-      await session.update(await description(imported, facts, dropped, null));
+      await session.raw.update(await description(imported, facts, dropped, null));
       return { id: session.id, isNew: true, added: imported.records, damaged: damagedIn(imported) };
     });
   }
@@ -107,7 +107,7 @@ export class Sessions {
   }
 }
 
-/** What is stored beside a log's records. */
+/** What is stored beside a log's records, for a raw session. */
 type Description = Pick<Update, "info" | "documents">;
 
 async function description(
@@ -121,7 +121,8 @@ async function description(
   const info = infoOf(facts, dropped);
   return {
     info: { ...info, title: stored?.title ?? info.title, source },
-    documents: leftOut.length > 0 || stored ? { [LEFT_OUT]: { value: leftOut } } : {},
+    documents:
+      leftOut.length > 0 || stored ? { [LEFT_OUT]: { value: JSON.stringify(leftOut) } } : {},
   };
 }
 
