@@ -97,7 +97,9 @@ impl SourceImport {
             _ if !source.unchanged.is_empty() => None,
             Layout::Log => Some(logs::summarise(source, |position| progress(position / 2))),
             Layout::Document => Some(configs::summarise(source)),
-            _ => None,
+            Layout::Chats => None,
+            #[cfg(feature = "sqlite")]
+            Layout::Database => None,
         };
         PreparedImport { writer, states, summary }
     }
