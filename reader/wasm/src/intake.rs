@@ -65,6 +65,7 @@ impl Intake {
     }
 
     /// Takes the next bytes, or none at the end of the file. It gives each chat that they complete.
+    #[expect(clippy::needless_pass_by_value, reason = "JavaScript can't lend an optional array")]
     pub fn push(&mut self, chunk: Option<Vec<u8>>) -> Result<Vec<String>, JsError> {
         let (mut text, mut events) = (Vec::new(), Vec::new());
         match &chunk {
