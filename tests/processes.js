@@ -4,15 +4,19 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual, promisify, stripVTControlCharacters } from "node:util";
 import { fromRoot } from "./root.js";
 
 const optionsOf = ({ cwd = fromRoot(""), env }) => ({ cwd, env: { ...process.env, ...env } });
 
+/** The runner's own `after` would belong to the running test, and remove a folder before that test's store has closed. */
+const cleanUps = [];
+const atExit = { after: (cleanUp) => cleanUps.push(cleanUp) };
+process.on("exit", () => cleanUps.forEach((cleanUp) => cleanUp()));
+
 /** A folder that goes with the test, or else with the file of tests. */
-export function temporaryFolder(test = { after }) {
+export function temporaryFolder(test = atExit) {
   const folder = mkdtempSync(join(tmpdir(), "logkeel-"));
   test.after(() => rmSync(folder, { recursive: true }));
   return folder;
