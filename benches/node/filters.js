@@ -3,7 +3,7 @@
 
 import { openStore } from "../../bindings/node/dist/index.js";
 import { check, timed } from "../browser/timing.js";
-import { compare, eventsOf, onEachBackend } from "./rig.js";
+import { compareBySize, eventsOf } from "./rig.js";
 
 async function fill(store, count, actorOf) {
   const add = (n) =>
@@ -31,15 +31,4 @@ const JOBS = {
   expire: (store) => timed(async () => check(await store.removeExpired(), 0)),
 };
 
-await onEachBackend(async (backend, locationOf) => {
-  const [few, many] = [
-    await storeWith(locationOf("few"), 100),
-    await storeWith(locationOf("many"), 20_000),
-  ];
-  for (const [job, run] of Object.entries(JOBS))
-    await compare(`${backend}: ${job}`, 1, {
-      logkeel: () => run(many),
-      "beside 100": () => run(few),
-    });
-  await Promise.all([few.close(), many.close()]);
-});
+await compareBySize(JOBS, storeWith, [100, 20_000]);

@@ -2,7 +2,7 @@
 
 import { openStore } from "../../bindings/node/dist/index.js";
 import { check, timed } from "../browser/timing.js";
-import { compare, eventsOf, onEachBackend } from "./rig.js";
+import { compareBySize, eventsOf } from "./rig.js";
 
 const SESSIONS = 50;
 
@@ -31,17 +31,4 @@ const JOBS = {
     fill(store, "leaving", eventsOf(10)).then(() => timed(() => store.removeNamespace("leaving"))),
 };
 
-async function measure(backend, locationOf) {
-  const [few, many] = [
-    await storeWith(locationOf("few"), 1000),
-    await storeWith(locationOf("many"), 100_000),
-  ];
-  for (const [job, run] of Object.entries(JOBS))
-    await compare(`${backend}: ${job}`, 1, {
-      logkeel: () => run(many),
-      "beside 1,000": () => run(few),
-    });
-  await Promise.all([few.close(), many.close()]);
-}
-
-await onEachBackend(measure);
+await compareBySize(JOBS, storeWith, [1000, 100_000]);

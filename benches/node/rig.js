@@ -55,11 +55,25 @@ export async function withServer(kind, work) {
 }
 
 /** Calls `measure` with the name of each wanted backend, and a function from a name to a new store's location. */
-export async function onEachBackend(measure) {
+async function onEachBackend(measure) {
   for (const [backend, scheme] of Object.entries({ files: "", SQLite: "sqlite://" }))
     if (isWanted(backend))
       await withPath((path) => measure(backend, (name) => scheme + path + name));
   for (const [backend, kind] of Object.entries({ PostgreSQL: "postgres", Redis: "redis" }))
     if (isWanted(backend))
       await withServer(kind, (url) => measure(backend, (name) => `${url}?prefix=${name}`));
+}
+
+/** On each backend, times each of `jobs` on a store with `many` other sessions, beside one with `few`. */
+export function compareBySize(jobs, storeWith, [few, many]) {
+  return onEachBackend(async (backend, locationOf) => {
+    const small = await storeWith(locationOf("few"), few);
+    const large = await storeWith(locationOf("many"), many);
+    for (const [job, run] of Object.entries(jobs))
+      await compare(`${backend}: ${job}`, 1, {
+        logkeel: () => run(large),
+        [`beside ${few.toLocaleString("en")}`]: () => run(small),
+      });
+    await Promise.all([small.close(), large.close()]);
+  });
 }
