@@ -1,6 +1,7 @@
 // Finding what was said, in every session.
 
-import { type Branch, type Cursor, LogkeelError, type SessionInfo, type Store } from "logkeel";
+import type { Branch, Cursor, SessionInfo, Store } from "logkeel";
+import { hasCode } from "../state/store.js";
 import { loadReader } from "./reader.js";
 
 export interface Hit {
@@ -36,8 +37,7 @@ export async function* search(
         }
     } catch (error) {
       // The session or its branch has gone since it was listed.
-      if (!(error instanceof LogkeelError && ["Deleted", "NotFound"].includes(error.code)))
-        throw error;
+      if (!hasCode(error, "Deleted", "NotFound")) throw error;
     }
   }
 }

@@ -1,8 +1,9 @@
 // Taking in an export.
 
-import { LogkeelError, openStore, type Store } from "logkeel";
+import { openStore, type Store } from "logkeel";
 import { sync, syncHandler } from "logkeel/sync";
 import { newId } from "../state/route.js";
+import { hasCode } from "../state/store.js";
 
 /** It gives the IDs of the export's sessions. One that has parted from the store's copy becomes a branch of that. */
 export async function importArchive(
@@ -12,7 +13,7 @@ export async function importArchive(
   try {
     return (await store.import(read())).sessions.map(({ id }) => id);
   } catch (error) {
-    if (!(error instanceof LogkeelError && error.code === "Diverged")) throw error;
+    if (!hasCode(error, "Diverged")) throw error;
     return mergeAsBranches(store, read());
   }
 }

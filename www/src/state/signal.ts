@@ -17,6 +17,7 @@ export class Signal<T> {
   };
 
   set(value: T): void {
+    if (value === this.#value) return;
     this.#value = value;
     for (const watcher of this.#watchers) watcher();
   }

@@ -1,10 +1,14 @@
-import { openStore, type Session } from "logkeel";
+import { type ErrorCode, LogkeelError, openStore, type Session } from "logkeel";
 
 export const store = openStore("logkeel-app");
 
 /** A new handle each time, since another tab may have deleted the session. */
 export async function sessionOf(id: string): Promise<Session> {
   return (await store).session(id);
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
+  return error instanceof LogkeelError && codes.includes(error.code);
 }
 
 export function titleFrom(text: string): string {

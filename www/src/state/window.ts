@@ -1,10 +1,11 @@
 // The part of a session that is in the page. It slides, so a long session costs what a short one does.
 
-import { type Cursor, LogkeelError, type Session } from "logkeel";
+import type { Cursor, Session } from "logkeel";
 import { blocksOf, type Row } from "../conversation/blocks.js";
 import { Rows } from "../conversation/rows.js";
 import { noteHistoryChange } from "./revision.js";
 import type { Route } from "./route.js";
+import { hasCode } from "./store.js";
 
 const PAGE_RECORDS = 60;
 /** Several screens. A window sheds records only while it keeps as many things to show. */
@@ -31,10 +32,7 @@ export const EMPTY: View = {
 };
 
 export function isHistoryChange(error: unknown): boolean {
-  return (
-    error instanceof LogkeelError &&
-    ["StaleCursor", "Trimmed", "Deleted", "NotFound"].includes(error.code)
-  );
+  return hasCode(error, "StaleCursor", "Trimmed", "Deleted", "NotFound");
 }
 
 export class SlidingWindow {
@@ -70,7 +68,7 @@ export class SlidingWindow {
         await this.catchUp();
       } catch (error) {
         // A damaged end can't be followed. It is shown where it is.
-        if (error instanceof LogkeelError && error.code === "Damaged") return;
+        if (hasCode(error, "Damaged")) return;
         if (!isHistoryChange(error)) throw error;
         noteHistoryChange();
         end = await endOf((session = this.#open()));

@@ -54,8 +54,11 @@ function usePointing(key: string) {
 export function speakerOf({ item, entry }: Block): "user" | "assistant" | undefined {
   if (item.kind === "text") return item.role === "system" ? undefined : item.role;
   // An image may come before the text of its prompt.
-  const isPrompt = entry?.items.some((other) => other.kind === "text" && other.role === "user");
-  if (item.kind === "image" && isPrompt) return "user";
+  if (
+    item.kind === "image" &&
+    entry?.items.some((other) => other.kind === "text" && other.role === "user")
+  )
+    return "user";
   return ["thinking", "call", "result"].includes(item.kind) ? "assistant" : undefined;
 }
 

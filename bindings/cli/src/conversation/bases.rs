@@ -45,7 +45,7 @@ fn base_of(session: &Session) -> Result<Option<Base>> {
     Ok(page.records.first().and_then(|record| Base::of(record.raw())))
 }
 
-/// The importer keeps the name of a rollout's file as its `scope`. The app makes it the session's ID.
+/// An import keeps the name of a rollout's file as its `scope`. A session with none goes by its ID.
 fn file_name_of(info: &SessionInfo) -> String {
     let scope =
         info.source.as_ref().and_then(|source| wire::string(wire::get(source.raw(), "scope")?));
