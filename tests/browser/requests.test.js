@@ -4,7 +4,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { restore, v1 } from "../formats/stored.js";
+import { restore, sample } from "../formats/stored.js";
 import { browser } from "./in-page.js";
 
 /** Gives the page `costOf(work)`, and `fill(store, count)` to add sessions of other actors. */
@@ -120,7 +120,7 @@ test("appends write each byte a few times, and reads fetch it once", async (t) =
     ];
   });
   assertAtMost(appending, { transactions: 101, requests: 230, written: 450_000 });
-  assertAtMost(reading, { transactions: 12, read: 2_300_000 });
+  assertAtMost(reading, { transactions: 7, read: 2_300_000 });
   assertAtMost(tailing, { transactions: 2, read: 130_000 });
 });
 
@@ -151,7 +151,7 @@ test("a database of version 1.0 lists as quickly, once it has been listed", asyn
       const store = await logkeel.openStore(name);
       return costOf(() => store.list());
     },
-    (page) => page.evaluate(restore, [t.name, v1("indexeddb.json")]),
+    (page) => page.evaluate(restore, [t.name, sample("v1/indexeddb.json")]),
   );
   assertAtMost(cost, { transactions: 1 });
 });
@@ -161,6 +161,7 @@ test("a result with a few characters outside ASCII, or many, comes back the same
     const [store, isSame] = [await logkeel.openStore(name), []];
     for (let padding = 0; padding < 140; padding++) {
       const events = [
+        "→".repeat(padding * 2),
         `${"x".repeat(padding)}é→🧁\\🧁`,
         { ключ: "x".repeat(padding % 2 ? 9000 : 1) },
       ];

@@ -4,14 +4,14 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { restore, v1 } from "../formats/stored.js";
+import { restore, sample } from "../formats/stored.js";
 import { browserFor } from "./browser.js";
 
-const IDS = JSON.parse(v1("expected.json")).sessions.map(({ info }) => info.id);
+const IDS = JSON.parse(sample("v1/expected.json")).sessions.map(({ info }) => info.id);
 
 async function pageWithOldStore(browser) {
   const page = await browser.blankPage();
-  await page.evaluate(restore, ["old", v1("indexeddb.json")]);
+  await page.evaluate(restore, ["old", sample("v1/indexeddb.json")]);
   return page;
 }
 

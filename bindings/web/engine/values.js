@@ -38,3 +38,8 @@ export const namesOf = (object) => Object.keys(object).filter((name) => object[n
 
 /** @param {Record<string, unknown>} object @param {string} name */
 export const memberOf = (object, name) => object[name];
+
+const encoder = new TextEncoder();
+
+/** @param {string} text @param {Uint8Array} room */
+export const encodeInto = (text, room) => encoder.encodeInto(text, room).written;

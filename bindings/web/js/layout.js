@@ -172,13 +172,13 @@ export class Rows {
     const kept = await this.parts(head, start, keep);
     if (start < chunked) this.#dropChunks(head, chunkOf(start));
 
-    const pending = concat([...kept, bytes]);
-    for (let at = 0; !fitsInTail && at < pending.length; at += CHUNK_BYTES) {
-      // A copy, since storing a view would store its whole buffer.
-      this.#chunks.put(pending.slice(at, at + CHUNK_BYTES), [head.id, (start + at) / CHUNK_BYTES]);
-    }
+    // A copy, since storing a view would store its whole buffer.
+    const chunkAt = (/** @type {number} */ at) =>
+      joined([...kept, bytes], at - start, Math.min(length - at, CHUNK_BYTES));
+    for (let at = start; !fitsInTail && at < length; at += CHUNK_BYTES)
+      this.#chunks.put(chunkAt(at), [head.id, at / CHUNK_BYTES]);
     const generation = keep < head.length ? unique() : head.generation;
-    const written = { ...head, generation, length, tail: fitsInTail ? pending : NO_BYTES };
+    const written = { ...head, generation, length, tail: fitsInTail ? chunkAt(start) : NO_BYTES };
     if (written.contended) delete written.contended;
     return written;
   }
@@ -234,7 +234,10 @@ export class Rows {
     if (start * CHUNK_BYTES + found !== Math.min(chunkedBytes(head), end * CHUNK_BYTES))
       throw new DOMException("a chunk is missing", "NotReadableError");
     // Only an object's last chunk can be in pieces.
-    chunks.push(concat(chunks.splice(end - start - 1)));
+    if (chunks.length > end - start) {
+      const pieces = chunks.splice(end - start - 1);
+      chunks.push(joined(pieces, 0, found - (end - start - 1) * CHUNK_BYTES));
+    }
     // What a write reads may be its own, and is undone if it aborts.
     if (this.#transaction.mode === "readonly")
       for (const [at, chunk] of chunks.entries())
@@ -273,14 +276,13 @@ function chunkOf(offset) {
   return Math.floor(offset / CHUNK_BYTES);
 }
 
-/** @param {Uint8Array[]} parts */
-function concat(parts) {
-  if (parts.length === 1 && parts[0]) return parts[0];
-  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-  let at = 0;
+/** A copy of `length` bytes of the parts, from `offset` on. @param {Uint8Array[]} parts @param {number} offset @param {number} length */
+function joined(parts, offset, length) {
+  const copy = new Uint8Array(length);
+  let at = -offset;
   for (const part of parts) {
-    whole.set(part, at);
+    if (at < length) copy.set(part.subarray(Math.max(0, -at), length - at), Math.max(0, at));
     at += part.length;
   }
-  return whole;
+  return copy;
 }

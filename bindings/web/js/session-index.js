@@ -15,13 +15,14 @@ const IN_SESSION = /^((?:(namespaces\/[^/]+)\/)?sessions\/([^/]+))\/(.+)/;
  * @typedef {import("./layout.js").Rows} Rows
  * @typedef {{ text: string, owner: number, due: number | undefined }} Summary
  * @typedef {number | [namespace: string, time: number]} TimeKey Arrays sort after numbers, so one index keeps the root and each namespace apart.
- * @typedef {[key: string, head: Head]} Row
+ * @typedef {{ namespace: string, name: string }} Place A session's namespace, and the name of its folder.
  * @typedef {[name: string | undefined, time: number | undefined, summary: string | undefined]} Entry
  *
  * @typedef {object} Indexed What a head has for the index. Its last four members are keys of the indexes of those names.
  * @property {number | undefined} [date] The time that the store gave the object.
  * @property {Summary | undefined} [summary]
  * @property {{ date: number, text: string, owner: number } | undefined} [info] On a log, what the index needs of the info.
+ * @property {string | undefined} [session] The name in its key, so that a list need not fetch the keys.
  * @property {TimeKey | undefined} [time]
  * @property {TimeKey | undefined} [active]
  * @property {[namespace: string, owner: number, time: number] | undefined} [owned]
@@ -46,11 +47,11 @@ export class SessionIndex {
     return this.#transactions.read(async (rows) => {
       const range = timesUpTo(namespace, until);
       const found = await Promise.all([
-        lastRows(rows, "active", range, count),
-        this.#inOldIndex(rows, () => lastRows(rows, "time", range, count)),
+        lastHeads(rows, "active", range, count),
+        this.#inOldIndex(rows, () => lastHeads(rows, "time", range, count)),
       ]);
-      const latest = found.flat().sort(([, a], [, b]) => dateOf(b) - dateOf(a));
-      return entriesOf(rows, latest.slice(0, count));
+      const latest = found.flat().sort((a, b) => dateOf(b) - dateOf(a));
+      return entriesOf(rows, namespace, latest.slice(0, count));
     });
   }
 
@@ -61,10 +62,10 @@ export class SessionIndex {
   owned(namespace, owner, until, count) {
     return this.#transactions.read(async (rows) => {
       const [found, unknown] = await Promise.all([
-        lastRows(rows, "owned", ownedUpTo(namespace, owner, until), count),
+        lastHeads(rows, "owned", ownedUpTo(namespace, owner, until), count),
         this.#unknown(rows, namespace),
       ]);
-      return (await entriesOf(rows, found)).concat(unknown);
+      return (await entriesOf(rows, namespace, found)).concat(unknown);
     });
   }
 
@@ -100,21 +101,21 @@ export class SessionIndex {
 
   /** Brings the index in line with an object that was written or removed. @param {Rows} rows @param {string} key */
   async update(rows, key) {
-    const [, folder, namespace = "", , path] = IN_SESSION.exec(key) ?? [];
+    const [, folder, namespace = "", name = "", path] = IN_SESSION.exec(key) ?? [];
     if (!folder) return;
-    const head = await rows.head(key);
+    const [head, place] = [await rows.head(key), { namespace, name }];
     const due = head?.summary?.due;
     if (head && (due !== undefined || head.expires))
       rows.setHead(key, { ...head, expires: due === undefined ? due : [namespace, due] });
     // After a usual append, the log's head has all that is needed.
     if (path === LOG && head?.summary && head.info && speaksFor(head, head.info.date))
-      rows.setHead(key, placed(head, namespace, head.info.owner));
-    else if (path === LOG || path === INFO) await updateSession(rows, folder, namespace);
+      rows.setHead(key, placed(head, place, head.info.owner));
+    else if (path === LOG || path === INFO) await updateSession(rows, folder, place);
   }
 }
 
-/** @param {Rows} rows @param {string} folder @param {string} namespace */
-async function updateSession(rows, folder, namespace) {
+/** @param {Rows} rows @param {string} folder @param {Place} place */
+async function updateSession(rows, folder, place) {
   const [logKey, infoKey] = [`${folder}/${LOG}`, `${folder}/${INFO}`];
   const [log, info] = await Promise.all([rows.head(logKey), rows.head(infoKey)]);
   const isKnown = [log, info].every((head) => !head || head.summary);
@@ -123,13 +124,14 @@ async function updateSession(rows, folder, namespace) {
     isKnown ? (info?.summary?.owner ?? 0) : UNKNOWN,
   ];
   const date = info ? dateOf(info) : 0;
+  // The log keeps its entry even if the info's is later, since only the store knows which of them is the last activity.
   if (log) {
     const copy = isKnown ? { date, text, owner } : undefined;
-    rows.setHead(logKey, placed({ ...log, info: copy }, namespace, owner));
+    rows.setHead(logKey, placed({ ...log, info: copy }, place, owner));
   }
   if (info) {
     const needsNoEntry = isKnown && log && speaksFor(log, date);
-    rows.setHead(infoKey, needsNoEntry ? unplaced(info) : placed(info, namespace, owner));
+    rows.setHead(infoKey, needsNoEntry ? unplaced(info) : placed(info, place, owner));
   }
 }
 
@@ -147,9 +149,10 @@ function unplaced(head) {
   return rest;
 }
 
-/** The head with its keys by time. @param {Head} head @param {string} namespace @param {number} owner */
-function placed(head, namespace, owner) {
+/** The head with its keys by time. @param {Head} head @param {Place} place @param {number} owner */
+function placed(head, { namespace, name }, owner) {
   const [keyed, date] = [unplaced(head), dateOf(head)];
+  keyed.session = name;
   keyed.active = timeKey(namespace, date);
   if (owner) keyed.owned = [namespace, owner, date];
   return keyed;
@@ -180,18 +183,21 @@ function hasSummaries({ active, owned }) {
   return active !== undefined && owned?.[1] !== UNKNOWN;
 }
 
-/** @param {Rows} rows @param {Row[]} found @returns {Promise<Entry[number][]>} */
-async function entriesOf(rows, found) {
+/** @param {Rows} rows @param {string} namespace @param {Head[]} found @returns {Promise<Entry[number][]>} */
+async function entriesOf(rows, namespace, found) {
   /** @type {Entry[number][]} */
   const entries = [];
+  const sessions = namespace ? `${namespace}/sessions` : "sessions";
   // An info that is later than its log has an entry of its own, and lacks the log's summary.
-  const logs = found.map(([key, head]) =>
-    hasSummaries(head) && !head.info ? rows.head(key.replace(/[^/]+$/, LOG)) : undefined,
+  const logs = found.map((head) =>
+    hasSummaries(head) && !head.info
+      ? rows.head(`${sessions}/${head.session ?? ""}/${LOG}`)
+      : undefined,
   );
-  for (const [at, [key, head]] of found.entries()) {
+  for (const [at, head] of found.entries()) {
     const log = head.info ? head : await logs[at];
     const summary = `${log?.summary?.text ?? ""}\n${(head.info ?? head.summary)?.text ?? ""}`;
-    entries.push(nameIn(key), dateOf(head), hasSummaries(head) ? summary : undefined);
+    entries.push(head.session, dateOf(head), hasSummaries(head) ? summary : undefined);
   }
   return entries;
 }
@@ -210,25 +216,25 @@ function nameIn(key) {
 }
 
 /**
- * The last rows in a range of an index, from its end backward.
- * @param {Rows} rows @param {string} name @param {IDBKeyRange} query @param {number} count @returns {Promise<Row[]>}
+ * The last heads in a range of an index, from its end backward.
+ * @param {Rows} rows @param {string} name @param {IDBKeyRange} query @param {number} count @returns {Promise<Head[]>}
  */
-async function lastRows(rows, name, query, count) {
+async function lastHeads(rows, name, query, count) {
   const index = rows.heads.index(name);
-  /** @param {IDBCursorWithValue} record @returns {Row} */
-  const rowOf = ({ primaryKey, value }) => /** @type {Row} */ ([primaryKey, value]);
-  if ("getAllRecords" in index) {
-    const newer =
-      /** @type {{ getAllRecords(options: object): IDBRequest<IDBCursorWithValue[]> }} */ (index);
+  // `getAll` has had a direction for as long as there has been `getAllRecords`. The old index's heads lack `session`.
+  if ("getAllRecords" in index && name !== "time") {
+    const newer = /** @type {{ getAll(options: object): IDBRequest<Head[]> }} */ (index);
     const options = { query, count: Math.min(count, 2 ** 31), direction: "prev" };
-    return (await rows.result(newer.getAllRecords(options))).map(rowOf);
+    return rows.result(newer.getAll(options));
   }
   const request = index.openCursor(query, "prev");
+  /** @type {Head[]} */
   const found = [];
   while (found.length < count) {
+    /** @type {{ primaryKey: unknown, value: Head, continue(): void } | null} */
     const cursor = await rows.result(request);
     if (!cursor) break;
-    found.push(rowOf(cursor));
+    found.push({ ...cursor.value, session: nameIn(String(cursor.primaryKey)) });
     cursor.continue();
   }
   return found;

@@ -182,7 +182,7 @@ impl Query {
         // A session has two entries, though an index with summaries mostly keeps one. The spare entries then
         // cover a few sessions that tie for the last place.
         let sessions = self.limit.saturating_add(2);
-        let spare = if has_summaries { sessions / 8 } else { sessions };
+        let spare = if has_summaries { sessions / 16 } else { sessions };
         let mut wanted = wanted_from_index(until, sessions.saturating_add(spare));
         let (mut found, mut seen) = (Vec::new(), Seen::default());
         loop {

@@ -43,8 +43,14 @@ pub(crate) fn of_info(info: &Info, active: Timestamp) -> Summary {
     let idle_from =
         active.as_millis().saturating_sub(Timestamp::from_duration(CLOCK_SLACK).as_millis());
     let due = info.get(info::TTL).map(|ttl| idle_from.saturating_add(ttl.as_millis()));
-    let text =
-        if info.text().len() <= LONGEST_INFO_TEXT { info.text().into() } else { String::new() };
+    // The stamps are half of a usual info, and no list shows them.
+    let mut text = String::from(info.text());
+    for name in [info::STAMPS, info::STAMP.0, info::CHANGED.0] {
+        text = json::with(&text, name, None);
+    }
+    if text.len() > LONGEST_INFO_TEXT {
+        text.clear();
+    }
     Summary { text, owner, due }
 }
 

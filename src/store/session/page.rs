@@ -8,7 +8,7 @@ use crate::log::{Line, Lines, Position};
 use crate::store::txn::{Attempt, LogReader, View};
 use crate::{Cursor, Damage, DamageKind, Error, Records, SessionId};
 
-/// The most bytes asked of the backend at once, and about the size of a streamed page.
+/// The usual size of a read from the backend, and about the size of a streamed page.
 pub(crate) const PAGE_BYTES: u64 = 256 << 10;
 /// A guess, to size the first read of a page that has a limit.
 const USUAL_RECORD_BYTES: u64 = 512;
@@ -84,8 +84,16 @@ impl Scan {
     ) -> Attempt<Option<Damage>> {
         let start = self.position.offset();
         let mut lines = Lines::at(start);
+        // In a browser each read costs a transaction, so large records come in larger reads. As many bytes of small
+        // ones would take long enough to decode that the page would stall.
+        let has_large_records = start / USUAL_RECORD_BYTES > self.position.cursor().seq;
+        let largest = if cfg!(target_family = "wasm") && has_large_records {
+            2 * PAGE_BYTES
+        } else {
+            PAGE_BYTES
+        };
         let mut size =
-            (self.limit as u64).saturating_mul(USUAL_RECORD_BYTES).clamp(4 << 10, PAGE_BYTES);
+            (self.limit as u64).saturating_mul(USUAL_RECORD_BYTES).clamp(4 << 10, largest);
         let mut flow = ControlFlow::Continue(());
         while flow.is_continue() && !self.is_over() && self.position.offset() - start < budget {
             let bytes = log.bytes(lines.offset()..self.end.min(lines.offset() + size)).await?;
@@ -93,7 +101,7 @@ impl Scan {
             if flow.is_continue() && lines.offset() == self.end {
                 flow = self.take(lines.unterminated(), page);
             }
-            size = PAGE_BYTES.min(size * 4);
+            size = largest.min(size * 4);
         }
         page.cursor = self.position.cursor();
         Ok(flow.break_value().flatten())

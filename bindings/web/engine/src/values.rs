@@ -1,8 +1,9 @@
 //! Converting between JavaScript's values and the protocol's.
 
-use alloc::boxed::Box;
+use alloc::{boxed::Box, string::String, vec};
+use core::ops::Range;
 
-use js_sys::{Array, Uint8Array};
+use js_sys::{Array, JsString, Uint8Array};
 use logkeel_protocol::{List, Object, Reply, Value};
 use logkeel_web::wire::Wire;
 use logkeel_web::{Result, limits};
@@ -22,7 +23,13 @@ extern "C" {
     fn names_of(object: &JsValue) -> Array;
     #[wasm_bindgen(js_name = memberOf)]
     fn member_of(object: &JsValue, name: &str) -> JsValue;
+    #[wasm_bindgen(js_name = encodeInto)]
+    fn encode_into(text: &JsString, room: &mut [u8]) -> usize;
 }
+
+/// wasm-bindgen copies a string one character at a time. At these lengths `TextEncoder` is several times as fast, and
+/// room for its longest result costs little.
+const ENCODED_LENGTHS: Range<usize> = 128..1 << 20;
 
 /// A value that stays in the wasm while JavaScript refers to it.
 #[wasm_bindgen]
@@ -34,7 +41,7 @@ pub(crate) fn from_js(value: JsValue) -> Value<'static> {
         0 => Value::Absent,
         1 => Value::Flag(value.is_truthy()),
         2 => Value::Number(value.as_f64().unwrap_or(f64::NAN)),
-        3 => Value::Text(value.as_string().unwrap_or_default()),
+        3 => Value::Text(text(&value.unchecked_into())),
         4 => Value::IllFormedText,
         5 => Value::OversizedText,
         6 => Value::Bytes(bytes_of(&value).to_vec()),
@@ -42,6 +49,16 @@ pub(crate) fn from_js(value: JsValue) -> Value<'static> {
         8 => Value::Object(Box::new(JsObject(value))),
         _ => Value::Other,
     }
+}
+
+fn text(string: &JsString) -> String {
+    let length = string.length() as usize;
+    if !ENCODED_LENGTHS.contains(&length) {
+        return string.into();
+    }
+    let mut room = vec![0; 3 * length];
+    let written = encode_into(string, &mut room);
+    simdutf8::basic::from_utf8(&room[..written]).expect("TextEncoder writes UTF-8").into()
 }
 
 fn list(array: Array) -> List<'static> {
