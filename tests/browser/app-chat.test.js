@@ -2,7 +2,17 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { eventually } from "../processes.js";
-import { act, conversation, has, openApp, openTab, press, send } from "./app.js";
+import {
+  act,
+  ANSWERS,
+  conversation,
+  has,
+  openApp,
+  openTab,
+  press,
+  send,
+  untilAnswered,
+} from "./app.js";
 import { chooseModel, event, modelServer } from "./model.js";
 
 test("an answer survives a reload, goes on from its last word, and streams in a second tab", async (t) => {
@@ -87,7 +97,6 @@ test("a full quota is shown, and the message stays in its box", async (t) => {
 });
 
 const whole = (text) => [text, "[DONE]"];
-const ANSWERS = ".block .prose";
 
 async function chatWith(t, replies) {
   const [[url, requests], [page, browser]] = [await modelServer(t, replies), await openApp(t)];
@@ -125,7 +134,7 @@ test("why an answer ended is shown and stored, and one that was cut off goes on"
   for (const count of [1, 2, 3]) {
     await send(page, "A story");
     await has(page, ".block .note", notes.slice(0, count));
-    await page.getByRole("button", { name: "Send" }).waitFor();
+    await untilAnswered(page);
   }
   await page.reload();
   await press(page, "Continue");
@@ -234,7 +243,7 @@ test("editing and regenerating keep each version, also when the new answer fails
   ]);
   const shows = async (...texts) => {
     await has(page, `.plain, ${ANSWERS}, .versions span`, texts);
-    await page.getByRole("button", { name: "Send" }).waitFor();
+    await untilAnswered(page);
   };
   await send(page, "A flour?");
   await shows("A flour?", "Rye.");
@@ -260,13 +269,7 @@ test("editing and regenerating keep each version, also when the new answer fails
   await shows("1/2", "A flour?", "1/2", "Rye.");
 });
 
-test("a rewind that fails leaves the partial answer", async (t) => {
-  const { page } = await chatWith(t, [whole("First."), ["Half an"]]);
-  await send(page, "One");
-  await has(page, ANSWERS, ["First."]);
-  await page.getByRole("button", { name: "Send" }).waitFor();
-  await send(page, "Two");
-  await has(page, ".state", ["interrupted"]);
+async function refuseWritesToLogs(page) {
   await page.evaluate(() => {
     const { put } = IDBObjectStore.prototype;
     IDBObjectStore.prototype.put = function (value, key) {
@@ -274,6 +277,31 @@ test("a rewind that fails leaves the partial answer", async (t) => {
       return put.call(this, value, key);
     };
   });
+}
+
+test("an edit that can't be stored keeps its text, and the old message", async (t) => {
+  const { page } = await chatWith(t, [whole("Rye.")]);
+  await send(page, "A flour?");
+  await has(page, ANSWERS, ["Rye."]);
+  await untilAnswered(page);
+  await refuseWritesToLogs(page);
+  await act(page, "A flour?", "Edit");
+  await page.getByLabel("Edited message").fill("A grain?");
+  await page.getByRole("dialog").getByRole("button", { name: "Send" }).click();
+  await page.getByRole("alert").getByText("storage is full").waitFor();
+  const typed = await page.locator("textarea").evaluateAll((all) => all.map(({ value }) => value));
+  assert.ok(typed.includes("A grain?"), String(typed));
+  await has(page, `.plain, ${ANSWERS}`, ["A flour?", "Rye."]);
+});
+
+test("a rewind that fails leaves the partial answer", async (t) => {
+  const { page } = await chatWith(t, [whole("First."), ["Half an"]]);
+  await send(page, "One");
+  await has(page, ANSWERS, ["First."]);
+  await untilAnswered(page);
+  await send(page, "Two");
+  await has(page, ".state", ["interrupted"]);
+  await refuseWritesToLogs(page);
   await act(page, "First.", "Rewind to here");
   await press(page, "Rewind");
   await page.getByRole("alert").getByText("storage is full").waitFor();

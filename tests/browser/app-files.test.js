@@ -140,3 +140,28 @@ test("the demo's hub has what is typed in the page, and the page what the comman
   await page.keyboard.press("Enter");
   await page.getByRole("button", { name: /refuses the token/ }).waitFor();
 });
+
+test("the page finds the demo's hub again after a restart, and says what both had changed meanwhile", async (t) => {
+  const [browser, command] = [await browserFor(t), fromRoot("target/debug/logkeel")];
+  const env = { LOGKEEL_STORE: join(browser.folder, "hub"), PORT: "0" };
+  const start = () => serve(t, "node", ["scripts/serve.js", "www/dist", command], { env });
+  const rename = (title) => run(command, ["set", "chat", JSON.stringify({ title })], { env });
+  await rename("First");
+  const { url, stop } = await start();
+  const page = await openTab(t, { context: browser.context, url });
+  await has(page, "h1", ["First"]);
+
+  await stop();
+  await page.getByRole("button", { name: /^Can't reach/ }).waitFor();
+  await rename("By the command");
+  await press(page, "Rename or tag");
+  await page.getByLabel("Title").fill("By the page");
+  await page.keyboard.press("Enter");
+  await has(page, "h1", ["By the page"]);
+  env.PORT = new URL(url).port;
+  await start();
+  await has(page, "h1", ["By the command"]);
+  await has(page, ".notice span", [
+    `Another device changed chat too. Its title replaced this one's: "By the page".`,
+  ]);
+});

@@ -32,6 +32,9 @@ export async function openApp(t, fill, hash) {
   return [await openTab(t, browser, hash), browser];
 }
 
+export const ANSWERS = ".block .prose";
+
+export const untilAnswered = (page) => page.getByRole("button", { name: "Send" }).waitFor();
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 export const conversation = (page) => page.getByRole("region", { name: "Conversation" });
 

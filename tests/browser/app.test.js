@@ -213,3 +213,18 @@ test("the list reaches the last of 2,000 sessions, and fits a phone", async (t) 
   assert.ok(await page.getByRole("navigation").isHidden());
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
+
+test("a dialog stays in view when the screen turns narrow, and blocked storage is explained", async (t) => {
+  const [page] = await openApp(t);
+  await press(page, "Sync with a hub");
+  await page.setViewportSize({ width: 320, height: 600 });
+  await press(page, "Cancel");
+
+  await page.addInitScript(() => {
+    IDBFactory.prototype.open = () => {
+      throw new DOMException("denied", "SecurityError");
+    };
+  });
+  await page.reload();
+  await page.getByRole("alert").getByText("lets this site keep data").waitFor();
+});

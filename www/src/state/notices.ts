@@ -10,21 +10,21 @@ export interface Notice {
 
 export const notice = new Signal<Notice | undefined>(undefined);
 
-const RELOAD = "The browser's storage failed. Reload the page, and try again.";
 const CHANGED = "The session changed meanwhile. Look at it, and try again.";
 const ADVICE: Partial<Record<ErrorCode, string>> = {
   Blocked: "An older copy of the app has the storage open. Close its tab, and reload this one.",
   Busy: "An answer is still being written in this session. Wait for it, or stop it.",
   Conflict: CHANGED,
   Deleted: "The session has been deleted. Start a new chat.",
-  Io: RELOAD,
+  Io: "The browser's storage failed. Reload the page, and try again.",
   NewerFormat: "A newer version of the app has used the storage. Reload the page.",
   OutcomeUnknown: "The browser's storage failed. Reload the page to see what was stored.",
   StaleCursor: CHANGED,
   StorageFull: "The browser's storage is full. Export or delete some sessions, and try again.",
   Timeout:
     "The browser's storage doesn't answer. Close the app's other tabs, if any, and try again.",
-  Unavailable: RELOAD,
+  Unavailable:
+    "The storage didn't open. Check that the browser lets this site keep data and that you are online, and reload the page.",
   Unsupported: "This needs the page to be served over HTTPS, or from localhost.",
 };
 

@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useId, useRef } from "react";
+import { createPortal } from "react-dom";
 
 interface Props {
   title: string;
@@ -24,7 +25,8 @@ export function Dialog({
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   useEffect(() => dialog.current?.showModal(), []);
-  return (
+  // Inside the sidebar it would take on its styles, and be hidden with it while it still blocks the page.
+  return createPortal(
     <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
       <form
         onSubmit={(event) => {
@@ -43,6 +45,7 @@ export function Dialog({
           <button className={isDangerous ? "danger" : "primary"}>{action}</button>
         </footer>
       </form>
-    </dialog>
+    </dialog>,
+    document.body,
   );
 }
