@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 
-export const v1 = (name) => readFileSync(new URL(`v1/${name}`, import.meta.url), "utf8");
+export const sample = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 
 /** In a page, makes the database of a dump, with no help from the package. */
 export async function restore([name, dump]) {

@@ -82,10 +82,13 @@ export async function bundled(file, name = "ai") {
   return outfile;
 }
 
+/** Bundles such a file, and imports it. */
+export const inNode = async (file, name) => import(pathToFileURL(await bundled(file, name)));
+
 /** Declares the tests of `suite` for each major version. */
 export async function withEachVersion(suite) {
   for (const [version, name] of Object.entries({ 6: "ai6", 7: "ai" })) {
-    const sdk = await import(pathToFileURL(await bundled("ai-kit.js", name)));
+    const sdk = await inNode("ai-kit.js", name);
     describe(`the AI SDK ${version}`, { timeout: 120_000 }, () => suite(kitOf(sdk)));
   }
 }

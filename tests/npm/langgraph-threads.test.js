@@ -2,10 +2,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { bundled, storeFor, syncWith } from "./chats.js";
+import { inNode, storeFor, syncWith } from "./chats.js";
 
-const graphs = await import(pathToFileURL(await bundled("langgraph-kit.js")));
+const graphs = await inNode("langgraph-kit.js");
 const { Annotation, DeltaChannel, LogkeelSaver, MessagesAnnotation, START, StateGraph } = graphs;
 const config = { configurable: { thread_id: "thread" } };
 

@@ -6,7 +6,7 @@ mod whole;
 use std::fs;
 use std::path::Path;
 
-use self::whole::{assert_opens_whole, v1};
+use self::whole::{assert_format_1_opens, assert_format_2_opens, sample};
 use crate::rig::{Rig, objects};
 
 fn copy_folder(from: &Path, to: &Path) {
@@ -24,22 +24,36 @@ fn copy_folder(from: &Path, to: &Path) {
 #[test]
 fn files_in_format_1_open_whole() {
     let rig = Rig::new();
-    copy_folder(&v1("files"), &rig.path("store"));
+    copy_folder(&sample("v1/files"), &rig.path("store"));
     assert!(rig.path("store/.intent").exists());
-    assert_opens_whole(rig.path("store"), true);
+    assert_format_1_opens(rig.path("store"), true);
 }
 
 #[test]
 fn an_export_in_format_1_opens_whole() {
     let rig = Rig::new();
-    rig.feed("import -", &fs::read_to_string(v1("export.jsonl")).unwrap()).ok();
-    assert_opens_whole(rig.path("store"), false);
+    rig.feed("import -", &fs::read_to_string(sample("v1/export.jsonl")).unwrap()).ok();
+    assert_format_1_opens(rig.path("store"), false);
+}
+
+#[test]
+fn files_in_format_2_open_whole() {
+    let rig = Rig::new();
+    copy_folder(&sample("v2/files"), &rig.path("store"));
+    assert_format_2_opens(rig.path("store"), true);
+}
+
+#[test]
+fn an_export_in_format_2_opens_whole() {
+    let rig = Rig::new();
+    rig.feed("import -", &fs::read_to_string(sample("v2/export.jsonl")).unwrap()).ok();
+    assert_format_2_opens(rig.path("store"), false);
 }
 
 #[test]
 fn files_in_format_1_sync_whole() {
     let rig = Rig::new();
-    copy_folder(&v1("files"), &rig.path("store"));
+    copy_folder(&sample("v1/files"), &rig.path("store"));
     rig.run("sync hub --secrets").ok();
     rig.run("--store phone sync hub --secrets").ok();
     for info in objects(&rig.run("ls").ok()) {
@@ -49,14 +63,14 @@ fn files_in_format_1_sync_whole() {
         assert!(read("phone") == read("store"), "{info}");
     }
     rig.run("--store phone check").ok();
-    assert_opens_whole(rig.path("store"), true);
+    assert_format_1_opens(rig.path("store"), true);
 }
 
 #[test]
 fn files_in_format_1_open_whole_after_a_migration_that_was_killed() {
     for first_use in ["sync hub", "rewind s0 0 --keep"] {
         let rig = Rig::new();
-        copy_folder(&v1("files"), &rig.path("store"));
+        copy_folder(&sample("v1/files"), &rig.path("store"));
         // So many sessions take several commits to migrate.
         rig.feed("append s0", "1\n").ok();
         let folder = |n: u32| rig.path(&format!("store/sessions/s{n}"));
@@ -78,6 +92,6 @@ fn files_in_format_1_open_whole_after_a_migration_that_was_killed() {
             ("{\"logkeel\":2}\n", true)
         );
         (0..300).for_each(|n| fs::remove_dir_all(folder(n)).unwrap());
-        assert_opens_whole(rig.path("store"), true);
+        assert_format_1_opens(rig.path("store"), true);
     }
 }

@@ -47,7 +47,7 @@ fn expiry_gives_an_old_store_its_labels(kind: Kind) {
 #[test]
 fn a_postgres_user_who_may_not_change_the_tables_still_erases() {
     let server = Server::start(Kind::Postgres, &[]);
-    server.tell(&format!("load {}", crate::formats::v1("postgres.sql").display()));
+    server.tell(&format!("load {}", crate::formats::sample("v1/postgres.sql").display()));
     server.execute(
         "CREATE ROLE app LOGIN PASSWORD 's3cret/p' IN ROLE pg_read_all_data, pg_write_all_data",
     );
