@@ -28,7 +28,7 @@ test("each use fetches its own part, within its budget", async (t) => {
     t.diagnostic(`${gzipped(fetched)} bytes gzipped: ${fetched}`);
   };
 
-  await within(166_000, ["index.js", "base.wasm"], async () => {
+  await within(164_000, ["index.js", "base.wasm"], async () => {
     window.store = await logkeel.openStore("test");
     window.chat = store.session("Chat");
     await chat.appendAll([1, 2], { key: "k", expect: 0, turn: true });
@@ -50,14 +50,14 @@ test("each use fetches its own part, within its budget", async (t) => {
 
   fetched.length = 0;
   await browser.blankPage(page);
-  await within(368_000, ["index.js", "tools.wasm"], async () => {
+  await within(366_000, ["index.js", "tools.wasm"], async () => {
     await logkeel.preload();
     await (await logkeel.openStore("test")).search("t").next();
   });
 
   fetched.length = 0;
   await browser.blankPage(page);
-  await within(714_000, ["index.js", "base.wasm", "sync.js", "sync.wasm"], async () => {
+  await within(710_000, ["index.js", "base.wasm", "sync.js", "sync.wasm"], async () => {
     const { sync, syncHandler } = await import("/logkeel/sync.js");
     const [store, hub] = [await logkeel.openStore("test"), await logkeel.openStore("hub")];
     const handle = syncHandler(() => hub);
