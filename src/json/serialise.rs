@@ -23,11 +23,13 @@ struct Watch {
 }
 
 impl Watch {
+    #[inline]
     fn enter(&mut self) {
         self.depth += 1;
         self.needs_scan |= self.depth > limits::EVENT_DEPTH;
     }
 
+    #[inline]
     fn leave(&mut self) -> io::Result<()> {
         check(self.depth > 0 && !self.lacks_value)?;
         self.depth -= 1;
@@ -37,6 +39,7 @@ impl Watch {
 
 /// `serde_json` writes broken JSON for a `Serialize` that miscounts its elements, or whose keys and
 /// values don't alternate.
+#[inline]
 fn check(is_sound: bool) -> io::Result<()> {
     if is_sound { Ok(()) } else { Err(io::Error::other("its Serialize gives broken JSON")) }
 }

@@ -68,13 +68,14 @@ export class Transactions {
    */
   #run(transaction, work) {
     return new Promise((resolve, reject) => {
+      /** @type {unknown} */
+      let thrown;
+      const working = work(this.#layout.rowsIn(transaction));
+      // The timer is set after the first requests are sent, so that they don't wait for it.
       const stopWatching = this.#watch((reason) => {
         transaction.abort();
         reject(reason);
       });
-      /** @type {unknown} */
-      let thrown;
-      const working = work(this.#layout.rowsIn(transaction));
       transaction.oncomplete = () => {
         resolve(working);
       };
