@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { test } from "node:test";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { temporaryFolder } from "../processes.js";
 import {
   bundled,
@@ -106,7 +107,9 @@ await withEachVersion(({ sdk, agent, chatOn }) => {
     const own = await server(t, undefined, agent(story(gate())));
     const chat = own.watching();
     void chat.sendMessage({ text: "A story" });
-    await eventually(() => chat.status, "submitted");
+    // The question is on its way for only a few milliseconds, which polling could miss.
+    await nextTurn();
+    assert.equal(chat.status, "submitted");
     await Promise.all([chat.own.stop("chat"), chat.stop()]);
     const { messages, isAnswering } = await own.history();
     assert.deepEqual([lineOf(messages.slice(0, 1)), isAnswering], ["A story", false]);
