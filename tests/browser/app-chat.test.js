@@ -31,7 +31,7 @@ test("an answer survives a reload, goes on from its last word, and streams in a 
   await other.locator(".draft").getByText("Then try these").waitFor();
   for (const tab of [page, other]) {
     await has(tab, ".block > header b", ["You", "Scripted agent"]);
-    const whole = await tab.textContent(".block .prose");
+    const whole = await tab.textContent(ANSWERS);
     assert.equal(
       whole.match(/I am a scripted agent|Reload this page now, while I am still talking/g).length,
       2,
@@ -51,7 +51,7 @@ test("an endpoint's cut answer is continued, its failure is shown, and its key i
   await press(page, "Continue");
   await page.getByRole("alert").getByText("503: overloaded").waitFor();
   await press(page, "Continue");
-  await has(page, ".block .prose", ["Once upon a time."]);
+  await has(page, ANSWERS, ["Once upon a time."]);
 
   const { messages, ...rest } = requests.at(-1);
   assert.deepEqual(rest, {

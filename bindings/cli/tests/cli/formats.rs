@@ -21,39 +21,46 @@ fn copy_folder(from: &Path, to: &Path) {
     }
 }
 
+fn rig_with_files(format: &str) -> Rig {
+    let rig = Rig::new();
+    copy_folder(&sample(format).join("files"), &rig.path("store"));
+    rig
+}
+
+fn rig_with_export(format: &str) -> Rig {
+    let rig = Rig::new();
+    rig.feed("import -", &fs::read_to_string(sample(format).join("export.jsonl")).unwrap()).ok();
+    rig
+}
+
 #[test]
 fn files_in_format_1_open_whole() {
-    let rig = Rig::new();
-    copy_folder(&sample("v1/files"), &rig.path("store"));
+    let rig = rig_with_files("v1");
     assert!(rig.path("store/.intent").exists());
     assert_format_1_opens(rig.path("store"), true);
 }
 
 #[test]
 fn an_export_in_format_1_opens_whole() {
-    let rig = Rig::new();
-    rig.feed("import -", &fs::read_to_string(sample("v1/export.jsonl")).unwrap()).ok();
+    let rig = rig_with_export("v1");
     assert_format_1_opens(rig.path("store"), false);
 }
 
 #[test]
 fn files_in_format_2_open_whole() {
-    let rig = Rig::new();
-    copy_folder(&sample("v2/files"), &rig.path("store"));
+    let rig = rig_with_files("v2");
     assert_format_2_opens(rig.path("store"), true);
 }
 
 #[test]
 fn an_export_in_format_2_opens_whole() {
-    let rig = Rig::new();
-    rig.feed("import -", &fs::read_to_string(sample("v2/export.jsonl")).unwrap()).ok();
+    let rig = rig_with_export("v2");
     assert_format_2_opens(rig.path("store"), false);
 }
 
 #[test]
 fn files_in_format_1_sync_whole() {
-    let rig = Rig::new();
-    copy_folder(&sample("v1/files"), &rig.path("store"));
+    let rig = rig_with_files("v1");
     rig.run("sync hub --secrets").ok();
     rig.run("--store phone sync hub --secrets").ok();
     for info in objects(&rig.run("ls").ok()) {
@@ -69,8 +76,7 @@ fn files_in_format_1_sync_whole() {
 #[test]
 fn files_in_format_1_open_whole_after_a_migration_that_was_killed() {
     for first_use in ["sync hub", "rewind s0 0 --keep"] {
-        let rig = Rig::new();
-        copy_folder(&sample("v1/files"), &rig.path("store"));
+        let rig = rig_with_files("v1");
         // So many sessions take several commits to migrate.
         rig.feed("append s0", "1\n").ok();
         let folder = |n: u32| rig.path(&format!("store/sessions/s{n}"));
